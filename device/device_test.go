@@ -7,7 +7,7 @@ import (
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
-	"github.com/origo/origo/internal/testdevice"
+	"github.com/origo/origo/internal/testkit/testdevice"
 )
 
 func TestBadRequestsNameTheirCause(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/engine/metric"
-	"github.com/origo/origo/internal/testdevice"
+	"github.com/origo/origo/internal/testkit/testdevice"
 )
 
 func identity() engine.Model { return fixed(func(x engine.Value) engine.Value { return x.Scale(1) }) }

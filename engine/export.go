@@ -93,6 +93,7 @@ func (e *exporter) describe(all sized) *onnx.Call {
 		return c
 	}
 	c.Op, c.Name, c.Floats = v.call.Op, v.call.Name, v.call.Floats
+	c.Elementwise = operations[c.Op].onnx
 	c.Ints = e.dims(all, func(v Value) []int { return v.call.Ints })
 	varies := c.Op == "Uniform" || slices.ContainsFunc(c.Ints, func(d onnx.Dim) bool { return d.PerItem != 0 })
 	for i := range v.args {

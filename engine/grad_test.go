@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/testdevice"
+	"github.com/origo/origo/internal/testkit/testdevice"
 )
 
 func evaluate(t *testing.T, build func(g *engine.Graph) engine.Value) []float32 {

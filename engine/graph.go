@@ -2,9 +2,7 @@ package engine
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"reflect"
 	"runtime"
@@ -232,86 +230,4 @@ func (g *Graph) Average(average, v Value, share float64) {
 	delete(g.assigned, average.variable)
 	g.targets = slices.DeleteFunc(g.targets, func(target *variable) bool { return target == average.variable })
 	g.Assign(average, latest.Add(v.Sub(latest).Mul(rate)))
-}
-
-// increment advances an Int32 scalar variable at the end of each step.
-func (g *Graph) increment(counter Value) {
-	g.Assign(counter, g.apply(call{Op: "Increment"}, []Value{counter}, func() (*node, error) {
-		return g.emit(ir.Op{Kind: ir.Increment}, ir.Int32, counter.value), nil
-	}))
-}
-
-// Program is a compiled graph.
-type Program struct {
-	store    *Store
-	compiled *compile.Program
-	ports    map[string]*variable
-	reads    []*variable
-}
-
-var errCompiled = errors.New("the graph has already been compiled")
-
-// Compile finishes the graph, or returns the first mistake made in building it.
-func (g *Graph) Compile() (*Program, error) {
-	p := &Program{store: g.store, ports: g.ports, reads: slices.Collect(maps.Keys(g.reads))}
-	err := cmp.Or(g.err, p.check())
-	if err == nil {
-		for _, target := range g.targets {
-			target.computed = true
-			g.ops.Assign(target.Buffer, g.assigned[target].value)
-		}
-		p.compiled, err = g.ops.Compile(g.store.device)
-	}
-	g.err, g.ports = errCompiled, nil
-	if err != nil {
-		p.Close()
-		return nil, err
-	}
-	return p, nil
-}
-
-// discard frees a graph that will not be compiled.
-func (g *Graph) discard() { (&Program{ports: g.ports}).Close() }
-
-// Run starts one step. It allocates nothing, and on a GPU it does not wait.
-func (p *Program) Run() error {
-	if p.compiled == nil {
-		return errors.New("the program is closed")
-	}
-	if err := p.check(); err != nil {
-		return err
-	}
-	return p.compiled.Launch()
-}
-
-// check fails if memory that the program uses has gone.
-func (p *Program) check() error {
-	if err := p.store.check(); err != nil {
-		return err
-	}
-	for _, v := range p.reads {
-		if err := v.check(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Set fills an input.
-func (p *Program) Set(name string, values []float32) error {
-	return p.store.set(p.ports, "input", name, values)
-}
-
-// Get waits for the last step, and copies an output from the device.
-func (p *Program) Get(name string) ([]float32, error) { return p.store.get(p.ports, "output", name) }
-
-// Close frees the program's memory. The store's variables stay.
-func (p *Program) Close() {
-	if p.compiled != nil {
-		p.compiled.Close()
-	}
-	for _, v := range p.ports {
-		v.free()
-	}
-	p.compiled, p.ports = nil, nil
 }

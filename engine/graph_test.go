@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/testdevice"
+	"github.com/origo/origo/internal/testkit/testdevice"
 	"github.com/origo/origo/layers"
 )
 

@@ -9,6 +9,21 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	inPlace := func(a argumentAxis) (int, stride) { return a.axis, sound }
+	operations["Reshape"] = operation{replay: replayAxes(Value.Reshape)}
+	operations["Transpose"] = operation{
+		replay: replayAxes(Value.Transpose),
+		follow: func(a argumentAxis) (int, stride) { return slices.Index(a.Ints, a.axis), sound },
+	}
+	operations["Slice"] = operation{
+		replay: func(r replaying) Value { return r.arg(0).Slice(r.int(0), r.int(1), r.int(2)) },
+		follow: inPlace,
+	}
+	operations["Concat"] = operation{replay: func(r replaying) Value { return Concat(r.int(0), r.args...) }, follow: inPlace}
+	operations["Gather"] = operation{replay: replayBinary(Value.Gather), follow: followGather}
+}
+
 // Reshape gives the same elements another shape, at no cost. One dimension may
 // be -1, and is worked out.
 func (x Value) Reshape(shape ...int) Value {
@@ -155,4 +170,11 @@ func (x Value) Gather(index Value) Value {
 			return []Value{dy.ScatterAdd(index, rows)}
 		}), nil
 	})
+}
+
+func followGather(a argumentAxis) (int, stride) {
+	if a.place == 0 {
+		return a.axis + len(a.to) - len(a.from), soundIf(a.axis > 0, lost)
+	}
+	return a.axis, sound
 }

@@ -6,6 +6,14 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	operations["MatMul"] = operation{
+		replay: func(r replaying) Value { return r.factor(0).MatMul(r.factor(1)) },
+		// Each factor's flag swaps its axes.
+		follow: func(a argumentAxis) (int, stride) { return a.place, soundIf(a.axis^a.Ints[a.place] == a.place, mixed) },
+	}
+}
+
 // MatMul is the matrix product of x [M,K] and z [K,N].
 func (x Value) MatMul(z Value) Value {
 	a, transA := x.untransposed()
@@ -51,4 +59,12 @@ func (x Value) operands() []Value {
 	a, _ := x.args[0].untransposed()
 	b, _ := x.args[1].untransposed()
 	return []Value{a, b}
+}
+
+// factor is an argument of a matmul, transposed if its flag says so.
+func (r replaying) factor(i int) Value {
+	if r.int(i) == 1 {
+		return r.arg(i).T()
+	}
+	return r.arg(i)
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/origo/origo/internal/fault"
-	"github.com/origo/origo/internal/ir"
 )
 
 // checkMixing refuses a function whose result for one item depends on the others. It
@@ -80,7 +79,7 @@ func (r recording) firstAxis(i int) stride { return stride(r.shapes[i].Len() / r
 func (r recording) through(i, place int, s stride) stride {
 	c := r.Calls[i]
 	from, to := r.shapes[c.Args[place]], r.shapes[i]
-	if s == sound || c.Op == "Reshape" || isElementwise(c.Op) && from.Len() == to.Len() {
+	if s == sound || c.Op == "Reshape" || operations[c.Op].isElementwise && from.Len() == to.Len() {
 		return s
 	}
 	for axis, step := range from.Strides() {
@@ -89,7 +88,7 @@ func (r recording) through(i, place int, s stride) stride {
 		if int(s)%step != 0 || from[axis]%(run*r.batch) != 0 {
 			continue
 		}
-		moved, stop := c.moveAxis(place, axis, from, to)
+		moved, stop := argumentAxis{c.call, place, axis, from, to}.follow()
 		if stop != sound {
 			return stop
 		}
@@ -113,62 +112,17 @@ func (r recording) keepsTurns(c tracedCall, axis, period int) bool {
 	}
 }
 
-func namesAxis(axes []int, axis int, shape ir.Shape) bool {
-	return slices.Contains(axes, axis) || slices.Contains(axes, axis-len(shape))
-}
-
-func isElementwise(op string) bool {
-	return slices.Contains([]string{
-		"Add", "Sub", "Mul", "Div", "Max", "Less", "Equal", "Gate", "Broadcast", "Detach",
-		"Sqrt", "Exp", "Log", "Sigmoid", "Tanh", "Floor", "ReLU", "Softplus",
-	}, op)
-}
-
-// moveAxis gives the axis of a call's result that an axis of the argument at some place
-// becomes, if the op works along it index by index. An op that is not listed is lost.
-func (c tracedCall) moveAxis(place, axis int, from, to ir.Shape) (moved int, stop stride) {
-	if isElementwise(c.Op) {
-		return axis + len(to) - len(from), sound
+// follow applies the op's rule.
+func (a argumentAxis) follow() (moved int, stop stride) {
+	op := operations[a.Op]
+	switch {
+	case op.isElementwise:
+		return a.axis + len(a.to) - len(a.from), sound
+	case op.follow != nil:
+		return op.follow(a)
+	default:
+		return 0, lost
 	}
-	unless := func(ok bool, otherwise stride) stride {
-		if ok {
-			return sound
-		}
-		return otherwise
-	}
-	switch c.Op {
-	case "Slice", "Concat":
-		return axis, sound
-	case "Transpose":
-		return slices.Index(c.Ints, axis), sound
-	case "Sum":
-		for before := range axis {
-			if !namesAxis(c.Ints, before, from) {
-				moved++
-			}
-		}
-		return moved, unless(len(c.Ints) > 0 && !namesAxis(c.Ints, axis, from), mixed)
-	case "MatMul":
-		// Each factor's flag swaps its axes.
-		return place, unless(axis^c.Ints[place] == place, mixed)
-	case "ArgMax", "LogSoftmax", "LRN":
-		return axis, unless(axis < len(from)-1, mixed)
-	case "Gather":
-		if place == 0 {
-			return axis + len(to) - len(from), unless(axis > 0, lost)
-		}
-		return axis, sound
-	case "Conv":
-		return 0, unless(place == 0 && axis == 0, lost)
-	case "MaxPool", "Crop", "Warp":
-		return 0, unless(axis == 0, lost)
-	case "LSTM", "GRU":
-		isState := place == 3 || place == 2 && c.Op == "LSTM"
-		return 1, unless(place == 0 && axis == 1 || isState && axis == 0, lost)
-	case "LastCell":
-		return 0, unless(axis == 1, lost)
-	}
-	return 0, lost
 }
 
 // sameAlone reports whether a few training items give the same results together as they do one by one.

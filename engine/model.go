@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"context"
-
 	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/engine/metric"
@@ -49,31 +47,4 @@ type Figure struct {
 	// Images are float32 [N,H,W,C] in [0,1].
 	Images *tensor.Dense
 	Text   string
-}
-
-// Phase is one stretch of training with one learning rule.
-type Phase struct {
-	Name string
-	// Epochs is the number of passes over the data; 0 means 1. Steps, if set,
-	// gives the length instead.
-	Epochs, Steps int
-	// Batch is the number of items in a step; 0 means 100. An epoch's last batch may be short.
-	Batch int
-	// Items, if set, keeps the phase to so many training items, at even intervals.
-	Items     int
-	Order     Order
-	Optimizer Optimizer
-	// Patience, if set in the last phase, ends it after that many epochs with no
-	// better result on the validation data, and keeps the best epoch's weights.
-	Patience int
-	// Monitor names the measure that Patience watches, in its declared direction.
-	// With "" it is the loss, or else the first by name that has a direction.
-	Monitor string
-	// Rule describes a step, and returns the directions for the optimizer. Nil
-	// means backpropagation of [Step.Loss] through Predict.
-	Rule func(s *Step) []Update
-	// Then, if set, runs on the host after the phase, and may choose the next. The
-	// model's functions are called afresh after it, so a network can grow. It must
-	// keep all that it decides in the store, where a resumed run will find it.
-	Then func(context.Context, *Pause) error
 }

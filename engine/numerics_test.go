@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/testdevice"
+	"github.com/origo/origo/internal/testkit/testdevice"
 )
 
 func areNear(got, want []float32, tolerance float64) bool {

@@ -6,10 +6,10 @@ import (
 
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
-	"github.com/origo/origo/internal/testdevice"
+	"github.com/origo/origo/internal/testkit/testdevice"
 )
 
-// The updates are held to PyTorch's own in internal/parity. Here is what that cannot reach.
+// The updates are held to PyTorch's own in internal/testkit/parity. Here is what that cannot reach.
 
 // pushed is where a weight that starts at 0 ends, after a phase in which it is given the directions.
 func pushed(t *testing.T, o engine.Optimizer, steps int, directions engine.Schedule) float64 {

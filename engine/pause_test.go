@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/testdevice"
+	"github.com/origo/origo/internal/testkit/testdevice"
 )
 
 func TestAPauseChoosesTheNextPhase(t *testing.T) {

@@ -8,6 +8,29 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	operations["Const"] = operation{replay: func(r replaying) Value { return r.g.Const(r.float(0)) }}
+	operations["Iota"] = operation{replay: func(r replaying) Value { return r.g.Iota(r.int(0)) }}
+	operations["Broadcast"] = operation{replay: replayAxes(Value.Broadcast), isElementwise: true}
+	operations["Add"] = binaryOperation(Value.Add, "Add")
+	operations["Sub"] = binaryOperation(Value.Sub, "Sub")
+	operations["Mul"] = binaryOperation(Value.Mul, "Mul")
+	operations["Div"] = binaryOperation(Value.Div, "Div")
+	operations["Max"] = binaryOperation(Value.Max, "Max")
+	operations["Less"] = binaryOperation(Value.Less, "")
+	operations["Equal"] = binaryOperation(Value.Equal, "")
+	operations["Gate"] = binaryOperation(Value.gate, "")
+	operations["Sqrt"] = unaryOperation(Value.Sqrt, "Sqrt")
+	operations["Exp"] = unaryOperation(Value.Exp, "Exp")
+	operations["Log"] = unaryOperation(Value.Log, "Log")
+	operations["Sigmoid"] = unaryOperation(Value.Sigmoid, "Sigmoid")
+	operations["Tanh"] = unaryOperation(Value.Tanh, "Tanh")
+	operations["Floor"] = unaryOperation(Value.Floor, "Floor")
+	operations["ReLU"] = unaryOperation(Value.ReLU, "Relu")
+	operations["Softplus"] = unaryOperation(Value.Softplus, "Softplus")
+	operations["Detach"] = unaryOperation(Value.Detach, "")
+}
+
 // Const is a scalar.
 func (g *Graph) Const(v float64) Value {
 	return g.apply(call{Op: "Const", Floats: []float64{v}}, nil, func() (*node, error) {

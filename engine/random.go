@@ -8,6 +8,10 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	operations["Uniform"] = operation{replay: func(r replaying) Value { return r.g.Uniform(r.Name, r.Ints...) }}
+}
+
 // Uniform draws afresh from [0,1) at every step. The bits depend only on the
 // store's seed, the step, the site's name, how often the graph has used that
 // name already, and the element's index: not on the device or on fusion.

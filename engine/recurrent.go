@@ -8,6 +8,29 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	operations["LSTM"] = operation{
+		replay: func(r replaying) Value {
+			h, _ := LSTM(r.arg(0), r.arg(1), r.arg(2), r.arg(3), len(r.Ints) > 0)
+			return h
+		},
+		follow: followRecurrence(2, 3),
+	}
+	operations["GRU"] = operation{
+		replay: func(r replaying) Value { return GRU(r.arg(0), r.arg(1), r.arg(2), r.arg(3), len(r.Ints) > 0) },
+		follow: followRecurrence(3),
+	}
+	operations["LastCell"] = operation{
+		replay: func(r replaying) Value {
+			if !r.arg(0).valid() {
+				return Value{}
+			}
+			return r.arg(0).lastCell
+		},
+		follow: func(a argumentAxis) (int, stride) { return 0, soundIf(a.axis == 1, lost) },
+	}
+}
+
 // LSTM runs the recurrence of a long short-term memory over T steps, from the
 // last to the first if reverse is set. z [T,B,4H] is the input's share of the
 // gates, with the bias, in PyTorch's order i, f, g, o; w [4H,H] is the recurrent
@@ -72,6 +95,13 @@ func GRU(z, w, bias, h0 Value, reverse bool) (h Value) {
 			return []Value{g.adopt(backward[0], dh, h), dw, dq.Sum(0, 1), dh0.Add(g.adopt(backward[2], dh, h))}
 		}}, nil
 	})
+}
+
+// followRecurrence is for an op whose first argument is a sequence, and some others are states.
+func followRecurrence(states ...int) func(argumentAxis) (int, stride) {
+	return func(a argumentAxis) (int, stride) {
+		return 1, soundIf(a.place == 0 && a.axis == 1 || slices.Contains(states, a.place) && a.axis == 0, lost)
+	}
 }
 
 func recurrentCall(op string, reverse bool) call {

@@ -7,6 +7,22 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	operations["Sum"] = operation{replay: replayAxes(Value.Sum), follow: followReduction}
+	operations["ArgMax"] = operation{replay: replayUnary(Value.ArgMax), follow: alongRows}
+	operations["LogSoftmax"] = operation{replay: replayUnary(Value.LogSoftmax), follow: alongRows}
+}
+
+// followReduction is for an op that removes the axes that its Ints name, or with none all of them.
+func followReduction(a argumentAxis) (moved int, stop stride) {
+	for before := range a.axis {
+		if !namesAxis(a.Ints, before, a.from) {
+			moved++
+		}
+	}
+	return moved, soundIf(len(a.Ints) > 0 && !a.isAmong(a.Ints), mixed)
+}
+
 // Sum adds along the given axes and removes them. With none it adds everything.
 func (x Value) Sum(axes ...int) Value {
 	return apply(call{Op: "Sum", Ints: slices.Clone(axes)}, []Value{x}, func(g *Graph) (*node, error) {

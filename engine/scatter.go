@@ -8,6 +8,10 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	operations["ScatterAdd"] = operation{replay: func(r replaying) Value { return r.arg(0).ScatterAdd(r.arg(1), r.int(0)) }}
+}
+
 // ScatterAdd is the transpose of [Value.Gather]. The shape of x is that of index and then that
 // of a row. The result has the given number of rows, each the sum of the rows of x that have
 // its Int32 index. An index outside them adds nothing. Sums repeat exactly from run to run.
@@ -26,18 +30,5 @@ func (x Value) ScatterAdd(index Value, rows int) Value {
 		return n.reshaped(slices.Concat(ir.Shape{rows}, item)).derivative(func(dy Value) []Value {
 			return []Value{dy.Gather(index)}
 		}), nil
-	})
-}
-
-// ToInt32 rounds towards zero, so that arithmetic can make the indices of [Value.Gather] and
-// [Value.ScatterAdd]. That arithmetic is exact up to 2^24. NaN, and what Int32 cannot hold, give -1.
-func (x Value) ToInt32() Value {
-	return apply(call{Op: "ToInt32"}, []Value{x}, func(g *Graph) (*node, error) {
-		if x.DType() != Float32 {
-			return nil, errors.New("it needs float32")
-		}
-		count := x.shape().Len()
-		n := g.emit(ir.Op{Kind: ir.ToInt32, Shape: ir.Shape{count}}, ir.Int32, x.as(count))
-		return n.reshaped(x.shape()).derivative(noGradient), nil
 	})
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/opcheck"
-	"github.com/origo/origo/internal/testdevice"
-	"github.com/origo/origo/internal/testset"
-	"github.com/origo/origo/internal/testteam"
+	"github.com/origo/origo/internal/testkit/opcheck"
+	"github.com/origo/origo/internal/testkit/testdevice"
+	"github.com/origo/origo/internal/testkit/testset"
+	"github.com/origo/origo/internal/testkit/testteam"
 	"github.com/origo/origo/layers"
 )
 

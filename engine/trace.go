@@ -9,6 +9,16 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	operations["Column"] = operation{replay: func(r replaying) Value { return part(r.g, r.columns, r.int(0)) }}
+	operations["Variable"] = operation{replay: func(r replaying) Value {
+		if v, ok := r.g.store.variables[r.Name]; ok {
+			return r.g.read(v)
+		}
+		return r.g.Errorf("the saved model lacks %q", r.Name)
+	}}
+}
+
 // trace is a function of a batch, as a list of calls of the public ops. A saved
 // model holds traces, so it runs without its Go source.
 type trace struct {
@@ -76,7 +86,7 @@ func record(g *Graph, columns []Value, results map[string]Value) (trace, []ir.Sh
 			for _, arg := range v.operands() {
 				c.Args = append(c.Args, visit(arg))
 			}
-			if _, ok := replays[c.Op]; !ok || v.variable != nil && g.store.variables[c.Name] != v.variable {
+			if _, ok := operations[c.Op]; !ok || v.variable != nil && g.store.variables[c.Name] != v.variable {
 				g.Errorf("a model cannot be saved with %s %s in it", c.Op, c.Name)
 			}
 		}
@@ -138,12 +148,12 @@ func (t trace) replay(g *Graph, columns []Value) map[string]Value {
 		for _, arg := range c.Args {
 			r.args = append(r.args, valueAt(arg))
 		}
-		op, ok := replays[c.Op]
+		op, ok := operations[c.Op]
 		if !ok {
 			g.Errorf("the saved graph has the op %q, which this origo lacks", c.Op)
 			return nil
 		}
-		g.OnLane(c.Lane, func() { values = append(values, op(r)) })
+		g.OnLane(c.Lane, func() { values = append(values, op.replay(r)) })
 	}
 	results := map[string]Value{}
 	for name, i := range t.Results {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/origo/origo/internal/testdevice"
+	"github.com/origo/origo/internal/testkit/testdevice"
 )
 
 // A checksum catches accidents, but a file may also come from another program.
@@ -47,7 +47,7 @@ func FuzzReplayNeverPanics(f *testing.F) {
 	for text := range damagedTraces {
 		f.Add(text)
 	}
-	for op := range replays {
+	for op := range operations {
 		f.Add(`{"calls":[{"op":"Column","ints":[0]},{"op":"` + op + `","args":[0,0],"ints":[1,0,1],"floats":[1,1,1]}],"results":{"y":1}}`)
 	}
 	store := NewStore(testdevice.CPU(f, 1), 0)

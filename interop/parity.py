@@ -1,8 +1,8 @@
-"""Records PyTorch's training steps, in the form that internal/parity/doc.go describes.
+"""Records PyTorch's training steps, in the form that internal/testkit/parity/doc.go describes.
 
     interop/env python interop/parity.py
 
-writes the golden records in internal/parity/testdata.
+writes the golden records in internal/testkit/parity/testdata.
 """
 
 import copy
@@ -20,7 +20,7 @@ from torch import Tensor, nn
 from origo import ROOT
 from parity_cases import CASES, STEPS, Batch, Case
 
-GOLDENS = ROOT / "internal" / "parity" / "testdata"
+GOLDENS = ROOT / "internal" / "testkit" / "parity" / "testdata"
 GOLDEN_CASES = [name for name, case in CASES.items() if not case.large]
 GOLDEN_PLACES = 4
 BATCH_PREFIX = "batch."

@@ -1,4 +1,4 @@
-"""The cases of internal/parity/cases_test.go, in PyTorch."""
+"""The cases of internal/testkit/parity/cases_test.go, in PyTorch."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -10,7 +10,7 @@ from parity_cases import CASES
 
 def test_each_step_of_a_real_run_agrees(tmp_path):
     write(tmp_path, list(CASES), exact=True)
-    command = ["go", "test", "-count=1", "-v", "./internal/parity", "-records", tmp_path]
+    command = ["go", "test", "-count=1", "-v", "./internal/testkit/parity", "-records", tmp_path]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     print(done.stdout, done.stderr)
     assert done.returncode == 0

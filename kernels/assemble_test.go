@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/origo/origo/internal/sass"
+	"github.com/origo/origo/internal/testkit/sass"
 )
 
 // A build is a PTX file, assembled for an architecture by one release of ptxas.

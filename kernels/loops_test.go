@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/origo/origo/internal/sass"
+	"github.com/origo/origo/internal/testkit/sass"
 )
 
 // matrixInstructions gives the opcode and operand type that each arithmetic must use.

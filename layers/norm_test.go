@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/opcheck"
+	"github.com/origo/origo/internal/testkit/opcheck"
 	"github.com/origo/origo/layers"
 )
 

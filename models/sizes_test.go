@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/origo/origo/internal/fault"
-	"github.com/origo/origo/internal/testset"
+	"github.com/origo/origo/internal/testkit/testset"
 	"github.com/origo/origo/models"
 )
 

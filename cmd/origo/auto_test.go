@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/origo/origo/internal/testset"
+	"github.com/origo/origo/internal/testkit/testset"
 )
 
 func TestAutoTakesTheModelThatSuitsTheData(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
-	"github.com/origo/origo/internal/opcheck"
 	"github.com/origo/origo/internal/safetensors"
+	"github.com/origo/origo/internal/testkit/opcheck"
 )
 
 func checkpointIn(t *testing.T, dir string) map[string][]float32 {

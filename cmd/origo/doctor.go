@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/origo/origo/device"
-	"github.com/origo/origo/internal/opcheck"
+	"github.com/origo/origo/internal/testkit/opcheck"
 )
 
 type doctorCommand struct {

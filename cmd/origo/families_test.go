@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/origo/origo/internal/testset"
+	"github.com/origo/origo/internal/testkit/testset"
 )
 
 func TestFilmsAreRecommendedByTaste(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/origo/origo/internal/testset"
+	"github.com/origo/origo/internal/testkit/testset"
 )
 
 type outcome struct {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/origo/origo/internal/testset"
+	"github.com/origo/origo/internal/testkit/testset"
 )
 
 func write(t *testing.T, name, contents string) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/origo/origo/internal/testset"
+	"github.com/origo/origo/internal/testkit/testset"
 )
 
 func predictions(t *testing.T, line string) [][]string {

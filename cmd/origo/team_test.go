@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/origo/origo/internal/opcheck"
+	"github.com/origo/origo/internal/testkit/opcheck"
 )
 
 // mpirun starts the test binary as some ranks of origo. Each first writes its process id to rank<N>.

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/origo/origo/internal/testdevice"
+	"github.com/origo/origo/internal/testkit/testdevice"
 	"github.com/origo/origo/models/recurrent"
 )
 

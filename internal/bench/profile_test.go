@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/origo/origo/internal/testdevice"
+	"github.com/origo/origo/internal/testkit/testdevice"
 )
 
 // BenchmarkCases is for profiling.

@@ -38,14 +38,14 @@ func (g *Graph) bindAssignments(nodes []*Node) []*Node {
 // reader of the old value, and orders it so.
 func writeInPlace(v Value, variable backend.Buffer, nodes []*Node) bool {
 	writer := v.Node
-	if v.storage().home() != nil {
+	if v.storage().alias() != nil {
 		return false
 	}
 	var readers []*Node
 	for _, n := range nodes {
 		for i, in := range n.inputs {
 			switch {
-			case !in.Node.isRead || in.storage().home().Memory != variable.Memory:
+			case !in.Node.isRead || in.storage().alias().Memory != variable.Memory:
 			case n != writer:
 				readers = append(readers, n)
 			case !n.readsInPlace(i):
@@ -57,7 +57,7 @@ func writeInPlace(v Value, variable backend.Buffer, nodes []*Node) bool {
 		return false
 	}
 	writer.after = append(writer.after, readers...)
-	writer.homes[v.Result] = &variable
+	writer.aliases[v.Result] = &variable
 	return true
 }
 
@@ -84,7 +84,7 @@ func schedule(nodes []*Node) []*Node {
 		ready = slices.DeleteFunc(ready, func(n *Node) bool { return n == next })
 		ordered = append(ordered, next)
 		for _, n := range followers[next] {
-			if n.round = max(n.round, next.round); next.Kind == ir.AllSum && n.Kind != ir.AllSum {
+			if n.round = max(n.round, next.round); next.Kind == ir.AllReduce && n.Kind != ir.AllReduce {
 				n.round = max(n.round, next.round+1)
 			}
 			if waiting[n]--; waiting[n] == 0 {

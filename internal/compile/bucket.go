@@ -13,7 +13,7 @@ const (
 	bucketsWanted                 = 4
 )
 
-// bucket joins small AllSums of one round, and puts them all on a lane of their own. Each
+// bucket joins small AllReduces of one round, and puts them all on a lane of their own. Each
 // starts as soon as its terms exist, and so overlaps the rest of the backward pass.
 func (g *Graph) bucket() {
 	nodes, lane := g.prune(), 0
@@ -21,7 +21,7 @@ func (g *Graph) bucket() {
 		lane = max(lane, n.lane+1)
 	}
 	schedule(nodes) // for the rounds
-	sums := slices.DeleteFunc(nodes, func(n *Node) bool { return n.Kind != ir.AllSum })
+	sums := slices.DeleteFunc(nodes, func(n *Node) bool { return n.Kind != ir.AllReduce })
 	// The ranks' graphs differ a little, but not in this order.
 	slices.SortStableFunc(sums, byTurn)
 
@@ -48,7 +48,7 @@ func (g *Graph) bucket() {
 
 func byTurn(a, b *Node) int { return cmp.Or(a.round-b.round, a.order-b.order) }
 
-// joinSums makes one AllSum of several, which become slices of it.
+// joinSums makes one AllReduce of several, which become slices of it.
 func (g *Graph) joinSums(sums []*Node) *Node {
 	last := sums[len(sums)-1]
 	if len(sums) == 1 {
@@ -61,7 +61,7 @@ func (g *Graph) joinSums(sums []*Node) *Node {
 	}
 	t := ir.Type{DType: last.results[0].DType, Shape: ir.Shape{1, length}}
 	joined := g.Add(ir.Op{Kind: ir.Concat, Shape: t.Shape}, last.lane, terms, t)
-	total := g.Add(ir.Op{Kind: ir.AllSum, Shape: t.Shape}, last.lane, joined, t)[0]
+	total := g.Add(ir.Op{Kind: ir.AllReduce, Shape: t.Shape}, last.lane, joined, t)[0]
 	joined[0].Node.order, total.Node.order = last.order, last.order
 	offset := 0
 	for _, n := range sums {

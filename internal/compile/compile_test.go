@@ -10,8 +10,8 @@ import (
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
-	"github.com/origo/origo/internal/opcheck"
-	"github.com/origo/origo/internal/testdevice"
+	"github.com/origo/origo/internal/testkit/opcheck"
+	"github.com/origo/origo/internal/testkit/testdevice"
 	"github.com/origo/origo/layers"
 )
 

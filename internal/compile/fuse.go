@@ -201,6 +201,6 @@ func (g *group) combine(stored map[*Node]bool, moved map[*Node]storage) *Node {
 			out.Expr.Results = append(out.Expr.Results, computedBy[n])
 		}
 	}
-	out.homes = make([]*backend.Buffer, len(out.results))
+	out.aliases = make([]*backend.Buffer, len(out.results))
 	return out
 }

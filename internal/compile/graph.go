@@ -1,6 +1,6 @@
 // Package compile turns a graph of ops and assignments into steps bound to
-// memory. Its passes, in order: share, pad channels, prune, center, join, fuse, narrow,
-// bind assignments, schedule, bunch, plan memory, and derive the waits between lanes.
+// memory. Its passes, in order: share, pad channels, prune, center, join, fuse, cast,
+// bind assignments, schedule, batch launches, plan memory, and derive the waits between lanes.
 package compile
 
 import (
@@ -24,12 +24,12 @@ type Node struct {
 	results []ir.Type
 	lane    int
 	order   int // nodes are made after their inputs
-	round   int // how many AllSums in a row it waits for
+	round   int // how many AllReduces in a row it waits for
 	moment  int // when it runs, once it is scheduled
 
-	// homes holds, for each result, the variable that it lives in, if any.
-	homes  []*backend.Buffer
-	isRead bool
+	// aliases holds, for each result, the variable that it lives in, if any.
+	aliases []*backend.Buffer
+	isRead  bool
 	// after lists nodes that must run first although no value flows from them.
 	after []*Node
 
@@ -58,7 +58,7 @@ type storage struct {
 
 func (v Value) storage() storage { return storage{v.Node, v.Result} }
 
-func (s storage) home() *backend.Buffer { return s.node.homes[s.result] }
+func (s storage) alias() *backend.Buffer { return s.node.aliases[s.result] }
 
 type assignment struct {
 	variable backend.Buffer
@@ -69,7 +69,7 @@ type assignment struct {
 func (g *Graph) Add(op ir.Op, lane int, inputs []Value, results ...ir.Type) []Value {
 	n := &Node{
 		Op: op, inputs: inputs, results: results, lane: lane, order: len(g.nodes),
-		homes: make([]*backend.Buffer, len(results)),
+		aliases: make([]*backend.Buffer, len(results)),
 	}
 	g.nodes = append(g.nodes, n)
 	values := make([]Value, len(results))
@@ -82,7 +82,7 @@ func (g *Graph) Add(op ir.Op, lane int, inputs []Value, results ...ir.Type) []Va
 // Read is the value of a variable, which must have an allocation to itself.
 func (g *Graph) Read(variable backend.Buffer) Value {
 	v := g.Add(ir.Op{}, 0, nil, variable.Type)[0]
-	v.Node.isRead, v.Node.homes[0] = true, &variable
+	v.Node.isRead, v.Node.aliases[0] = true, &variable
 	return v
 }
 

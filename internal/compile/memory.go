@@ -8,9 +8,9 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
-// A tenant is an intermediate value's place in an arena, from the moment
+// An allocation is an intermediate value's place in an arena, from the moment
 // that it is written to the last that it is read.
-type tenant struct {
+type allocation struct {
 	first, last   int
 	arena         int
 	offset, bytes int
@@ -19,33 +19,33 @@ type tenant struct {
 // planMemory packs the values that live in no variable into arenas, and returns
 // the arenas' sizes. Each lane has its own, so that reusing memory does not
 // make one lane wait for another.
-func planMemory(nodes []*Node, unpooled bool) (map[storage]*tenant, []int) {
-	tenants := map[storage]*tenant{}
-	var all []*tenant
+func planMemory(nodes []*Node, unpooled bool) (map[storage]*allocation, []int) {
+	allocations := map[storage]*allocation{}
+	var all []*allocation
 	for _, n := range nodes {
 		for _, in := range n.inputs {
-			if t := tenants[in.storage()]; t != nil {
+			if t := allocations[in.storage()]; t != nil {
 				t.last = max(t.last, n.moment)
 			}
 		}
-		if n.Kind == ir.AllSum {
+		if n.Kind == ir.AllReduce {
 			// Whatever reused its terms' memory would have to wait for it.
-			tenants[n.inputs[0].storage()].last = math.MaxInt
+			allocations[n.inputs[0].storage()].last = math.MaxInt
 		}
 		for i, result := range n.results {
-			if n.homes[i] == nil {
-				t := &tenant{first: n.moment, last: n.moment, arena: n.lane, bytes: result.Bytes()}
+			if n.aliases[i] == nil {
+				t := &allocation{first: n.moment, last: n.moment, arena: n.lane, bytes: result.Bytes()}
 				if unpooled {
 					t.arena = len(all)
 				}
-				tenants[storage{n, i}], all = t, append(all, t)
+				allocations[storage{n, i}], all = t, append(all, t)
 			}
 		}
 	}
 
-	slices.SortStableFunc(all, func(a, b *tenant) int { return b.bytes - a.bytes })
+	slices.SortStableFunc(all, func(a, b *allocation) int { return b.bytes - a.bytes })
 	var sizes []int
-	var placed []*tenant // by offset
+	var placed []*allocation // by offset
 	for _, t := range all {
 		for _, other := range placed {
 			contemporary := other.arena == t.arena && other.first <= t.last && t.first <= other.last
@@ -53,14 +53,14 @@ func planMemory(nodes []*Node, unpooled bool) (map[storage]*tenant, []int) {
 				t.offset = max(t.offset, align(other.offset+other.bytes))
 			}
 		}
-		at, _ := slices.BinarySearchFunc(placed, t, func(a, b *tenant) int { return a.offset - b.offset })
+		at, _ := slices.BinarySearchFunc(placed, t, func(a, b *allocation) int { return a.offset - b.offset })
 		placed = slices.Insert(placed, at, t)
 		for len(sizes) <= t.arena {
 			sizes = append(sizes, 0)
 		}
 		sizes[t.arena] = max(sizes[t.arena], t.offset+t.bytes)
 	}
-	return tenants, sizes
+	return allocations, sizes
 }
 
 func align(bytes int) int {

@@ -16,7 +16,7 @@ type Program struct {
 // Compile consumes the graph and prepares it to run on a device.
 func (g *Graph) Compile(device *backend.Handle) (*Program, error) {
 	nodes := g.arrange(device.Backend().Info(), device.Settings())
-	tenants, sizes := planMemory(nodes, device.Settings().Unpooled)
+	allocations, sizes := planMemory(nodes, device.Settings().Unpooled)
 
 	p := &Program{backend: device.Backend()}
 	arenas := make([]backend.Memory, len(sizes))
@@ -32,10 +32,10 @@ func (g *Graph) Compile(device *backend.Handle) (*Program, error) {
 		arenas[i], p.arenas = memory, append(p.arenas, memory)
 	}
 	locate := func(s storage, t ir.Type) backend.Buffer {
-		if home := s.home(); home != nil {
-			return backend.Buffer{Memory: home.Memory, Offset: home.Offset, Type: t}
+		if alias := s.alias(); alias != nil {
+			return backend.Buffer{Memory: alias.Memory, Offset: alias.Offset, Type: t}
 		}
-		return backend.Buffer{Memory: arenas[tenants[s].arena], Offset: tenants[s].offset, Type: t}
+		return backend.Buffer{Memory: arenas[allocations[s].arena], Offset: allocations[s].offset, Type: t}
 	}
 
 	steps := make([]backend.Step, len(nodes))
@@ -79,14 +79,14 @@ func (g *Graph) arrange(device backend.Info, settings backend.Settings) []*Node 
 		nodes = g.fuse(nodes)
 	}
 	if device.Precision == backend.BF16 {
-		nodes = g.narrow(nodes)
+		nodes = g.castToBF16(nodes)
 	}
 	nodes = schedule(g.bindAssignments(nodes))
 	for i, n := range nodes {
 		n.moment = i
 	}
 	if device.FewLaunches {
-		nodes = bunch(nodes)
+		nodes = batchLaunches(nodes)
 	}
 	return nodes
 }

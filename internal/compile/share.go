@@ -58,7 +58,7 @@ const (
 	guess                 // the ranks' average is the value, weighted by their items
 )
 
-// sharer turns the graph of a team's step into that of one rank. It cuts each op
+// sharer turns the graph of a team's step into that of one rank. It shards each op
 // that has a part among its inputs, or where it cannot, gathers them whole. Variables
 // stay whole, so the ranks compute what one process would.
 type sharer struct {
@@ -73,7 +73,7 @@ func (g *Graph) share(team backend.Team) {
 	s := sharer{team, new(Graph), map[storage]*form{}, g.usersOf(nodes)}
 	for _, n := range g.nodes {
 		if n.isRead {
-			f := &form{own: s.graph.Read(*n.homes[0]), split: n.split}
+			f := &form{own: s.graph.Read(*n.aliases[0]), split: n.split}
 			if s.forms[storage{n, 0}] = f; n.split != unsplit {
 				f.kind = part
 			}
@@ -96,7 +96,7 @@ func (s *sharer) translate(n *Node) {
 	}
 	for i, in := range n.inputs {
 		if f := s.forms[in.storage()]; f.kind == part {
-			if c, ok := n.cutFrom(s.team, i, f.split); ok {
+			if c, ok := n.shardFrom(s.team, i, f.split); ok {
 				for j, result := range s.emit(n, c) {
 					s.forms[storage{n, j}] = s.formOf(n, result, c.results[j].split, f.split)
 				}
@@ -139,7 +139,7 @@ func (s *sharer) shared(n *Node) *form {
 	return &form{kind: part, own: s.part(v, to), split: to}
 }
 
-// formOf classes the result of a cut op, whose input had some split.
+// formOf classes the result of a sharded op, whose input had some split.
 func (s *sharer) formOf(n *Node, result Value, own, input split) *form {
 	switch {
 	case own != unsplit:
@@ -151,7 +151,7 @@ func (s *sharer) formOf(n *Node, result Value, own, input split) *form {
 	}
 }
 
-func (s *sharer) emit(n *Node, c cut) []Value {
+func (s *sharer) emit(n *Node, c shard) []Value {
 	var inputs []Value
 	for i, in := range n.inputs {
 		switch f, wanted := s.forms[in.storage()], c.inputs[i]; {
@@ -187,7 +187,7 @@ func (s *sharer) part(v Value, to split) Value {
 	}
 	if _, made := f.others[to]; !made {
 		// A mask or a broadcast is better made for a rank's items alone, than whole and then sliced.
-		if c, ok := v.Node.cutTo(s.team, to); ok && f.kind == whole && !v.Node.isShare {
+		if c, ok := v.Node.shardTo(s.team, to); ok && f.kind == whole && !v.Node.isShare {
 			f.others[to] = s.emit(v.Node, c)[0]
 		} else {
 			f.others[to] = s.slice(v, to)
@@ -216,7 +216,7 @@ func (s *sharer) whole(v Value) Value {
 		case guess:
 			own = s.scale(v.Node, own, s.fraction(f.split))
 		}
-		f.whole = s.add(own.Node, ir.Op{Kind: ir.AllSum, Shape: own.Shape}, []Value{own}, own.Type())[0]
+		f.whole = s.add(own.Node, ir.Op{Kind: ir.AllReduce, Shape: own.Shape}, []Value{own}, own.Type())[0]
 	}
 	return f.whole.as(v.Shape)
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
-	"github.com/origo/origo/internal/opcheck"
-	"github.com/origo/origo/internal/testteam"
+	"github.com/origo/origo/internal/testkit/opcheck"
+	"github.com/origo/origo/internal/testkit/testteam"
 	"github.com/origo/origo/layers"
 )
 
@@ -137,7 +137,7 @@ func TestBucketsOverlapTheBackwardPass(t *testing.T) {
 	var sums, products []int
 	for i, s := range plans[0] {
 		switch s.Kind {
-		case ir.AllSum:
+		case ir.AllReduce:
 			sums = append(sums, i)
 		case ir.MatMul:
 			products = append(products, i)
@@ -151,7 +151,7 @@ func TestBucketsOverlapTheBackwardPass(t *testing.T) {
 		t.Fatalf("the sums are steps %v, and the products %v", sums, products)
 	}
 	for i, s := range plans[0][:products[len(products)-1]] {
-		if slices.ContainsFunc(s.After, func(j int) bool { return plans[0][j].Kind == ir.AllSum }) {
+		if slices.ContainsFunc(s.After, func(j int) bool { return plans[0][j].Kind == ir.AllReduce }) {
 			t.Errorf("step %d, a %v, waits for a sum before the backward pass has ended", i, s.Kind)
 		}
 	}

@@ -6,6 +6,12 @@ import (
 	"slices"
 )
 
+func init() {
+	translations["MaxPool"] = translation{emit: (*translator).maxPool}
+	translations["LRN"] = translation{emit: (*translator).lrn}
+	translations["Crop"] = translation{emit: (*translator).crop}
+}
+
 func window(height, width, stride, pad int) []message {
 	return []message{
 		intsAttribute("kernel_shape", height, width),

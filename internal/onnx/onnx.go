@@ -28,6 +28,8 @@ type Call struct {
 	Args   []*Call
 	Ints   []Dim
 	Floats []float64
+	// Elementwise names the operator that is the same function of floats, if there is one.
+	Elementwise string
 
 	Shape   []Dim
 	Integer bool

@@ -5,6 +5,12 @@ import (
 	"slices"
 )
 
+func init() {
+	translations["LSTM"] = translation{emit: (*translator).lstm}
+	translations["LastCell"] = translation{emit: (*translator).lastCell}
+	translations["GRU"] = translation{emit: (*translator).gru}
+}
+
 // ONNX's gates, by their places in PyTorch's order.
 var (
 	lstmGates = []int{0, 3, 1, 2}

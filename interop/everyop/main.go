@@ -15,7 +15,7 @@ import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/testset"
+	"github.com/origo/origo/internal/testkit/testset"
 	"github.com/origo/origo/layers"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 // Config shapes the machine. Start from [Default].

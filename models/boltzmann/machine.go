@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 // machine has the energy -(½ sᵀ W s + bᵀ s). The visible units come first.

@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/testdevice"
-	"github.com/origo/origo/internal/testset"
-	"github.com/origo/origo/models/internal/host"
+	"github.com/origo/origo/internal/testkit/testdevice"
+	"github.com/origo/origo/internal/testkit/testset"
+	"github.com/origo/origo/models/kit/host"
 )
 
 // The tiny machine has two visible units and two hidden. A state's bits are its units.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/recipe"
-	"github.com/origo/origo/models/internal/wakesleep"
+	"github.com/origo/origo/models/kit/recipe"
+	"github.com/origo/origo/models/kit/wakesleep"
 	"github.com/origo/origo/models/rbm"
 )
 

@@ -2,7 +2,7 @@ package dbn
 
 import (
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/recipe"
 	"github.com/origo/origo/models/rbm"
 )
 

@@ -8,8 +8,8 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/host"
-	"github.com/origo/origo/models/internal/wakesleep"
+	"github.com/origo/origo/models/kit/host"
+	"github.com/origo/origo/models/kit/wakesleep"
 	"github.com/origo/origo/models/rbm"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
-	"github.com/origo/origo/models/internal/host"
+	"github.com/origo/origo/models/kit/host"
 	"github.com/origo/origo/models/mlp"
 )
 

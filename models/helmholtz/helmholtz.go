@@ -9,9 +9,9 @@ import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/engine/metric"
-	"github.com/origo/origo/models/internal/host"
-	"github.com/origo/origo/models/internal/recipe"
-	"github.com/origo/origo/models/internal/wakesleep"
+	"github.com/origo/origo/models/kit/host"
+	"github.com/origo/origo/models/kit/recipe"
+	"github.com/origo/origo/models/kit/wakesleep"
 )
 
 // Config shapes the machine. Start from [Default].

@@ -3,8 +3,8 @@ package mlp
 import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/recipe"
-	"github.com/origo/origo/models/internal/vision"
+	"github.com/origo/origo/models/kit/recipe"
+	"github.com/origo/origo/models/kit/vision"
 )
 
 func defaultForImages(*data.Set) Config {

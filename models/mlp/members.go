@@ -5,7 +5,7 @@ import (
 
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/engine/metric"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 // members gives the outputs [B,Members,C] of an ensemble in one net, as in TabM (Gorishniy

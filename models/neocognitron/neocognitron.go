@@ -8,8 +8,8 @@ import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/layers"
-	"github.com/origo/origo/models/internal/compete"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/compete"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 // Config shapes the net. Start from [Default].

@@ -17,8 +17,8 @@ import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
-	"github.com/origo/origo/internal/testdevice"
-	"github.com/origo/origo/internal/testset"
+	"github.com/origo/origo/internal/testkit/testdevice"
+	"github.com/origo/origo/internal/testkit/testset"
 	"github.com/origo/origo/models/network"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
-	"github.com/origo/origo/internal/testset"
+	"github.com/origo/origo/internal/testkit/testset"
 	"github.com/origo/origo/models/network"
 )
 

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/host"
+	"github.com/origo/origo/models/kit/host"
 )
 
 const annealingRuns = 100

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 // CD is the learning rule of contrastive divergence.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/host"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/host"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 func (c Config) units(g *engine.Graph) Units {

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 // Units is a kind of stochastic unit. Its methods take a row of units for each item.

@@ -2,7 +2,7 @@ package rbmcf
 
 import (
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 // A layout says whose rating of which item is at each of the M places of a batch's B rows.

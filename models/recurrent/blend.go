@@ -5,7 +5,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/ngram"
+	"github.com/origo/origo/models/recurrent/internal/ngram"
 )
 
 // A blend scales the scores of the two paths of a classifier of lines, which are then added.

@@ -13,8 +13,8 @@ import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/layers"
-	"github.com/origo/origo/models/internal/autoreg"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/recipe"
+	"github.com/origo/origo/models/recurrent/internal/autoreg"
 )
 
 // Forecasting is the part of [Config] that only a series reads.

@@ -6,7 +6,7 @@ import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/layers"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 func languagePhase(set *data.Set, p engine.Phase) engine.Phase {

@@ -9,8 +9,8 @@ import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/layers"
-	"github.com/origo/origo/models/internal/ngram"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/recipe"
+	"github.com/origo/origo/models/recurrent/internal/ngram"
 )
 
 // Classifying is the part of [Config] that only labelled lines read.

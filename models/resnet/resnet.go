@@ -8,8 +8,8 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/recipe"
-	"github.com/origo/origo/models/internal/vision"
+	"github.com/origo/origo/models/kit/recipe"
+	"github.com/origo/origo/models/kit/vision"
 )
 
 // Config shapes the net and its training. Start from [Default]; a Width alone

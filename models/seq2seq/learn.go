@@ -2,7 +2,7 @@ package seq2seq
 
 import (
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 func (n network) learn(s *engine.Step) []engine.Update {

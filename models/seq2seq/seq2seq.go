@@ -7,7 +7,7 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 // Attention is the way in which the decoder looks at the source.

@@ -14,9 +14,9 @@ import (
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/fault"
-	"github.com/origo/origo/internal/opcheck"
-	"github.com/origo/origo/internal/testdevice"
-	"github.com/origo/origo/internal/testset"
+	"github.com/origo/origo/internal/testkit/opcheck"
+	"github.com/origo/origo/internal/testkit/testdevice"
+	"github.com/origo/origo/internal/testkit/testset"
 )
 
 func must[T any](v T, err error) T {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/internal/host"
-	"github.com/origo/origo/models/internal/pocket"
-	"github.com/origo/origo/models/internal/recipe"
+	"github.com/origo/origo/models/kit/host"
+	"github.com/origo/origo/models/kit/pocket"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 // Config bounds the growth. Start from [Default].

@@ -6,6 +6,13 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	compilers[ir.LSTM] = (*program).lstm
+	compilers[ir.LSTMGrad] = (*program).lstmGrad
+	compilers[ir.GRU] = (*program).gru
+	compilers[ir.GRUGrad] = (*program).gruGrad
+}
+
 var ones = constantRow(1, taskUnits)
 
 // activate sets dst to op(a + b). It uses u.

@@ -8,6 +8,12 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	compilers[ir.Conv] = (*program).conv
+	compilers[ir.ConvInputGrad] = (*program).convInputGrad
+	compilers[ir.ConvFilterGrad] = (*program).convFilterGrad
+}
+
 // patches describes the windows of a batch of images that is already padded, so
 // that tap k of the window at pixel i is simply at pixels[i] + taps[k].
 type patches struct {

@@ -122,33 +122,8 @@ type scratch struct {
 
 func (s *scratch) need(floats int) { s.size = max(s.size, floats) }
 
-var compilers = map[ir.Kind]func(*program, backend.Step){
-	ir.Map:            (*program).pointwise,
-	ir.MatMul:         (*program).matMul,
-	ir.Conv:           (*program).conv,
-	ir.ConvInputGrad:  (*program).convInputGrad,
-	ir.ConvFilterGrad: (*program).convFilterGrad,
-	ir.MaxPool:        (*program).maxPool,
-	ir.MaxPoolGrad:    (*program).maxPoolGrad,
-	ir.LRN:            (*program).lrn,
-	ir.LRNGrad:        (*program).lrnGrad,
-	ir.Sum:            (*program).sum,
-	ir.ArgMax:         (*program).argMax,
-	ir.LogSoftmax:     (*program).logSoftmax,
-	ir.Gather:         (*program).gather,
-	ir.ScatterAdd:     (*program).scatterAdd,
-	ir.ToInt32:        (*program).toInt32,
-	ir.Copy:           (*program).copyView,
-	ir.Concat:         (*program).concat,
-	ir.Crop:           (*program).crop,
-	ir.Warp:           (*program).warp,
-	ir.LSTM:           (*program).lstm,
-	ir.LSTMGrad:       (*program).lstmGrad,
-	ir.GRU:            (*program).gru,
-	ir.GRUGrad:        (*program).gruGrad,
-	ir.Increment:      (*program).increment,
-	ir.AllSum:         (*program).allSum,
-}
+// compilers turn a step of each kind into jobs. Each file adds its own.
+var compilers = map[ir.Kind]func(*program, backend.Step){}
 
 func (d *device) Compile(steps []backend.Step) (backend.Executable, error) {
 	p := &program{device: d}

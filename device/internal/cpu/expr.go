@@ -8,6 +8,10 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	compilers[ir.Map] = (*program).pointwise
+}
+
 // An Expr is interpreted a block at a time, one vector routine an instruction or two.
 // A block is long enough to hide the dispatch, and short enough that all its
 // intermediate values stay in L1.

@@ -6,6 +6,14 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	compilers[ir.Gather] = (*program).gather
+	compilers[ir.ScatterAdd] = (*program).scatterAdd
+	compilers[ir.Copy] = (*program).copyView
+	compilers[ir.Concat] = (*program).concat
+	compilers[ir.Crop] = (*program).crop
+}
+
 func (p *program) gather(s backend.Step) {
 	table, rows, out := p.bytes(s.In[0]), p.ints(s.In[1]), p.bytes(s.Out[0])
 	size := len(out) / len(rows)
@@ -46,18 +54,6 @@ func addRow(sum, x []float32) {
 	for i, v := range x {
 		sum[i] += v
 	}
-}
-
-func (p *program) toInt32(s backend.Step) {
-	x, out := p.floats(s.In[0]), p.ints(s.Out[0])
-	p.addRange(len(x), 1, func(_ *worker, from, to int) {
-		for i := from; i < to; i++ {
-			out[i] = -1
-			if x[i] > -(1<<31) && x[i] < 1<<31 {
-				out[i] = int32(x[i])
-			}
-		}
-	})
 }
 
 func (p *program) addCopy(dst, src []float32) {
@@ -181,9 +177,4 @@ func (p *program) crop(s backend.Step) {
 			}
 		}
 	})
-}
-
-func (p *program) increment(s backend.Step) {
-	in, out := p.ints(s.In[0]), p.ints(s.Out[0])
-	p.add(1, func(*worker, int) { out[0] = in[0] + 1 })
 }

@@ -6,6 +6,11 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	compilers[ir.LRN] = (*program).lrn
+	compilers[ir.LRNGrad] = (*program).lrnGrad
+}
+
 // normalizer computes LRN on blocks of rows that fit L1.
 type normalizer struct {
 	size, channels, blockRows    int

@@ -5,7 +5,13 @@ import (
 
 	"github.com/origo/origo/device/internal/cpu/simd"
 	"github.com/origo/origo/internal/backend"
+	"github.com/origo/origo/internal/ir"
 )
+
+func init() {
+	compilers[ir.MaxPool] = (*program).maxPool
+	compilers[ir.MaxPoolGrad] = (*program).maxPoolGrad
+}
 
 // A run is a stretch of one row's pixels that all have the same taps, relative
 // to an origin that advances with them. Only the edges of an image break it.

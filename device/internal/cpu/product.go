@@ -8,6 +8,10 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	compilers[ir.MatMul] = (*program).matMul
+}
+
 // product describes a matrix product or any of the three convolutions.
 type product struct {
 	// left holds element (i, k) of group g at rows[i] + terms[k] + g*leftGroup. It

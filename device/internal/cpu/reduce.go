@@ -8,6 +8,11 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	compilers[ir.ArgMax] = (*program).argMax
+	compilers[ir.LogSoftmax] = (*program).logSoftmax
+}
+
 func largest(row []float32) (at int) {
 	best := row[0]
 	for i, v := range row {

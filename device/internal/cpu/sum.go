@@ -6,6 +6,10 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	compilers[ir.Sum] = (*program).sum
+}
+
 const (
 	// Short rows are first added several at a time, as one row of up to foldFloats.
 	foldFloats = 512

@@ -4,7 +4,12 @@ import (
 	"math"
 
 	"github.com/origo/origo/internal/backend"
+	"github.com/origo/origo/internal/ir"
 )
+
+func init() {
+	compilers[ir.Warp] = (*program).warp
+}
 
 func (p *program) warp(s backend.Step) {
 	x, places, out := p.floats(s.In[0]), p.floats(s.In[1]), p.floats(s.Out[0])

@@ -108,7 +108,7 @@ func (g *gpu) capture(steps []backend.Step, calls [][]call) (driver.Graph, error
 				return fmt.Errorf("launching %s on a grid of %v: %w", c.Name, c.Grid, err)
 			}
 		}
-		if s := steps[step]; s.Kind == ir.AllSum {
+		if s := steps[step]; s.Kind == ir.AllReduce {
 			return g.communicator.Sum(lower.Address(s.Out[0]), lower.Address(s.In[0]), s.Out[0].Type, stream)
 		}
 		return nil

@@ -13,7 +13,7 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
-// Join links the ranks' GPUs through NCCL, which then runs the AllSums of their plans.
+// Join links the ranks' GPUs through NCCL, which then runs the AllReduces of their plans.
 func (g *gpu) Join(team backend.Team) error {
 	return g.do("joining the other ranks", func() error {
 		var meeting []byte

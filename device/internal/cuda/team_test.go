@@ -28,7 +28,7 @@ func openLoneRank(t *testing.T) (rig, backend.Executable) {
 		return err
 	}))
 	in, out := r.upload(counting(8)), r.empty(8)
-	run, err := r.Compile([]backend.Step{{Op: ir.Op{Kind: ir.AllSum}, In: []backend.Buffer{in}, Out: []backend.Buffer{out}}})
+	run, err := r.Compile([]backend.Step{{Op: ir.Op{Kind: ir.AllReduce}, In: []backend.Buffer{in}, Out: []backend.Buffer{out}}})
 	must(t, err)
 	must(t, run.Launch())
 	if got := r.download(out); !slices.Equal(got, counting(8)) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/origo/origo/internal/ir"
-	"github.com/origo/origo/internal/reference"
+	"github.com/origo/origo/internal/testkit/reference"
 )
 
 // forEachSet runs a test on every instruction set that this processor has.

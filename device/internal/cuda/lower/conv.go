@@ -5,6 +5,12 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	lowerings[ir.Conv] = (*builder).conv
+	lowerings[ir.ConvInputGrad] = (*builder).conv
+	lowerings[ir.ConvFilterGrad] = (*builder).conv
+}
+
 var (
 	convForward    = family{source: "conv", variant: "forward", use: images}
 	convInputGrad  = family{source: "conv", variant: "input_grad", use: images}

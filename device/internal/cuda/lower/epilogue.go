@@ -31,7 +31,7 @@ func (b *builder) fuse(s backend.Step, launch Launch, run int) {
 	launch.Epilogue.Program = codegen.Program{Expr: ir.Passthrough(), Out: planes, Elements: parts * elements}
 	b.run(footprint{reads: operands(s)}, launch)
 	terms := codegen.Program{Expr: ir.Identity(parts * elements), In: planes, Elements: parts * elements}
-	b.putOff(footprint{s.In[len(operands(s)):], s.Out}, &codegen.Sum{
+	b.deferLaunch(footprint{s.In[len(operands(s)):], s.Out}, &codegen.Sum{
 		Outer: 1, N: parts, Inner: elements, Reductions: []codegen.Reduction{{Terms: terms, Epilogue: programOf(s)}},
 	})
 }

@@ -5,6 +5,15 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	lowerings[ir.MaxPool] = handWritten(func(b *builder, s backend.Step) []Launch { return []Launch{b.maxPool(s)} })
+	lowerings[ir.MaxPoolGrad] = func(b *builder, s backend.Step) { b.fuse(s, b.maxPoolGrad(s), s.Shape[3]) }
+	lowerings[ir.LRN] = handWritten(func(b *builder, s backend.Step) []Launch { return []Launch{b.lrn(s)} })
+	lowerings[ir.LRNGrad] = func(b *builder, s backend.Step) { b.fuse(s, b.lrnGrad(s), s.Shape[1]) }
+	lowerings[ir.Crop] = single(crop)
+	lowerings[ir.Warp] = single(warp)
+}
+
 // window is the Window of kernels/window.cuh.
 type window struct {
 	InHeight, InWidth, OutHeight, OutWidth divisor

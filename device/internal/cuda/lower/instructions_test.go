@@ -16,7 +16,7 @@ import (
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
-	"github.com/origo/origo/internal/sass"
+	"github.com/origo/origo/internal/testkit/sass"
 	"github.com/origo/origo/kernels"
 )
 

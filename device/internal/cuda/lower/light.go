@@ -8,6 +8,13 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	lowerings[ir.Map] = func(b *builder, s backend.Step) { b.deferLaunch(footprintOf(s), codegen.Map(programOf(s))) }
+	lowerings[ir.Sum] = func(b *builder, s backend.Step) { b.deferLaunch(footprintOf(s), summing(s)) }
+	lowerings[ir.Copy] = func(b *builder, s backend.Step) { b.deferLaunch(footprintOf(s), copying(s)) }
+	lowerings[ir.Concat] = func(b *builder, s backend.Step) { b.deferLaunch(footprintOf(s), concat(s)...) }
+}
+
 func arraysOf(buffers ...backend.Buffer) []codegen.Array {
 	arrays := make([]codegen.Array, len(buffers))
 	for i, b := range buffers {

@@ -8,7 +8,6 @@ package lower
 import (
 	"fmt"
 
-	"github.com/origo/origo/device/internal/cuda/codegen"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
 )
@@ -113,71 +112,30 @@ func (b *builder) plan(steps []backend.Step) (*Plan, error) {
 	return plan, nil
 }
 
-func (b *builder) step(s backend.Step) error {
-	if s.Shape.Len() == 0 {
-		return nil
-	}
-	switch s.Kind {
-	case ir.Map:
-		b.putOff(footprintOf(s), codegen.Map(programOf(s)))
-	case ir.Sum:
-		b.putOff(footprintOf(s), summing(s))
-	case ir.Copy:
-		b.putOff(footprintOf(s), copying(s))
-	case ir.Concat:
-		b.putOff(footprintOf(s), concat(s)...)
-	case ir.Increment:
-		b.putOff(footprintOf(s), codegen.Increment{From: Address(s.In[0]), To: Address(s.Out[0])})
-	case ir.MatMul:
-		b.matMul(s)
-	case ir.Conv, ir.ConvInputGrad, ir.ConvFilterGrad:
-		b.conv(s)
-	case ir.MaxPoolGrad:
-		b.fuse(s, b.maxPoolGrad(s), s.Shape[3])
-	case ir.LRNGrad:
-		b.fuse(s, b.lrnGrad(s), s.Shape[1])
-	default:
-		launches, err := b.whole(s)
-		b.run(footprintOf(s), launches...)
-		return err
-	}
-	return nil
+// lowerings add the launches of a step of each kind. Each file adds its own.
+var lowerings = map[ir.Kind]func(*builder, backend.Step){
+	ir.AllReduce: handWritten(func(*builder, backend.Step) []Launch { return nil }), // NCCL brings its own kernel
 }
 
-// whole lowers the kinds that have no generated code.
-func (b *builder) whole(s backend.Step) ([]Launch, error) {
-	switch s.Kind {
-	case ir.MaxPool:
-		return []Launch{b.maxPool(s)}, nil
-	case ir.LRN:
-		return []Launch{b.lrn(s)}, nil
-	case ir.ArgMax:
-		return []Launch{warpPerRow("argmax", "arg_max", s)}, nil
-	case ir.LogSoftmax:
-		return []Launch{warpPerRow("softmax", "log_softmax", s)}, nil
-	case ir.Gather:
-		return []Launch{gather(s)}, nil
-	case ir.ScatterAdd:
-		return b.scatterAdd(s), nil
-	case ir.ToInt32:
-		return []Launch{toInt32(s)}, nil
-	case ir.Crop:
-		return []Launch{crop(s)}, nil
-	case ir.Warp:
-		return []Launch{warp(s)}, nil
-	case ir.LSTM:
-		return b.lstm(s), nil
-	case ir.LSTMGrad:
-		return b.lstmGrad(s), nil
-	case ir.GRU:
-		return b.gru(s), nil
-	case ir.GRUGrad:
-		return b.gruGrad(s), nil
-	case ir.AllSum:
-		return nil, nil // NCCL brings its own kernel
-	default:
-		return nil, fmt.Errorf("no CUDA kernel for %v", s.Kind)
+// handWritten is the lowering of a kind that has no generated code.
+func handWritten(launches func(*builder, backend.Step) []Launch) func(*builder, backend.Step) {
+	return func(b *builder, s backend.Step) { b.run(footprintOf(s), launches(b, s)...) }
+}
+
+// single is handWritten for one launch that needs only the step.
+func single(launch func(backend.Step) Launch) func(*builder, backend.Step) {
+	return handWritten(func(_ *builder, s backend.Step) []Launch { return []Launch{launch(s)} })
+}
+
+func (b *builder) step(s backend.Step) error {
+	lower, ok := lowerings[s.Kind]
+	if !ok {
+		return fmt.Errorf("no CUDA kernel for %v", s.Kind)
 	}
+	if s.Shape.Len() > 0 {
+		lower(b, s)
+	}
+	return nil
 }
 
 // The block shapes of kernels/common.cuh.

@@ -7,6 +7,13 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	lowerings[ir.ArgMax] = single(func(s backend.Step) Launch { return warpPerRow("argmax", "arg_max", s) })
+	lowerings[ir.LogSoftmax] = single(func(s backend.Step) Launch { return warpPerRow("softmax", "log_softmax", s) })
+	lowerings[ir.Gather] = single(gather)
+	lowerings[ir.ScatterAdd] = handWritten((*builder).scatterAdd)
+}
+
 func gather(s backend.Step) Launch {
 	table, rows := s.In[0], s.In[1]
 	rowBytes := table.Shape[1:].Len() * table.DType.Size()
@@ -38,10 +45,6 @@ func (b *builder) scatterAdd(s backend.Step) []Launch {
 	rowQuads := ceilDiv(columns, 4)
 	return append(launches, flat("scatter", "scatter_add", rows*rowQuads*parts, pointer(x), pointer(sorted), integer(count),
 		integer(columns), divisorOf(rowQuads), integer(rows*rowQuads), integer(parts), pointer(s.Out[0])))
-}
-
-func toInt32(s backend.Step) Launch {
-	return flat("gather", "to_int32", s.Shape.Len(), pointer(s.In[0]), integer(s.Shape.Len()), pointer(s.Out[0]))
 }
 
 func warpPerRow(source, name string, s backend.Step) Launch {

@@ -3,7 +3,12 @@ package lower
 import (
 	"github.com/origo/origo/device/internal/cuda/codegen"
 	"github.com/origo/origo/internal/backend"
+	"github.com/origo/origo/internal/ir"
 )
+
+func init() {
+	lowerings[ir.MatMul] = (*builder).matMul
+}
 
 func matMulFamily(transA, transB bool) family {
 	return family{source: "matmul", variant: transposeLetter(transA) + transposeLetter(transB), use: matrices}

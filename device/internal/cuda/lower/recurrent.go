@@ -7,6 +7,13 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
+func init() {
+	lowerings[ir.LSTM] = handWritten((*builder).lstm)
+	lowerings[ir.LSTMGrad] = handWritten((*builder).lstmGrad)
+	lowerings[ir.GRU] = handWritten((*builder).gru)
+	lowerings[ir.GRUGrad] = handWritten((*builder).gruGrad)
+}
+
 var (
 	lstmForward  = family{source: "lstm", variant: "forward", use: batchSteps}
 	lstmBackward = family{source: "lstm", variant: "backward", use: batchSteps}

@@ -32,8 +32,8 @@ func (l *lane) awaited(f footprint) int {
 	return count
 }
 
-// putOff adds jobs to the first wave that they can run in.
-func (b *builder) putOff(f footprint, jobs ...codegen.Job) {
+// deferLaunch adds jobs to the first wave that they can run in.
+func (b *builder) deferLaunch(f footprint, jobs ...codegen.Job) {
 	l := b.lane
 	at := l.awaited(f)
 	if at == len(l.pending) {

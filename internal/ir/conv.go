@@ -1,0 +1,30 @@
+package ir
+
+// Images are [N,H,W,C], and filters [KH,KW,C/Groups,O].
+
+// Conv: x[N,H,W,C], filter -> y[N,OH,OW,O], a cross-correlation over Window.
+// Group g maps the g-th share of C to the g-th share of O.
+var Conv = define(Descriptor{
+	Name: "Conv", HasEpilogue: true, Axes: axes([]int{0, Absent, 0}),
+	Inputs: everywhere(BF16Required), Results: everywhere(BF16Preferred),
+})
+
+// ConvInputGrad: dy, filter -> dx.
+var ConvInputGrad = define(Descriptor{
+	Name: "ConvInputGrad", HasEpilogue: true, Axes: axes([]int{0, Absent, 0}),
+	Inputs: everywhere(BF16Required), Results: everywhere(BF16Preferred),
+})
+
+// ConvFilterGrad: x, dy -> the filter's gradient.
+var ConvFilterGrad = define(Descriptor{
+	Name: "ConvFilterGrad", HasEpilogue: true, Axes: axes([]int{0, 0, Absent}),
+	Inputs: everywhere(BF16Required),
+})
+
+// Window is the sliding window of a convolution or a pooling.
+type Window struct{ Height, Width, Stride, Pad int }
+
+// Output is the height and width that the window makes of an image.
+func (w Window) Output(height, width int) (int, int) {
+	return (height+2*w.Pad-w.Height)/w.Stride + 1, (width+2*w.Pad-w.Width)/w.Stride + 1
+}

@@ -1,0 +1,48 @@
+package opcheck
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/origo/origo/device"
+	"github.com/origo/origo/engine"
+	"github.com/origo/origo/internal/testkit/testdevice"
+)
+
+// The CPU chooses among several methods by shape, so this tries shapes on every side of its rules.
+func TestConvolutionsOfRandomShapes(t *testing.T) {
+	d, random := testdevice.CPU(t, 3), rand.New(rand.NewPCG(7, 8))
+	for i := range 40 {
+		height, width := 1+random.IntN(6), 1+random.IntN(6)
+		o := engine.ConvOptions{Stride: 1 + random.IntN(4), Pad: random.IntN(4), Groups: 1 + random.IntN(2)}
+		if i%2 == 0 {
+			height, width, o.Stride = 3, 3, 1
+		}
+		image := []int{1 + random.IntN(10), height + random.IntN(8), width + random.IntN(8), o.Groups * (1 + random.IntN(18))}
+		outputs := o.Groups * (1 + random.IntN(18))
+		checkConvolution(t, d, image, outputs, height, width, o)
+	}
+}
+
+// A GPU copies as many channels at a time as divide a group's, and splits a strided input
+// gradient into lattices. A stride may exceed the window or the image, and so may the padding.
+func TestConvolutionsOfRandomAlignments(t *testing.T) {
+	d, random := testdevice.Open(t), rand.New(rand.NewPCG(9, 10))
+	channels := func(groups int) int { return groups * (1 + random.IntN(3)) << random.IntN(4) }
+	for range 24 {
+		height, width := 1+random.IntN(5), 1+random.IntN(5)
+		o := engine.ConvOptions{Stride: 1 + random.IntN(4), Pad: random.IntN(4), Groups: 1 + random.IntN(3)}
+		pixels := func(taps int) int { return max(1, taps-2*o.Pad) + random.IntN(8) }
+		image := []int{1 + random.IntN(3), pixels(height), pixels(width), channels(o.Groups)}
+		checkConvolution(t, d, image, channels(o.Groups), height, width, o)
+	}
+}
+
+func checkConvolution(t *testing.T, d *device.Device, image []int, outputs, height, width int, o engine.ConvOptions) {
+	t.Helper()
+	c := single("", func(in values) value { return in[0].Tanh().Conv(in[1], o).Add(in[2]) },
+		normal(image...), normal(outputs, image[3]/o.Groups, height, width), normal(outputs))
+	if err := c.Check(d); err != nil {
+		t.Errorf("%v to %d by %dx%d %+v: %v", image, outputs, height, width, o, err)
+	}
+}

@@ -1,0 +1,131 @@
+// Package pocket grows nets of threshold units for two classes, a unit at a time. Each
+// unit is a perceptron that keeps the best weights it has met "in its pocket".
+package pocket
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/origo/origo/data"
+	"github.com/origo/origo/engine"
+	"github.com/origo/origo/internal/scores"
+	"github.com/origo/origo/models/kit/host"
+	"github.com/origo/origo/models/kit/recipe"
+)
+
+// Lesson is what the next unit has to learn.
+type Lesson struct {
+	// Unit names its weights.
+	Unit string
+	// Sees gives the unit's inputs, from the net's.
+	Sees func(inputs engine.Value) engine.Value
+	// Targets has a number for each training item. Its sign is the wanted output, and
+	// its size is the cost of a mistake.
+	Targets []float32
+}
+
+// Grower is a way to grow. Both functions find the units so far in the store.
+type Grower struct {
+	// Output is the net's answer for each item [N,1]: positive for the second class.
+	Output func(inputs engine.Value) engine.Value
+	// Next gives the next lesson, from the class of each training item as -1 or 1.
+	// With no Unit in it, growth ends.
+	Next func(store *engine.Store, classes []float32) (Lesson, error)
+}
+
+// Unit is the output [N,1], -1 or 1, of the unit with some weights. Before it has been grown, that is -1.
+func Unit(x engine.Value, name string) engine.Value {
+	if x.Graph().Store().Shape(name) == nil {
+		return x.Slice(1, 0, 1).Scale(0).Shift(-1)
+	}
+	return recipe.Sign(recipe.WithOne(x).MatMul(x.Graph().Param(name, nil, 1, 1+x.Dim(1)).T()))
+}
+
+// A unit is the best of some perceptrons, which each make some corrections in a step.
+const perceptrons, corrections = 32, 8
+
+// Model has one phase, which runs again for each unit, until set is separated or there are maxUnits.
+func (gr Grower) Model(name string, set *data.Set, maxUnits int) engine.Model {
+	predict := func(x engine.Value) engine.Value {
+		if classes := recipe.Classes(x.Graph(), set); classes != 2 {
+			x.Graph().Errorf("%s parts two classes, and the data has %d: cascade takes more", name, classes)
+		}
+		y := gr.Output(x)
+		return engine.Concat(1, y.Scale(-1), y)
+	}
+	next := func(store *engine.Store) (Lesson, error) {
+		classes := make([]float32, set.Len())
+		for i, class := range set.Targets.Int32s() {
+			classes[i] = float32(2*class - 1)
+		}
+		return gr.Next(store, classes)
+	}
+	rule := func(s *engine.Step) []engine.Update {
+		lesson, err := next(s.Store())
+		switch {
+		case err != nil:
+			s.Errorf("%w", err)
+		case lesson.Unit == "":
+			s.Errorf("there is no unit to grow")
+		case s.Inputs.Dim(0) < set.Len():
+			s.Errorf("the pocket rule counts the mistakes on all %d items, so they must be one batch", set.Len())
+		default:
+			return learn(s, lesson)
+		}
+		return nil
+	}
+	then := func(ctx context.Context, p *engine.Pause) error {
+		lesson, err := next(p.Net.Store())
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(install(p.Net.Store(), lesson.Unit), p.Refresh()); err != nil {
+			return err
+		}
+		p.Findings["units"]++
+		if separated, err := recipe.Separated(ctx, p, set); separated || err != nil {
+			return err
+		}
+		if lesson, err = next(p.Net.Store()); lesson.Unit != "" && int(p.Findings["units"]) < maxUnits {
+			p.Next = "grow"
+		}
+		return err
+	}
+	return engine.Model{Name: name, Predict: predict, Measure: recipe.Errors(predict), Phases: []engine.Phase{{
+		Name: "grow", Batch: set.Len(), Steps: 50, Optimizer: engine.Optimizer{Method: "sgd", Rate: 1}, Rule: rule, Then: then,
+	}}}
+}
+
+func learn(s *engine.Step, lesson Lesson) []engine.Update {
+	x, own := recipe.WithOne(lesson.Sees(s.Inputs)), lesson.Unit+"/"
+	targets := s.State(own+"targets", engine.Exactly(lesson.Targets...), len(lesson.Targets)).Gather(s.Rows)
+	start := s.State(own+"perceptrons", engine.Normal(1), perceptrons, x.Dim(1))
+	keptWeights, keptMerits := s.State(own+"pockets", nil, perceptrons, x.Dim(1)), s.State(own+"merits", engine.Exactly(-1e30), perceptrons, 1)
+	w, pockets, merits, wanted := start, keptWeights, keptMerits, recipe.Sign(targets)
+	for range corrections {
+		costs := recipe.Sign(w.MatMul(x.T())).Mul(targets).Scale(-1).ReLU()
+		merit := costs.Sum(1).Scale(-1).Reshape(-1, 1)
+		pockets, merits = recipe.Either(merits.Less(merit), w, pockets), merits.Max(merit)
+		// A perceptron with no mistakes draws an item that costs nothing, and stays.
+		mistake := recipe.Choose(costs, "mistake").Mul(s.Const(0).Less(costs))
+		w = w.Add(mistake.Mul(wanted).MatMul(x))
+	}
+	s.Assign(keptWeights, pockets)
+	s.Assign(keptMerits, merits)
+	s.Report("mistakes", merits.Scale(-1))
+	return []engine.Update{{Param: start, Direction: w.Sub(start)}}
+}
+
+// install makes the best pocket a unit, and clears the lesson away.
+func install(store *engine.Store, unit string) error {
+	pockets, errOfPockets := store.Get(unit + "/pockets")
+	merits, err := store.Get(unit + "/merits")
+	if err = cmp.Or(errOfPockets, err); err != nil {
+		return err
+	}
+	for _, part := range []string{"targets", "perceptrons", "pockets", "merits"} {
+		store.Remove(unit + "/" + part)
+	}
+	width := len(pockets) / perceptrons
+	return host.Put(store, unit, pockets[scores.Best(merits)*width:][:width], 1, width)
+}
