@@ -18,10 +18,13 @@ import (
 
 type settings = map[string]string
 
-var small = map[string]struct {
+// A smallCase is data of n items, and the settings that make a model of it quick to test.
+type smallCase struct {
 	set      func(n int) *data.Set
 	settings settings
-}{
+}
+
+var small = map[string]smallCase{
 	"mlp":            {func(n int) *data.Set { return testset.Images(n, 6, 1) }, settings{"hidden": "9"}},
 	"rbm":            {func(n int) *data.Set { return testset.Images(n, 6, 1) }, settings{"hidden": "9", "k": "2", "sample-visible": "true", "chains": "0", "binarize": "false", "temperatures": "0"}},
 	"dbn":            {func(n int) *data.Set { return testset.Images(n, 6, 1) }, settings{"hidden": "19,17"}},

@@ -25,7 +25,9 @@ type SampleOptions struct {
 	Prompt string
 	// Temperature divides the scores of symbols; 0 always takes the likeliest.
 	Temperature float64
-	Seed        uint64
+	// TopK, if set, keeps each draw of a symbol to so many of the likeliest.
+	TopK int
+	Seed uint64
 }
 
 const maxPictures = 1 << 16
@@ -37,8 +39,8 @@ func Sample(net *engine.Net, opts SampleOptions) (s engine.Figure, err error) {
 	count, steps := cmp.Or(opts.Count, 64), cmp.Or(opts.Steps, 1000)
 	info := net.Info()
 	switch {
-	case opts.Count < 0 || opts.Steps < 0 || !(opts.Temperature >= 0):
-		err = fault.Inputf("the count, the steps and the temperature cannot be negative")
+	case opts.Count < 0 || opts.Steps < 0 || opts.TopK < 0 || !(opts.Temperature >= 0):
+		err = fault.Inputf("the count, the steps, top-k and the temperature cannot be negative")
 	case opts.Label != "" && info.Name != "dbn-generative":
 		err = fault.Inputf("only a dbn-generative draws for a label, and this is %s", info.Name)
 	case info.Schema.Kind == data.Text:

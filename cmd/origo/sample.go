@@ -27,6 +27,7 @@ type sampleCommand struct {
 	Label       string  `help:"The class for a dbn-generative to draw; by default each in turn." placeholder:"CLASS"`
 	Prompt      string  `help:"Text to continue." placeholder:"TEXT"`
 	Temperature float64 `help:"Under 1 favours likelier symbols." default:"0.8"`
+	TopK        int     `help:"Draw each symbol from so many of the likeliest; by default from all." placeholder:"K"`
 	Seed        uint64  `help:"Decides the random draws." default:"1"`
 }
 
@@ -44,7 +45,7 @@ func (c *sampleCommand) Run(s *shell) error {
 			}
 		}
 		samples, err := models.Sample(net, models.SampleOptions{
-			Count: c.Count, Steps: c.Steps, Label: c.Label, Prompt: c.Prompt, Temperature: c.Temperature, Seed: c.Seed,
+			Count: c.Count, Steps: c.Steps, Label: c.Label, Prompt: c.Prompt, Temperature: c.Temperature, TopK: c.TopK, Seed: c.Seed,
 		})
 		if err != nil {
 			return err

@@ -44,7 +44,7 @@ func New(set *data.Set, c Config) engine.Model {
 			}
 			return c.scores(layers.RandomCrop(x, c.Crop, c.Crop, layers.CropOptions{Mirror: c.Mirror}), classes)
 		},
-		Phases: []engine.Phase{vision.KeepingBest(set, engine.Phase{
+		Phases: []engine.Phase{vision.KeepBest(set, engine.Phase{
 			Name: "train", Batch: 128, Epochs: recipe.Epochs(set, 128, 30, 500),
 			Optimizer: engine.Optimizer{Method: "sgd", Rate: 0.02, Momentum: 0.9, WeightDecay: 5e-4, RateSchedule: recipe.WarmCosine},
 		})},

@@ -50,7 +50,7 @@ func New(set *data.Set, c Config) engine.Model {
 		}),
 	}
 	for layer := range len(c.Hidden) + 1 {
-		phase := recipe.Boltzmann(set, fmt.Sprint("pretrain", layer+1), n.pretrain(layer))
+		phase := recipe.RBMPhase(set, fmt.Sprint("pretrain", layer+1), n.pretrain(layer))
 		if phase.Epochs = recipe.Epochs(set, 100, 10, 500); layer == len(c.Hidden) || c.Pretrain != "rbm" {
 			// Linear units diverge at the rate of binary ones.
 			phase.Optimizer = engine.Optimizer{Method: "adam", Rate: 0.001}
@@ -97,7 +97,7 @@ func (n net) denoise(s *engine.Step, stack wakesleep.Stack, v engine.Value) []en
 	}
 	input := rebuild(stack, damaged)
 	s.Report("reconstruction_error", input.Sigmoid().Sub(v).Square().Sum(1))
-	return engine.Descend(wakesleep.LogChance(v, input).Mean().Scale(-1))
+	return engine.Descend(wakesleep.LogProbability(v, input).Mean().Scale(-1))
 }
 
 // pretrain trains one layer, with its decoder tied to it.

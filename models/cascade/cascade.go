@@ -5,11 +5,11 @@ package cascade
 import (
 	"cmp"
 	"context"
+	"slices"
 	"fmt"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/scores"
 	"github.com/origo/origo/models/kit/host"
 	"github.com/origo/origo/models/kit/recipe"
 )
@@ -96,5 +96,6 @@ func install(_ context.Context, p *engine.Pause) error {
 	store.Remove(poolName(store))
 	width := len(pool) / len(merits)
 	p.Next = "outputs"
-	return host.Put(store, unitName(host.Count(store, unitName)+1), pool[scores.Best(merits)*width:][:width], 1, width)
+	best := max(0, slices.Index(merits, slices.Max(merits)))
+	return host.Put(store, unitName(host.Count(store, unitName)+1), pool[best*width:][:width], 1, width)
 }

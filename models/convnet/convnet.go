@@ -52,8 +52,8 @@ func New(set *data.Set, c Config) engine.Model {
 	}
 	model := engine.Model{
 		Name: "convnet", Predict: predict,
-		Phases: []engine.Phase{vision.KeepingBest(set, engine.Phase{
-			Name: "train", Batch: 64, Epochs: min(recipe.Epochs(set, 64, 9, 3000), 100), Rule: vision.Smoothed(set, c.Smoothing, predict),
+		Phases: []engine.Phase{vision.KeepBest(set, engine.Phase{
+			Name: "train", Batch: 64, Epochs: min(recipe.Epochs(set, 64, 9, 3000), 100), Rule: vision.LabelSmoothing(set, c.Smoothing, predict),
 			Optimizer: engine.Optimizer{Method: "sgd", Rate: 0.1, Momentum: 0.9, WeightDecay: vision.WeightDecay(set), RateSchedule: recipe.WarmCosine},
 		})},
 	}

@@ -44,7 +44,7 @@ func New(set *data.Set, c Config) engine.Model {
 		},
 	}
 	for top := range c.Hidden {
-		model.Phases = append(model.Phases, recipe.Boltzmann(set, fmt.Sprint("pretrain", top+1), func(s *engine.Step) []engine.Update {
+		model.Phases = append(model.Phases, recipe.RBMPhase(set, fmt.Sprint("pretrain", top+1), func(s *engine.Step) []engine.Update {
 			v := layers.Flatten(probabilities(s.Inputs))
 			for layer := range top {
 				v = machine(v, layer).Up(v)

@@ -38,7 +38,7 @@ func NewGenerative(set *data.Set, c GenerativeConfig) engine.Model {
 	n := generative{c, set, recipe.Probabilities(set)}
 	model := engine.Model{Name: "dbn-generative", Predict: n.scores, Measure: n.measure}
 	for layer := range c.Hidden {
-		model.Phases = append(model.Phases, recipe.Boltzmann(set, fmt.Sprint("pretrain", layer+1), func(s *engine.Step) []engine.Update {
+		model.Phases = append(model.Phases, recipe.RBMPhase(set, fmt.Sprint("pretrain", layer+1), func(s *engine.Step) []engine.Update {
 			stack, _, v := n.over(s.Inputs)
 			return rbm.CD{WeightCost: c.WeightCost}.Learn(s, stack.Up[layer], wakesleep.Stack{Up: stack.Up[:layer]}.Features(v))
 		}))
@@ -97,8 +97,8 @@ func (n generative) pretrainTop(s *engine.Step) []engine.Update {
 func (n generative) upDown(k int) func(*engine.Step) []engine.Update {
 	return func(s *engine.Step) []engine.Update {
 		stack, top, v := n.over(s.Inputs)
-		woken := stack.Wake(v)
-		updates, imagined := top.learn(s, woken[len(woken)-1], recipe.Labels(s, n.set), k)
-		return append(updates, stack.Learn(woken, stack.Dream(imagined, "sleep"))...)
+		wake := stack.Wake(v)
+		updates, imagined := top.learn(s, wake[len(wake)-1], recipe.Labels(s, n.set), k)
+		return append(updates, stack.Learn(wake, stack.Generate(imagined, "sleep"))...)
 	}
 }

@@ -53,7 +53,7 @@ func Sample(net *engine.Net, classes []int, steps int, seed uint64) (*tensor.Den
 	start, moved := labels.MatMul(g.State(startsName, nil, known, size.Dim(1))), g.Input("chains", engine.Float32, len(classes), size.Dim(1))
 	features := top.Down(top.see(start.Add(moved), labels).hidden.Bernoulli(site)).Bernoulli(site)
 	g.Assign(moved, features.Sub(start))
-	return host.Draw(net, stack.Dream(features, site)[0], steps)
+	return host.Draw(net, stack.Generate(features, site)[0], steps)
 }
 
 func illustrateClasses(net *engine.Net) (engine.Figure, error) {

@@ -36,12 +36,12 @@ func declare(g *engine.Graph, visible int, hidden []int) machine {
 }
 
 // bound is an unbiased estimate of a lower bound on each row's log-likelihood.
-func (m machine) bound(woken []engine.Value) engine.Value {
-	return m.LogRatio(woken).Add(wakesleep.LogChance(woken[len(woken)-1], m.prior))
+func (m machine) bound(wake []engine.Value) engine.Value {
+	return m.LogRatio(wake).Add(wakesleep.LogProbability(wake[len(wake)-1], m.prior))
 }
 
-func (m machine) dream(count int, site string) []engine.Value {
-	return m.Dream(m.prior.Sigmoid().Broadcast(count, m.prior.Dim(0)).Bernoulli(site), site)
+func (m machine) generate(count int, site string) []engine.Value {
+	return m.Generate(m.prior.Sigmoid().Broadcast(count, m.prior.Dim(0)).Bernoulli(site), site)
 }
 
 // New is a machine over the inputs of set, drawn as binary. It predicts the top
@@ -54,10 +54,10 @@ func New(set *data.Set, c Config) engine.Model {
 	}
 	rule := func(s *engine.Step) []engine.Update {
 		m, v := over(s.Inputs)
-		woken, dreamt := m.Wake(v.Bernoulli("data")), m.dream(v.Dim(0), "sleep")
-		dreamt[0] = dreamt[0].Bernoulli("sleep")
-		s.Report("bound", m.bound(woken))
-		return append(m.Learn(woken, dreamt), engine.Update{Param: m.prior, Direction: woken[len(woken)-1].Mean(0).Sub(m.prior.Sigmoid())})
+		wake, sleep := m.Wake(v.Bernoulli("data")), m.generate(v.Dim(0), "sleep")
+		sleep[0] = sleep[0].Bernoulli("sleep")
+		s.Report("bound", m.bound(wake))
+		return append(m.Learn(wake, sleep), engine.Update{Param: m.prior, Direction: wake[len(wake)-1].Mean(0).Sub(m.prior.Sigmoid())})
 	}
 	return engine.Model{
 		Name:    "helmholtz",
@@ -80,5 +80,5 @@ func New(set *data.Set, c Config) engine.Model {
 // Sample gives the visible units' probabilities in count dreams of a trained machine.
 func Sample(net *engine.Net, count int, seed uint64) (*tensor.Dense, error) {
 	visible, hidden := wakesleep.Sizes(net.Store())
-	return host.Draw(net, declare(net.Store().Graph(), visible, hidden).dream(count, fmt.Sprint("sample ", seed))[0], 1)
+	return host.Draw(net, declare(net.Store().Graph(), visible, hidden).generate(count, fmt.Sprint("sample ", seed))[0], 1)
 }

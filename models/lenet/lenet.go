@@ -52,6 +52,6 @@ func New(set *data.Set, c Config) engine.Model {
 			x = layers.Dense(x, "fc2", 84).ReLU()
 			return recipe.Head(x, "fc3", set)
 		},
-		Phases: []engine.Phase{vision.KeepingBest(set, phase)},
+		Phases: []engine.Phase{vision.KeepBest(set, phase)},
 	}
 }

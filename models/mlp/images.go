@@ -19,5 +19,5 @@ func imagePhase(set *data.Set) engine.Phase {
 		// Every pixel then moves each unit of the first layer.
 		optimizer.Rate = 0.03
 	}
-	return vision.KeepingBest(set, engine.Phase{Name: "train", Batch: 100, Epochs: recipe.Epochs(set, 100, 30, 1000), Optimizer: optimizer})
+	return vision.KeepBest(set, engine.Phase{Name: "train", Batch: 100, Epochs: recipe.Epochs(set, 100, 30, 1000), Optimizer: optimizer})
 }

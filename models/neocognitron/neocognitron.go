@@ -65,7 +65,7 @@ func (c Config) below(x engine.Value, stage int) engine.Value {
 func (c Config) sCells(x, filters engine.Value) engine.Value {
 	energy := x.Square().Sum(3).Reshape(x.Dim(0), x.Dim(1), x.Dim(2), 1)
 	inhibition := energy.Conv(x.Graph().Const(1).Broadcast(1, 1, field, field), sameSize).ReLU().Sqrt()
-	return x.Conv(compete.Unit(filters), sameSize).Sub(inhibition.Scale(c.Selectivity)).ReLU().Scale(1 / (1 - c.Selectivity))
+	return x.Conv(compete.Normalize(filters), sameSize).Sub(inhibition.Scale(c.Selectivity)).ReLU().Scale(1 / (1 - c.Selectivity))
 }
 
 // cCells take the root mean square of the S-cells around them.

@@ -44,7 +44,7 @@ func New(set *data.Set, c Config) engine.Model {
 		m.Visible = c.units(x.Graph())
 		return m, v
 	}
-	phase := recipe.Boltzmann(set, "train", func(s *engine.Step) []engine.Update {
+	phase := recipe.RBMPhase(set, "train", func(s *engine.Step) []engine.Update {
 		m, v := machine(s.Inputs)
 		if c.Temperatures > 0 {
 			rates := baseRates(m)

@@ -51,7 +51,7 @@ func New(set *data.Set, depth int, c Config) engine.Model {
 	}
 	// The large nets mostly start from trained weights, which a high rate would wipe out.
 	phase := engine.Phase{
-		Name: "train", Batch: 64, Epochs: recipe.Epochs(set, 64, 30, 300), Rule: vision.Smoothed(set, c.Smoothing, predict),
+		Name: "train", Batch: 64, Epochs: recipe.Epochs(set, 64, 30, 300), Rule: vision.LabelSmoothing(set, c.Smoothing, predict),
 		Optimizer: engine.Optimizer{Method: "sgd", Rate: 0.01, Momentum: 0.9, WeightDecay: 5e-4, RateSchedule: recipe.WarmCosine},
 	}
 	if p.small {
@@ -59,5 +59,5 @@ func New(set *data.Set, depth int, c Config) engine.Model {
 		phase.Optimizer.Rate = 0.1
 		phase.Optimizer.WeightDecay = vision.WeightDecay(set)
 	}
-	return engine.Model{Name: fmt.Sprint("resnet", depth), Predict: predict, Phases: []engine.Phase{vision.KeepingBest(set, phase)}}
+	return engine.Model{Name: fmt.Sprint("resnet", depth), Predict: predict, Phases: []engine.Phase{vision.KeepBest(set, phase)}}
 }

@@ -29,7 +29,7 @@ func New(set *data.Set, c Config) engine.Model {
 			top := max(1, depth(x.Graph().Store()))
 			return pocket.Unit(states(x, top-1), unitName(top, 1))
 		},
-		Next: func(store *engine.Store, classes []float32) (pocket.Lesson, error) { return next(store, set, classes) },
+		Next: func(store *engine.Store, classes []float32) (pocket.Task, error) { return next(store, set, classes) },
 	}.Model("tiling", set, c.Units)
 }
 
@@ -57,7 +57,7 @@ func states(inputs engine.Value, layer int) engine.Value {
 	return engine.Concat(1, units...)
 }
 
-func next(store *engine.Store, set *data.Set, classes []float32) (pocket.Lesson, error) {
+func next(store *engine.Store, set *data.Set, classes []float32) (pocket.Task, error) {
 	layer := depth(store)
 	sees := func(layer int) func(engine.Value) engine.Value {
 		return func(x engine.Value) engine.Value { return states(x, layer) }
@@ -65,13 +65,13 @@ func next(store *engine.Store, set *data.Set, classes []float32) (pocket.Lesson,
 	if layer > 0 {
 		all, err := host.Apply(store, set, set.Len(), sees(layer))
 		if err != nil {
-			return pocket.Lesson{}, err
+			return pocket.Task{}, err
 		}
 		if targets := confused(all, classes); targets != nil {
-			return pocket.Lesson{Unit: unitName(layer, width(store, layer)+1), Sees: sees(layer - 1), Targets: targets}, nil
+			return pocket.Task{Unit: unitName(layer, width(store, layer)+1), Inputs: sees(layer - 1), Targets: targets}, nil
 		}
 	}
-	return pocket.Lesson{Unit: unitName(layer+1, 1), Sees: sees(layer), Targets: classes}, nil
+	return pocket.Task{Unit: unitName(layer+1, 1), Inputs: sees(layer), Targets: classes}, nil
 }
 
 // confused gives targets for the largest group of items that share a state and not a class, if

@@ -27,7 +27,7 @@ const root, off, on = "unit", ".off", ".on"
 func New(set *data.Set, c Config) engine.Model {
 	return pocket.Grower{
 		Output: func(x engine.Value) engine.Value { return output(recipe.Rows(x), root) },
-		Next:   func(store *engine.Store, classes []float32) (pocket.Lesson, error) { return next(store, set, classes) },
+		Next:   func(store *engine.Store, classes []float32) (pocket.Task, error) { return next(store, set, classes) },
 	}.Model("upstart", set, c.Units)
 }
 
@@ -41,25 +41,25 @@ func output(x engine.Value, unit string) engine.Value {
 }
 
 // next finds the shallowest daughter that is needed and missing.
-func next(store *engine.Store, set *data.Set, classes []float32) (pocket.Lesson, error) {
-	queue := []pocket.Lesson{{Unit: root, Targets: classes}}
+func next(store *engine.Store, set *data.Set, classes []float32) (pocket.Task, error) {
+	queue := []pocket.Task{{Unit: root, Targets: classes}}
 	for ; len(queue) > 0; queue = queue[1:] {
 		mother := queue[0]
 		if store.Shape(mother.Unit) == nil {
-			mother.Sees = recipe.Rows
+			mother.Inputs = recipe.Rows
 			return mother, nil
 		}
 		outputs, err := host.Apply(store, set, set.Len(), func(x engine.Value) engine.Value { return pocket.Unit(recipe.Rows(x), mother.Unit) })
 		if err != nil {
-			return pocket.Lesson{}, err
+			return pocket.Task{}, err
 		}
 		for i, daughter := range []string{off, on} {
 			if targets := corrections(mother.Targets, outputs, float32(2*i-1)); slices.Contains(targets, 1) {
-				queue = append(queue, pocket.Lesson{Unit: mother.Unit + daughter, Targets: targets})
+				queue = append(queue, pocket.Task{Unit: mother.Unit + daughter, Targets: targets})
 			}
 		}
 	}
-	return pocket.Lesson{}, nil
+	return pocket.Task{}, nil
 }
 
 // corrections are the targets of a daughter that forces her mother's output to forced. She

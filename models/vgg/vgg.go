@@ -51,7 +51,7 @@ func New(set *data.Set, depth int, c Config) engine.Model {
 			x = layers.Dropout(layers.Dense(x, "classifier.3", 64*c.Width).ReLU(), c.Dropout)
 			return recipe.Head(x, "classifier.6", set)
 		},
-		Phases: []engine.Phase{vision.KeepingBest(set, engine.Phase{
+		Phases: []engine.Phase{vision.KeepBest(set, engine.Phase{
 			Name: "train", Batch: 32, Epochs: recipe.Epochs(set, 32, 30, 300),
 			Optimizer: engine.Optimizer{Method: "sgd", Rate: 0.002, Momentum: 0.9, WeightDecay: 5e-4, RateSchedule: recipe.WarmCosine},
 		})},

@@ -6,8 +6,8 @@ import (
 	"github.com/origo/origo/layers"
 )
 
-// Unit scales each filter [O,C,KH,KW] to length 1.
-func Unit(filters engine.Value) engine.Value {
+// Normalize scales each filter [O,C,KH,KW] to length 1.
+func Normalize(filters engine.Value) engine.Value {
 	return filters.Div(filters.Square().Sum(1, 2, 3).Shift(1e-12).Sqrt().Reshape(-1, 1, 1, 1))
 }
 
@@ -19,14 +19,14 @@ func Contrast(x engine.Value) engine.Value {
 // Learn moves each filter towards the patches of x at which it answers most, weighted by
 // that answer. Answers count as shares of the filter's usual one, so that all get to win.
 func Learn(s *engine.Step, x, filters engine.Value, opts engine.ConvOptions) []engine.Update {
-	unit := Unit(filters)
+	unit := Normalize(filters)
 	excitation := x.Conv(unit, opts)
 	answers := excitation.ReLU().Detach()
 	won := answers.Div(answers.Mean(0, 1, 2).Shift(1e-12)).ArgMax().OneHot(filters.Dim(0)).Mul(answers)
 	s.Report("response", won.Sum(3))
 	// The gradient of a convolution by its filter is the sum of its patches.
 	patches := engine.Grad(excitation.Mul(won).Sum(), unit)[0]
-	return []engine.Update{{Param: filters, Direction: Unit(patches).Sub(filters)}}
+	return []engine.Update{{Param: filters, Direction: Normalize(patches).Sub(filters)}}
 }
 
 // Phase is the recipe for such a rule.

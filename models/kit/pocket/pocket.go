@@ -5,20 +5,20 @@ package pocket
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/scores"
 	"github.com/origo/origo/models/kit/host"
 	"github.com/origo/origo/models/kit/recipe"
 )
 
-// Lesson is what the next unit has to learn.
-type Lesson struct {
+// Task is what the next unit has to learn.
+type Task struct {
 	// Unit names its weights.
 	Unit string
-	// Sees gives the unit's inputs, from the net's.
-	Sees func(inputs engine.Value) engine.Value
+	// Inputs gives the unit's inputs, from the net's.
+	Inputs func(inputs engine.Value) engine.Value
 	// Targets has a number for each training item. Its sign is the wanted output, and
 	// its size is the cost of a mistake.
 	Targets []float32
@@ -28,9 +28,9 @@ type Lesson struct {
 type Grower struct {
 	// Output is the net's answer for each item [N,1]: positive for the second class.
 	Output func(inputs engine.Value) engine.Value
-	// Next gives the next lesson, from the class of each training item as -1 or 1.
+	// Next gives the next task, from the class of each training item as -1 or 1.
 	// With no Unit in it, growth ends.
-	Next func(store *engine.Store, classes []float32) (Lesson, error)
+	Next func(store *engine.Store, classes []float32) (Task, error)
 }
 
 // Unit is the output [N,1], -1 or 1, of the unit with some weights. Before it has been grown, that is -1.
@@ -53,7 +53,7 @@ func (gr Grower) Model(name string, set *data.Set, maxUnits int) engine.Model {
 		y := gr.Output(x)
 		return engine.Concat(1, y.Scale(-1), y)
 	}
-	next := func(store *engine.Store) (Lesson, error) {
+	next := func(store *engine.Store) (Task, error) {
 		classes := make([]float32, set.Len())
 		for i, class := range set.Targets.Int32s() {
 			classes[i] = float32(2*class - 1)
@@ -61,32 +61,32 @@ func (gr Grower) Model(name string, set *data.Set, maxUnits int) engine.Model {
 		return gr.Next(store, classes)
 	}
 	rule := func(s *engine.Step) []engine.Update {
-		lesson, err := next(s.Store())
+		task, err := next(s.Store())
 		switch {
 		case err != nil:
 			s.Errorf("%w", err)
-		case lesson.Unit == "":
+		case task.Unit == "":
 			s.Errorf("there is no unit to grow")
 		case s.Inputs.Dim(0) < set.Len():
 			s.Errorf("the pocket rule counts the mistakes on all %d items, so they must be one batch", set.Len())
 		default:
-			return learn(s, lesson)
+			return learn(s, task)
 		}
 		return nil
 	}
 	then := func(ctx context.Context, p *engine.Pause) error {
-		lesson, err := next(p.Net.Store())
+		task, err := next(p.Net.Store())
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(install(p.Net.Store(), lesson.Unit), p.Refresh()); err != nil {
+		if err := cmp.Or(install(p.Net.Store(), task.Unit), p.Refresh()); err != nil {
 			return err
 		}
 		p.Findings["units"]++
 		if separated, err := recipe.Separated(ctx, p, set); separated || err != nil {
 			return err
 		}
-		if lesson, err = next(p.Net.Store()); lesson.Unit != "" && int(p.Findings["units"]) < maxUnits {
+		if task, err = next(p.Net.Store()); task.Unit != "" && int(p.Findings["units"]) < maxUnits {
 			p.Next = "grow"
 		}
 		return err
@@ -96,9 +96,9 @@ func (gr Grower) Model(name string, set *data.Set, maxUnits int) engine.Model {
 	}}}
 }
 
-func learn(s *engine.Step, lesson Lesson) []engine.Update {
-	x, own := recipe.WithOne(lesson.Sees(s.Inputs)), lesson.Unit+"/"
-	targets := s.State(own+"targets", engine.Exactly(lesson.Targets...), len(lesson.Targets)).Gather(s.Rows)
+func learn(s *engine.Step, task Task) []engine.Update {
+	x, own := recipe.WithOne(task.Inputs(s.Inputs)), task.Unit+"/"
+	targets := s.State(own+"targets", engine.Exactly(task.Targets...), len(task.Targets)).Gather(s.Rows)
 	start := s.State(own+"perceptrons", engine.Normal(1), perceptrons, x.Dim(1))
 	keptWeights, keptMerits := s.State(own+"pockets", nil, perceptrons, x.Dim(1)), s.State(own+"merits", engine.Exactly(-1e30), perceptrons, 1)
 	w, pockets, merits, wanted := start, keptWeights, keptMerits, recipe.Sign(targets)
@@ -116,7 +116,7 @@ func learn(s *engine.Step, lesson Lesson) []engine.Update {
 	return []engine.Update{{Param: start, Direction: w.Sub(start)}}
 }
 
-// install makes the best pocket a unit, and clears the lesson away.
+// install makes the best pocket a unit, and clears the task away.
 func install(store *engine.Store, unit string) error {
 	pockets, errOfPockets := store.Get(unit + "/pockets")
 	merits, err := store.Get(unit + "/merits")
@@ -127,5 +127,6 @@ func install(store *engine.Store, unit string) error {
 		store.Remove(unit + "/" + part)
 	}
 	width := len(pockets) / perceptrons
-	return host.Put(store, unit, pockets[scores.Best(merits)*width:][:width], 1, width)
+	best := max(0, slices.Index(merits, slices.Max(merits)))
+	return host.Put(store, unit, pockets[best*width:][:width], 1, width)
 }

@@ -84,9 +84,9 @@ func Probabilities(set *data.Set) func(engine.Value) engine.Value {
 
 func unchanged(x engine.Value) engine.Value { return x }
 
-// Boltzmann is Hinton's recipe for one restricted Boltzmann machine: rate 0.1,
+// RBMPhase is Hinton's recipe for one restricted Boltzmann machine: rate 0.1,
 // and momentum 0.5 for five epochs and then 0.9.
-func Boltzmann(set *data.Set, name string, rule func(*engine.Step) []engine.Update) engine.Phase {
+func RBMPhase(set *data.Set, name string, rule func(*engine.Step) []engine.Update) engine.Phase {
 	return engine.Phase{
 		Name: name, Batch: 100, Epochs: Epochs(set, 100, 20, 500), Rule: rule,
 		Optimizer: engine.Optimizer{Method: "sgd", Rate: 0.1, Momentum: 0.9, MomentumSchedule: func(t engine.Time) float64 {

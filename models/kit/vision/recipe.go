@@ -64,9 +64,9 @@ func ClipNorm(set *data.Set) float64 {
 	return 1
 }
 
-// KeepingBest has a phase run its whole schedule, and then go back to its best epoch. Validation
+// KeepBest has a phase run its whole schedule, and then go back to its best epoch. Validation
 // would only add noise for a large sparse set, which does not overfit, and for a very small set.
-func KeepingBest(set *data.Set, phase engine.Phase) engine.Phase {
+func KeepBest(set *data.Set, phase engine.Phase) engine.Phase {
 	if set.Len() >= fewItems && (set.Len() < manyItems || !Sparse(set)) {
 		phase.Patience = phase.Epochs
 	}

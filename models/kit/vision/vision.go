@@ -61,10 +61,10 @@ func ImageNet(x engine.Value) engine.Value {
 	return x.Sub(rgb(0.485, 0.456, 0.406)).Div(rgb(0.229, 0.224, 0.225))
 }
 
-// Smoothed is backpropagation towards labels that spread a share of their weight
+// LabelSmoothing is backpropagation towards labels that spread a share of their weight
 // over all classes. It reports the loss of the plain labels, as validation does.
 // Where there is nothing to smooth it is nil, the engine's own rule.
-func Smoothed(set *data.Set, share float64, predict func(engine.Value) engine.Value) func(*engine.Step) []engine.Update {
+func LabelSmoothing(set *data.Set, share float64, predict func(engine.Value) engine.Value) func(*engine.Step) []engine.Update {
 	if share == 0 || set.Targets == nil || set.Targets.Dtype() != tensor.Int32 {
 		return nil
 	}

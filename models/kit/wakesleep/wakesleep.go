@@ -16,17 +16,17 @@ import (
 // Stack uses each machine of Up only upwards, and each of Down only downwards.
 type Stack struct{ Up, Down []rbm.Machine }
 
-// UpName names a layer of recognition, from 1.
-func UpName(layer int) string { return fmt.Sprint("up", layer) }
+// upName names a layer of recognition, from 1.
+func upName(layer int) string { return fmt.Sprint("up", layer) }
 
-// DownName names a layer of generation, from 1.
-func DownName(layer int) string { return fmt.Sprint("down", layer) }
+// downName names a layer of generation, from 1.
+func downName(layer int) string { return fmt.Sprint("down", layer) }
 
 // Declare makes a stack of some hidden layers.
 func Declare(g *engine.Graph, visible int, hidden []int) (s Stack) {
 	for i, units := range hidden {
-		s.Up = append(s.Up, rbm.Declare(g, UpName(i+1), visible, units))
-		s.Down = append(s.Down, rbm.Declare(g, DownName(i+1), visible, units))
+		s.Up = append(s.Up, rbm.Declare(g, upName(i+1), visible, units))
+		s.Down = append(s.Down, rbm.Declare(g, downName(i+1), visible, units))
 		visible = units
 	}
 	return s
@@ -49,9 +49,9 @@ func (s Stack) Wake(v engine.Value) []engine.Value {
 	return states
 }
 
-// Dream lists the states that generation draws below top, and then top. Of the
+// Generate lists the states that generation draws below top, and then top. Of the
 // visible units it gives the probabilities.
-func (s Stack) Dream(top engine.Value, site string) []engine.Value {
+func (s Stack) Generate(top engine.Value, site string) []engine.Value {
 	states := []engine.Value{top}
 	for i, layer := range slices.Backward(s.Down) {
 		below := layer.Down(states[0])
@@ -65,14 +65,14 @@ func (s Stack) Dream(top engine.Value, site string) []engine.Value {
 
 // Learn is the delta rule, twice: generation learns to give the states of
 // waking, and recognition those of the dream.
-func (s Stack) Learn(woken, dreamt []engine.Value) (updates []engine.Update) {
+func (s Stack) Learn(wake, sleep []engine.Value) (updates []engine.Update) {
 	for i, up := range s.Up {
 		down := s.Down[i]
-		below, above := woken[i].Sub(down.Down(woken[i+1])), dreamt[i+1].Sub(up.Up(dreamt[i]))
+		below, above := wake[i].Sub(down.Down(wake[i+1])), sleep[i+1].Sub(up.Up(sleep[i]))
 		updates = append(updates,
-			engine.Update{Param: down.Weight, Direction: woken[i+1].T().MatMul(below).Scale(1 / float64(below.Dim(0)))},
+			engine.Update{Param: down.Weight, Direction: wake[i+1].T().MatMul(below).Scale(1 / float64(below.Dim(0)))},
 			engine.Update{Param: down.VisibleBias, Direction: below.Mean(0)},
-			engine.Update{Param: up.Weight, Direction: above.T().MatMul(dreamt[i]).Scale(1 / float64(above.Dim(0)))},
+			engine.Update{Param: up.Weight, Direction: above.T().MatMul(sleep[i]).Scale(1 / float64(above.Dim(0)))},
 			engine.Update{Param: up.Bias, Direction: above.Mean(0)})
 	}
 	return updates
@@ -82,20 +82,20 @@ func (s Stack) Learn(woken, dreamt []engine.Value) (updates []engine.Update) {
 func (s Stack) LogRatio(states []engine.Value) engine.Value {
 	ratio := states[0].Graph().Const(0)
 	for i, up := range s.Up {
-		ratio = ratio.Add(LogChance(states[i], s.Down[i].VisibleInput(states[i+1]))).Sub(LogChance(states[i+1], up.HiddenInput(states[i])))
+		ratio = ratio.Add(LogProbability(states[i], s.Down[i].VisibleInput(states[i+1]))).Sub(LogProbability(states[i+1], up.HiddenInput(states[i])))
 	}
 	return ratio
 }
 
-// LogChance is the log-probability of each row of states, for binary units with some input.
-func LogChance(states, input engine.Value) engine.Value {
+// LogProbability is the log-probability of each row of states, for binary units with some input.
+func LogProbability(states, input engine.Value) engine.Value {
 	return states.Mul(input).Sub(input.Softplus()).Sum(1)
 }
 
 // Sizes are those of the stack in a store.
 func Sizes(store *engine.Store) (visible int, hidden []int) {
 	for layer := 1; ; layer++ {
-		shape := store.Shape(UpName(layer) + ".weight")
+		shape := store.Shape(upName(layer) + ".weight")
 		if len(shape) != 2 {
 			return visible, hidden
 		}
@@ -109,7 +109,7 @@ func Untie(_ context.Context, p *engine.Pause) (err error) {
 	_, hidden := Sizes(p.Net.Store())
 	for layer := range hidden {
 		for _, part := range []string{".weight", ".visible_bias"} {
-			err = cmp.Or(err, host.Copy(p.Net.Store(), UpName(layer+1)+part, DownName(layer+1)+part))
+			err = cmp.Or(err, host.Copy(p.Net.Store(), upName(layer+1)+part, downName(layer+1)+part))
 		}
 	}
 	return err
