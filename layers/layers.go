@@ -4,24 +4,15 @@
 // layouts are PyTorch's.
 package layers
 
-import (
-	"math"
-
-	"github.com/origo/origo/engine"
-)
-
-// scaled is He's initialisation, which keeps the variance through a ReLU layer.
-func scaled(fanIn int) engine.Init {
-	bound := math.Sqrt(6 / float64(fanIn))
-	return engine.Uniform(-bound, bound)
-}
+import "github.com/origo/origo/engine"
 
 // Dense is x Wᵀ + b along the last axis, with the parameters name.weight
 // [outputs, inputs] and name.bias.
-func Dense(x engine.Value, name string, outputs int) engine.Value {
-	g, inputs := x.Graph(), x.Dim(-1)
-	rows := x.Reshape(-1, inputs).MatMul(g.Param(name+".weight", scaled(inputs), outputs, inputs).T())
-	return rows.Add(g.Param(name+".bias", nil, outputs)).Reshape(withLast(x, outputs)...)
+func Dense(x engine.Value, name string, outputs int, options ...Option) engine.Value {
+	inputs := x.Dim(-1)
+	p := paramsOf(name, scaled(inputs), options)
+	rows := x.Reshape(-1, inputs).MatMul(p.weight(x.Graph(), outputs, inputs).T())
+	return p.addBias(rows).Reshape(withLast(x, outputs)...)
 }
 
 // linear is x Wᵀ, with no bias, along the last axis.
@@ -37,10 +28,10 @@ func withLast(x engine.Value, last int) []int {
 
 // Conv convolves images [N,H,W,C] with square filters, with the parameters
 // name.weight [outputs, C/groups, size, size] and name.bias.
-func Conv(x engine.Value, name string, outputs, size int, opts engine.ConvOptions) engine.Value {
-	g, inputs := x.Graph(), x.Dim(-1)/max(1, opts.Groups)
-	filter := g.Param(name+".weight", scaled(inputs*size*size), outputs, inputs, size, size)
-	return x.Conv(filter, opts).Add(g.Param(name+".bias", nil, outputs))
+func Conv(x engine.Value, name string, outputs, size int, opts engine.ConvOptions, options ...Option) engine.Value {
+	inputs := x.Dim(-1) / max(1, opts.Groups)
+	p := paramsOf(name, scaled(inputs*size*size), options)
+	return p.addBias(x.Conv(p.weight(x.Graph(), outputs, inputs, size, size), opts))
 }
 
 // Flatten makes each item a row. Images are laid out channel by channel, as
@@ -66,6 +57,6 @@ func Dropout(x engine.Value, rate float64) engine.Value {
 }
 
 // Embedding looks up Int32 symbols in the parameter name.weight [count, size].
-func Embedding(symbols engine.Value, name string, count, size int) engine.Value {
-	return symbols.Graph().Param(name+".weight", engine.Normal(1), count, size).Gather(symbols)
+func Embedding(symbols engine.Value, name string, count, size int, options ...Option) engine.Value {
+	return paramsOf(name, engine.Normal(1), options).weight(symbols.Graph(), count, size).Gather(symbols)
 }

@@ -10,21 +10,24 @@ const (
 
 func normParams(x engine.Value, name string) (weight, bias engine.Value) {
 	g := x.Graph()
-	return g.Param(name+".weight", engine.Exactly(1), x.Dim(-1)), g.Param(name+".bias", nil, x.Dim(-1))
+	weight = g.Param(name+".weight", engine.Exactly(1), x.Dim(-1))
+	return weight, g.Param(name+".bias", nil, x.Dim(-1))
 }
 
-// BatchNorm standardises each place on the last axis, and then scales and shifts
+// BatchNorm standardises each channel of the last axis, and then scales and shifts
 // it by the parameters name.weight and name.bias. Training uses the statistics of
 // the batch, and follows them in name.running_mean and name.running_var. Those
 // are used in prediction, in a frozen layer, and for a batch of one row. A layer
 // that is used twice in a step follows both batches, in the order of use.
 func BatchNorm(x engine.Value, name string) engine.Value {
-	g, rows := x.Graph(), 1
+	g := x.Graph()
+	rows := 1
 	for axis := range len(x.Shape()) - 1 {
 		rows *= x.Dim(axis)
 	}
 	weight, bias := normParams(x, name)
-	runningMean, runningVariance := g.State(name+".running_mean", nil, x.Dim(-1)), g.State(name+".running_var", engine.Exactly(1), x.Dim(-1))
+	runningMean := g.State(name+".running_mean", nil, x.Dim(-1))
+	runningVariance := g.State(name+".running_var", engine.Exactly(1), x.Dim(-1))
 	if !g.Training() || runningMean.Frozen() || rows == 1 {
 		return x.Sub(runningMean).Mul(weight.Div(runningVariance.Shift(normEpsilon).Sqrt())).Add(bias)
 	}
@@ -38,8 +41,41 @@ func BatchNorm(x engine.Value, name string) engine.Value {
 // it by the parameters name.weight and name.bias.
 func LayerNorm(x engine.Value, name string) engine.Value {
 	weight, bias := normParams(x, name)
-	mean := func(v engine.Value) engine.Value { return v.Mean(-1).Reshape(-1, 1) }
-	rows := x.Reshape(-1, x.Dim(-1))
-	centred := rows.Sub(mean(rows))
-	return centred.Div(mean(centred.Square()).Shift(normEpsilon).Sqrt()).Mul(weight).Add(bias).Reshape(x.Shape()...)
+	return standardise(x.Reshape(-1, x.Dim(-1))).Mul(weight).Add(bias).Reshape(x.Shape()...)
+}
+
+// RMSNorm divides each row along the last axis by √(mean(x²) + 1e-5), and then
+// scales it by the parameter name.weight.
+func RMSNorm(x engine.Value, name string) engine.Value {
+	weight := x.Graph().Param(name+".weight", engine.Exactly(1), x.Dim(-1))
+	return overRMS(x.Reshape(-1, x.Dim(-1))).Mul(weight).Reshape(x.Shape()...)
+}
+
+// GroupNorm divides the channels of x [N,...,C] into groups of neighbours, and standardises
+// each group of each item over all its positions. It then scales and shifts each channel
+// by the parameters name.weight and name.bias. Unlike [BatchNorm], it treats each item alone.
+func GroupNorm(x engine.Value, name string, groups int) engine.Value {
+	if len(x.Shape()) < 2 || groups < 1 || x.Dim(-1)%groups != 0 {
+		return x.Graph().Errorf("GroupNorm: %v must be [N,...,C], with C a multiple of the %d groups", x, groups)
+	}
+	weight, bias := normParams(x, name)
+	items := x.Dim(0)
+	channels := x.Dim(-1)
+	// The positions are summed first, and each group's channels after, so x is never transposed.
+	groupMean := func(v engine.Value) engine.Value {
+		means := v.Mean(1).Reshape(items, groups, -1).Mean(2).Reshape(items, groups, 1)
+		return means.Broadcast(items, groups, channels/groups).Reshape(items, 1, channels)
+	}
+	positions := x.Reshape(items, -1, channels)
+	centred := positions.Sub(groupMean(positions))
+	gain := weight.Div(groupMean(centred.Square()).Shift(normEpsilon).Sqrt())
+	return centred.Mul(gain).Add(bias).Reshape(x.Shape()...)
+}
+
+func rowMeans(rows engine.Value) engine.Value { return rows.Mean(-1).Reshape(-1, 1) }
+
+func standardise(rows engine.Value) engine.Value { return overRMS(rows.Sub(rowMeans(rows))) }
+
+func overRMS(rows engine.Value) engine.Value {
+	return rows.Div(rowMeans(rows.Square()).Shift(normEpsilon).Sqrt())
 }

@@ -1,0 +1,23 @@
+package layers
+
+import (
+	"math"
+
+	"github.com/origo/origo/engine"
+)
+
+// GELUTanh is the approximation of the Gaussian error linear unit that GPT-2 uses:
+// x (1 + tanh(√(2/π) (x + 0.044715 x³))) / 2.
+func GELUTanh(x engine.Value) engine.Value {
+	// (1 + tanh(u)) / 2 is sigmoid(2u), which takes fewer ops.
+	scale := 2 * math.Sqrt(2/math.Pi)
+	return x.Mul(x.Square().Scale(0.044715 * scale).Shift(scale).Mul(x).Sigmoid())
+}
+
+// SiLU is x sigmoid(x), also called swish.
+func SiLU(x engine.Value) engine.Value { return x.Mul(x.Sigmoid()) }
+
+// LeakyReLU is x where that is positive, and slope x elsewhere.
+func LeakyReLU(x engine.Value, slope float64) engine.Value {
+	return x.ReLU().Scale(1 - slope).Add(x.Scale(slope))
+}
