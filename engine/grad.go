@@ -5,7 +5,8 @@ import "slices"
 // Grad adds to the graph the gradient of a scalar y with respect to each of some
 // values. Each derivative runs on the lane of its forward op.
 func Grad(y Value, of ...Value) []Value {
-	g, gradients := y.Graph(), backpropagate(y, of)
+	g := y.Graph()
+	gradients := backpropagate(y, of)
 	for i, x := range of {
 		if gradients[i].node == nil {
 			gradients[i] = g.Const(0).Broadcast(x.shape()...)
@@ -17,14 +18,25 @@ func Grad(y Value, of ...Value) []Value {
 // Update is a direction in which an optimizer should move a parameter.
 type Update struct{ Param, Direction Value }
 
-// Descend is the learning rule of backpropagation: minus the gradient of a
-// scalar loss, for every parameter that the loss depends on.
-func Descend(loss Value) []Update {
+// Descend is the learning rule of backpropagation: minus the gradient of a scalar
+// loss, for every parameter that the loss depends on and that is not frozen.
+// Patterns, like those of [Group.Params], keep it to the parameters that they match.
+func Descend(loss Value, patterns ...string) []Update {
+	g := loss.Graph()
+	chosen := newSelector(patterns)
+	var names []string
 	var params []Value
-	for _, n := range loss.Graph().nodes {
-		if n.variable != nil && n.variable.trainable {
-			params = append(params, Value{n})
+	for _, n := range g.nodes {
+		if n.variable == nil || !n.variable.trainable {
+			continue
 		}
+		names = append(names, n.variable.name)
+		if param := (Value{n}); chosen.selects(n.variable.name) && !param.Frozen() {
+			params = append(params, param)
+		}
+	}
+	if err := chosen.check(names); err != nil {
+		g.Errorf("Descend: %w", err)
 	}
 	var updates []Update
 	for i, direction := range backpropagate(loss.Scale(-1), params) {
@@ -38,7 +50,8 @@ func Descend(loss Value) []Update {
 // backpropagate gives the gradient of each target, or the zero Value if y does
 // not depend on it.
 func backpropagate(y Value, targets []Value) []Value {
-	g, result := y.Graph(), make([]Value, len(targets))
+	g := y.Graph()
+	result := make([]Value, len(targets))
 	if !g.accepts("Grad", append(slices.Clone(targets), y)...) {
 		return result
 	}

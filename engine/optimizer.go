@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 )
 
@@ -22,6 +23,12 @@ type Optimizer struct {
 	Momentum float64
 	// Nesterov makes sgd look ahead along its momentum.
 	Nesterov bool
+	// Beta1 and Beta2 are how much of its averages of the directions and of their squares
+	// adam keeps at each step; 0 means 0.9 and 0.999. Beta2 is also rmsprop's alpha
+	// (0.99) and adadelta's rho (0.9). See [ZeroBeta].
+	Beta1, Beta2 float64
+	// Epsilon keeps a divisor from zero. 0 means 1e-8, or 1e-10 for adagrad and 1e-6 for adadelta.
+	Epsilon float64
 	// WeightDecay times a parameter is taken from its direction. With adamw, that
 	// times the rate is taken from the parameter itself.
 	WeightDecay float64
@@ -32,76 +39,81 @@ type Optimizer struct {
 	// update. The units run along the first axis of a parameter with two or more.
 	MaxNorm float64
 	// RateSchedule and MomentumSchedule, if set, multiply Rate and Momentum.
-	RateSchedule, MomentumSchedule Schedule
+	RateSchedule, MomentumSchedule Schedule `json:"-"`
+	// Steps is the length of the schedules in [Optimizer.Apply], after which they
+	// keep their last values. In a [Phase] they last as long as it does.
+	Steps int
+	// Groups give some parameters another rate, no decay or another optimizer, or freeze them.
+	Groups []Group
 }
 
-// check refuses an unknown method, and options that the method would ignore.
+// ZeroBeta stands for a Beta1 or Beta2 of 0, since 0 itself means the default.
+const ZeroBeta = 1e-300
+
+// check refuses an unknown method, numbers out of range, and options that the method would ignore.
 func (o Optimizer) check() error {
-	switch method := cmp.Or(o.Method, "sgd"); {
-	case methods[method] == nil:
-		return fmt.Errorf("unknown optimizer %q: use one of %v", method, slices.Sorted(maps.Keys(methods))[1:])
-	case o.Momentum != 0 && method != "sgd" && method != "rmsprop":
-		return fmt.Errorf("%s has no momentum: only sgd and rmsprop do", method)
-	case o.Nesterov && (method != "sgd" || o.Momentum == 0):
+	name := cmp.Or(o.Method, "sgd")
+	method, isKnown := methods[name]
+	rates := o.rates()
+	for _, name := range slices.Sorted(maps.Keys(rates)) {
+		if v := *rates[name]; !(v >= 0) || math.IsInf(v, 0) {
+			return fmt.Errorf("%s is %v, and must be a number that is not negative", name, v)
+		}
+	}
+	switch {
+	case !isKnown:
+		return fmt.Errorf("unknown optimizer %q: use one of %v", name, slices.Sorted(maps.Keys(methods)))
+	case o.Momentum != 0 && name != "sgd" && name != "rmsprop":
+		return fmt.Errorf("%s has no momentum: only sgd and rmsprop do", name)
+	case o.Nesterov && (name != "sgd" || o.Momentum == 0):
 		return errors.New("nesterov needs sgd with some momentum")
+	case o.Beta1 != 0 && method.beta1 == 0:
+		return fmt.Errorf("%s has no beta1: only adam and adamw do", name)
+	case o.Beta2 != 0 && method.beta2 == 0:
+		return fmt.Errorf("%s has no beta2: only adam, adamw, rmsprop and adadelta do", name)
+	case o.Epsilon != 0 && method.epsilon == 0:
+		return fmt.Errorf("%s has no epsilon", name)
+	case o.Epsilon != 0 && o.Epsilon < smallestEpsilon:
+		return fmt.Errorf("epsilon is %v, and in float32 must be at least %v", o.Epsilon, smallestEpsilon)
+	case float32(max(o.Beta1, o.Beta2)) >= 1:
+		return fmt.Errorf("a beta is %v, and must be less than 1 in float32", max(o.Beta1, o.Beta2))
+	case o.Steps < 0 || o.Steps > maxCountedSteps:
+		return fmt.Errorf("the optimizer's Steps is %d, and must be from 0 to %d", o.Steps, maxCountedSteps)
+	}
+	for i, group := range o.Groups {
+		if err := group.check(); err != nil {
+			return fmt.Errorf("parameter group %d: %w", i+1, err)
+		}
 	}
 	return nil
 }
 
+// smallestEpsilon is above the denormals, which are flushed to zero.
+const smallestEpsilon = 1e-37
+
+// rates are the options that are numbers, under the words that messages use.
+func (o *Optimizer) rates() map[string]*float64 {
+	return map[string]*float64{
+		"learning rate": &o.Rate, "momentum": &o.Momentum, "weight decay": &o.WeightDecay, "clip norm": &o.ClipNorm, "max norm": &o.MaxNorm,
+		"beta1": &o.Beta1, "beta2": &o.Beta2, "epsilon": &o.Epsilon,
+	}
+}
+
+func (o Optimizer) withDefaults() Optimizer {
+	o.Method = cmp.Or(o.Method, "sgd")
+	usual := methods[o.Method]
+	o.Rate = cmp.Or(o.Rate, usual.rate)
+	o.Beta1 = cmp.Or(o.Beta1, usual.beta1)
+	o.Beta2 = cmp.Or(o.Beta2, usual.beta2)
+	o.Epsilon = cmp.Or(o.Epsilon, usual.epsilon)
+	return o
+}
+
 func (o Optimizer) apply(s *Step, updates []Update) {
-	updates = s.movable(updates)
-	if o.ClipNorm != 0 {
-		s.clip(updates, o.ClipNorm)
-	}
-	move := methods[o.Method](o, s)
-	for _, u := range updates {
-		s.OnLane(u.Direction.call.Lane, func() {
-			moved := move(u.Param, u.Direction)
-			if o.MaxNorm != 0 && len(moved.shape()) > 1 {
-				moved = boundUnits(moved, o.MaxNorm)
-			}
-			s.Assign(u.Param, moved)
-		})
-	}
+	o.update(application{Graph: s.Graph, prefix: phasePrefix, clock: stepClock{s}}, s.movable(o, updates))
 }
 
-// movable checks a rule's updates, and gives those whose parameters are not frozen.
-func (s *Step) movable(updates []Update) (movable []Update) {
-	for _, u := range updates {
-		switch {
-		case !s.accepts("Update", u.Param, u.Direction):
-		case u.Param.variable == nil || u.Param.String() != u.Direction.String():
-			s.Errorf("Update: it needs a variable and a direction of one shape, not %s %v and %v", u.Param.call.Op, u.Param, u.Direction)
-		case !u.Param.variable.frozen:
-			movable = append(movable, u)
-		}
-	}
-	return movable
-}
+// stepClock is the clock of a phase.
+type stepClock struct{ *Step }
 
-// clip bounds the joint norm of the directions, as clip_grad_norm_ does.
-func (s *Step) clip(updates []Update, limit float64) {
-	total := s.Const(0)
-	for _, u := range updates {
-		var own Value
-		s.OnLane(u.Direction.call.Lane, func() { own = u.Direction.Square().Sum() })
-		total = total.Add(own)
-	}
-	factor := shrinkage(total.Sqrt().Shift(1e-6), limit)
-	for i, u := range updates {
-		s.OnLane(u.Direction.call.Lane, func() { updates[i].Direction = u.Direction.Mul(factor) })
-	}
-}
-
-// boundUnits bounds the norm of each slice along the first axis.
-func boundUnits(weights Value, limit float64) Value {
-	units := weights.Reshape(weights.Dim(0), -1)
-	norms := units.Square().Sum(1).Sqrt().Reshape(-1, 1)
-	return units.Mul(shrinkage(norms, limit)).Reshape(weights.shape()...)
-}
-
-// shrinkage is min(1, limit/norm).
-func shrinkage(norm Value, limit float64) Value {
-	bound := norm.Graph().Const(limit)
-	return bound.Div(norm.Max(bound))
-}
+func (c stepClock) follow(f timeFunction) Value { return c.Step.follow(f.at) }
