@@ -136,6 +136,9 @@ func (o Optimizer) update(a application, updates []Update) {
 		owned[t.owner] = append(owned[t.owner], &updates[i])
 	}
 	for owner := -1; owner < len(groups); owner++ {
+		if len(owned[owner]) == 0 {
+			continue
+		}
 		if limit := o.treating(treatment{owner: owner}).ClipNorm; limit != 0 {
 			a.clip(owned[owner], limit)
 		}

@@ -107,7 +107,7 @@ class Recorder:
             return inputs[BATCH_PREFIX + name]
 
         before = self.start(step, Batch(numbers), starts)
-        self.optimizer.zero_grad()
+        self.module.zero_grad()
         outputs = self.module(Batch(numbers))
         outputs["loss"].backward()
         leaves = inputs | dict(self.module.named_parameters())
@@ -132,7 +132,7 @@ class Recorder:
 
     def update(self) -> None:
         if self.case.clip_norm:
-            nn.utils.clip_grad_norm_(self.module.parameters(), self.case.clip_norm)
+            nn.utils.clip_grad_norm_(list(self.module.parameters())[self.case.clipped], self.case.clip_norm)
         self.optimizer.step()
         self.scheduler.step()
         for weights in self.module.parameters():

@@ -1,7 +1,7 @@
 """The cases of internal/testkit/parity/cases_test.go, in PyTorch."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import torch
@@ -99,9 +99,28 @@ class Case:
     module: Callable[[], nn.Module]
     optimizer: Callable[[Iterator[nn.Parameter]], optim.Optimizer] = partial(optim.SGD, lr=0.5, momentum=0.9)
     schedule: Callable[[optim.Optimizer], LRScheduler] = constant
+    clipped: slice = field(default_factory=lambda: slice(None))  # of the parameters
     clip_norm: float | None = None
     max_norm: float | None = None
     large: bool = False
+
+
+def grouped(parameters: Iterator[nn.Parameter]) -> optim.Optimizer:
+    weight1, bias1, weight2, bias2 = parameters
+    adamw = optim.AdamW([weight2], lr=0.03, weight_decay=0.5)
+    adamw.add_param_group({"params": [bias2], "weight_decay": 0})
+    adamw.add_param_group({"params": [weight1], "lr": 0.009})
+    adamw.add_param_group({"params": [bias1], "lr": 0.009, "weight_decay": 0})
+    return adamw
+
+
+def two_optimizers(parameters: Iterator[nn.Parameter]) -> optim.Optimizer:
+    """The second follows each step of the first. Neither has the first layer's bias."""
+    weight1, _, *rest = parameters
+    first = optim.SGD([weight1], lr=0.5, momentum=0.9, weight_decay=0.05)
+    second = optim.Adadelta(rest, lr=2)
+    first.register_step_post_hook(lambda *_: second.step())
+    return first
 
 
 residual = partial(optim.SGD, lr=0.1, momentum=0.9, weight_decay=5e-4)
@@ -126,6 +145,13 @@ CASES = {
         partial(optim.AdamW, lr=0.03, weight_decay=0.5),
         partial(optim.lr_scheduler.MultiStepLR, milestones=[10, 15], gamma=0.5),
     ),
+    "adam-betas": Case(Perceptron, partial(optim.Adam, lr=0.03, betas=(0.5, 0.9), eps=0.01)),
+    "adam-zero-beta": Case(Perceptron, partial(optim.Adam, lr=0.03, betas=(0.0, 0.999))),
+    "adadelta-rho": Case(Perceptron, partial(optim.Adadelta, rho=0.6, eps=1e-3)),
+    "adagrad-epsilon": Case(Perceptron, partial(optim.Adagrad, eps=0.05)),
+    "rmsprop-alpha": Case(Perceptron, partial(optim.RMSprop, alpha=0.7, eps=0.02)),
+    "groups": Case(Perceptron, grouped, warm_cosine),
+    "two-optimizers": Case(Perceptron, two_optimizers, clipped=slice(1), clip_norm=0.5),
     "clip": Case(Perceptron, partial(optim.SGD, lr=0.5, momentum=0.9, weight_decay=0.05), clip_norm=0.9),
     "max-norm": Case(Perceptron, partial(optim.SGD, lr=0.5), max_norm=0.6),
     "warm-cosine": Case(Perceptron, partial(optim.SGD, lr=1, momentum=0.9), warm_cosine),

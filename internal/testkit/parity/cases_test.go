@@ -49,6 +49,20 @@ var optimizers = map[string]engine.Optimizer{
 	"rmsprop-momentum": {Method: "rmsprop", Momentum: 0.8},
 	"adam":             {Method: "adam", WeightDecay: 0.05},
 	"adamw":            {Method: "adamw", Rate: 0.03, WeightDecay: 0.5, RateSchedule: engine.StepDecay(0.5, 0.5, 0.75)},
+	"adam-betas":       {Method: "adam", Rate: 0.03, Beta1: 0.5, Beta2: 0.9, Epsilon: 0.01},
+	"adam-zero-beta":   {Method: "adam", Rate: 0.03, Beta1: engine.ZeroBeta},
+	"adadelta-rho":     {Method: "adadelta", Beta2: 0.6, Epsilon: 1e-3},
+	"adagrad-epsilon":  {Method: "adagrad", Epsilon: 0.05},
+	"rmsprop-alpha":    {Method: "rmsprop", Beta2: 0.7, Epsilon: 0.02},
+	"groups": {Method: "adamw", Rate: 0.03, WeightDecay: 0.5, RateSchedule: engine.WarmUp(0.25).Times(engine.Cosine), Groups: []engine.Group{
+		{Params: []string{"*.bias"}, NoDecay: true},
+		{Params: []string{"fc1"}, RateFactor: 0.3},
+	}},
+	// Neither the frozen bias nor the second layer counts towards the first layer's norm.
+	"two-optimizers": {Rate: 0.5, Momentum: 0.9, WeightDecay: 0.05, ClipNorm: 0.5, Groups: []engine.Group{
+		{Params: []string{"fc1.bias"}, Frozen: true},
+		{Params: []string{"*", "!fc1"}, Optimizer: &engine.Optimizer{Method: "adadelta", Rate: 2}},
+	}},
 	// The gradients' norm falls on both sides of this limit.
 	"clip":        {Rate: 0.5, Momentum: 0.9, WeightDecay: 0.05, ClipNorm: 0.9},
 	"max-norm":    {Rate: 0.5, MaxNorm: 0.6},
