@@ -4,9 +4,22 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/origo/origo/internal/fault"
 )
 
 var wordStart = regexp.MustCompile(`(.)([A-Z])`)
+
+// flagOfOption spells a field of engine.Options as the command takes it.
+func flagOfOption(option fault.Option) string {
+	switch option {
+	case "Dir":
+		return "--out"
+	case "Pretrained.Path":
+		return "--init"
+	}
+	return flagOf(strings.TrimPrefix(string(option), "Pretrained."), "")
+}
 
 // flagOf spells a field of data.Options, and any value, as the command takes it.
 func flagOf(field, value string) string {

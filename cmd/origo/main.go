@@ -58,7 +58,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		s.notef("origo: interrupted")
 		return exitInterrupted
 	}
-	s.notef("origo: %v", err)
+	s.notef("origo: %s", fault.Message(err, flagOfOption))
 	if fault.IsInput(err) {
 		return exitBadInput
 	}
