@@ -11,7 +11,12 @@ import (
 type Option func(*params)
 
 // WeightInit gives a layer's weights their initial values. Nil leaves zeros.
-func WeightInit(init engine.Init) Option { return func(p *params) { p.weightInit = init } }
+func WeightInit(init engine.Init) Option {
+	return func(p *params) {
+		p.weightInit = init
+		p.hasWeightInit = true
+	}
+}
 
 // BiasInit gives a layer's bias its initial values.
 func BiasInit(init engine.Init) Option { return func(p *params) { p.biasInit = init } }
@@ -21,9 +26,9 @@ func NoBias() Option { return func(p *params) { p.noBias = true } }
 
 // params declares the weight and the bias of one layer.
 type params struct {
-	name                 string
-	weightInit, biasInit engine.Init
-	noBias               bool
+	name                  string
+	weightInit, biasInit  engine.Init
+	hasWeightInit, noBias bool
 }
 
 func paramsOf(name string, usual engine.Init, options []Option) params {

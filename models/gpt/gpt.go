@@ -1,0 +1,80 @@
+// Package gpt holds GPT-2: a stack of causal transformer blocks that predicts the next symbol
+// of a text. Its parameters have the names and layouts of Hugging Face's GPT2LMHeadModel.
+package gpt
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/origo/origo/data"
+	"github.com/origo/origo/engine"
+	"github.com/origo/origo/layers"
+)
+
+// Config shapes the network. Start from [Default].
+type Config struct {
+	Layers  int     `set:"layers" help:"transformer blocks"`
+	Width   int     `set:"width" help:"length of a symbol's vector"`
+	Heads   int     `set:"heads" help:"attention heads in each block; they share the width"`
+	Context int     `set:"context" help:"positions that the model has vectors for; at least the window"`
+	Dropout float64 `set:"dropout" help:"fraction dropped of the embeddings and of each block's two outputs"`
+}
+
+// New is a model of set, which is a text.
+func New(set *data.Set, c Config) engine.Model {
+	n := net{Config: c, symbols: len(set.Classes)}
+	phase := c.phase(set)
+	phase.Rule = func(s *engine.Step) []engine.Update {
+		losses := n.losses(s.Inputs, s.Targets)
+		s.Report("loss", losses)
+		return engine.Descend(losses.Mean())
+	}
+	return engine.Model{
+		Name:    "gpt",
+		Predict: func(windows engine.Value) engine.Value { return n.scores(n.features(windows, nil)) },
+		Phases:  []engine.Phase{phase},
+	}
+}
+
+// net is a configuration, with the size of the vocabulary.
+type net struct {
+	Config
+	symbols int
+}
+
+// embedding is the symbols' vectors, which are also the weights of the head.
+func (n net) embedding(g *engine.Graph) engine.Value {
+	return g.Param("transformer.wte.weight", engine.Normal(0.02), n.symbols, n.Width)
+}
+
+// features reads symbols [B,T], and gives what the head reads [B,T,Width].
+func (n net) features(symbols engine.Value, cache *layers.Cache) engine.Value {
+	g := symbols.Graph()
+	if cache == nil && symbols.Dim(1) > n.Context {
+		return g.Errorf("the context is %d, and must be at least the data's window of %d", n.Context, symbols.Dim(1))
+	}
+	positions := layers.Embedding(layers.Positions(symbols, cache), "transformer.wpe", n.Context, n.Width, layers.WeightInit(engine.Normal(0.02)))
+	x := layers.Dropout(n.embedding(g).Gather(symbols).Add(positions), n.Dropout)
+
+	deviation := 0.02
+	opts := layers.TransformerOptions{
+		GPT2: true, Causal: true, Cache: cache, Dropout: n.Dropout,
+		// The sum of all blocks' outputs then starts at the same size at any depth.
+		OutputInit: engine.Normal(0.02 / math.Sqrt(float64(2*n.Layers))),
+	}
+	for i := range n.Layers {
+		x = layers.TransformerBlock(x, fmt.Sprint("transformer.h.", i), n.Heads, opts, layers.WeightInit(engine.Normal(deviation)))
+	}
+	return layers.LayerNorm(x, "transformer.ln_f")
+}
+
+// scores rates each symbol as the next, along the last axis.
+func (n net) scores(features engine.Value) engine.Value {
+	shape := features.Shape()
+	rows := features.Reshape(-1, n.Width).MatMul(n.embedding(features.Graph()).T())
+	return rows.Reshape(append(shape[:max(0, len(shape)-1)], n.symbols)...)
+}
+
+func (n net) losses(windows, targets engine.Value) engine.Value {
+	return engine.CrossEntropy(n.scores(n.features(windows, nil)), targets)
+}
