@@ -2,12 +2,10 @@ package data
 
 import (
 	"context"
-	"slices"
 
 	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/data/internal/codec"
-	"github.com/origo/origo/internal/fault"
 )
 
 // Fields are arrays by name. Items run along the first axis of each.
@@ -27,51 +25,50 @@ func (s *Set) Fields() []Field {
 	if s == nil {
 		return nil
 	}
-	var fields []Field
-	switch {
-	case s.Inputs != nil:
-		fields = append(fields, codec.FieldOf(InputsField, s.Inputs))
-	case s.stream != nil:
-		fields = append(fields, Field{Name: InputsField, DType: "uint8", Shape: slices.Clone(s.Shape)})
+	return s.forCodec().Fields()
+}
+
+// TargetField describes the targets of a set that has exactly one target field, held or streamed.
+func (s *Set) TargetField() (target Field, ok bool) {
+	targets := codec.TargetFields(s.Fields())
+	if len(targets) != 1 {
+		return Field{}, false
 	}
-	if s.Targets != nil {
-		target := codec.FieldOf(TargetsField, s.Targets)
-		target.Target = true
-		if target.DType == "int32" {
-			target.Classes = s.Classes
-		}
-		fields = append(fields, target)
-	}
-	return fields
+	return targets[0], true
 }
 
 // Held returns the fields that are in memory, without copying them. The others
 // are streamed, and only [Set.Read] gives them.
 func (s *Set) Held() Fields {
-	held := Fields{}
-	if s != nil && s.Inputs != nil {
-		held[InputsField] = s.Inputs
+	if s == nil {
+		return nil
 	}
-	if s != nil && s.Targets != nil {
-		held[TargetsField] = s.Targets
-	}
-	return held
+	return s.forCodec().Held()
 }
 
 // Read returns a copy of every field of some items, at least one, in the order
-// given. It is safe for concurrent use.
+// given. A streamed set gives the bytes that a held one has. It is safe for concurrent use.
 func (s *Set) Read(ctx context.Context, rows []int32) (Fields, error) {
-	inputs, err := s.Items(ctx, rows)
-	if err != nil {
+	if err := s.checkRows(ctx, rows); err != nil {
 		return nil, err
 	}
-	fields := Fields{InputsField: inputs}
-	if s.Targets == nil {
-		return fields, nil
+	return s.forCodec().Read(ctx, rows)
+}
+
+// Sample returns a set that holds every field in memory, to take statistics from. That is s
+// itself if it streams nothing, and otherwise up to n of its items, evenly spaced.
+func (s *Set) Sample(ctx context.Context, n int) (*Set, error) {
+	if s == nil || s.stream == nil {
+		return s, nil
 	}
-	if s.Targets.Dims() == 0 || s.Targets.Shape()[0] != s.Len() {
-		return nil, fault.Inputf("the set has %d inputs, but targets of shape %v", s.Len(), s.Targets.Shape())
+	total := s.Len()
+	rows := make([]int32, max(0, min(n, total)))
+	for i := range rows {
+		rows[i] = int32(i * total / len(rows))
 	}
-	fields[TargetsField], err = codec.Pick(s.Targets, rows)
-	return fields, err
+	if err := s.checkRows(ctx, rows); err != nil {
+		return nil, err
+	}
+	sample, err := s.forCodec().InMemory(ctx, rows)
+	return fromCodec(sample), err
 }

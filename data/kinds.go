@@ -48,6 +48,8 @@ const (
 	// rating as above. The targets [N,M] are those of the same slots. A model predicts
 	// for a row's first user. [Set.KnownRatings] and [Set.TargetRatings] read either layout.
 	Ratings = codec.Ratings
+	// Records have several input fields or several target fields, which [Schema.Named] lists.
+	Records = codec.Records
 )
 
 // Each list is in the order in which its codecs are asked about a source.

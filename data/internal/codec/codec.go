@@ -48,4 +48,5 @@ const (
 	Lines   Kind = "lines"
 	Pairs   Kind = "pairs"
 	Ratings Kind = "ratings"
+	Records Kind = "records"
 )

@@ -1,12 +1,11 @@
 package codec
 
 import (
+	"context"
 	"hash/maphash"
 	"slices"
 
 	"gorgonia.org/tensor"
-
-	"github.com/origo/origo/internal/backend"
 )
 
 // KeySeed seeds the hashes that tell equal items. Only their equality matters, so
@@ -23,21 +22,64 @@ func RowKeys(content []byte, count int) []uint64 {
 	return keys
 }
 
-func tensorKeys(t *tensor.Dense) ([]uint64, error) {
-	t, err := rowMajor(t)
+// A Keyer is a [Stream] that knows which of its inputs are equal, without reading them.
+type Keyer interface {
+	Keys() []uint64
+}
+
+// keyChunkBytes is how much of a stream is read at once to hash it.
+const keyChunkBytes = 16 << 20
+
+// hashes gives each item a key for its inputs and, if it has targets, one for those.
+// It reads a stream once, unless that is a Keyer.
+func (s *Set) hashes() (inputs, targets []uint64, err error) {
+	fields := s.Fields()
+	inputs = make([]uint64, s.Len())
+	if len(TargetFields(fields)) > 0 {
+		targets = make([]uint64, s.Len())
+	}
+	add := func(arrays Fields, first int) error {
+		for _, f := range fields {
+			keys := inputs
+			if f.Target {
+				keys = targets
+			}
+			if err := mixKeys(keys[first:], arrays[f.Name]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if keyer, ok := s.Stream.(Keyer); ok {
+		inputs = keyer.Keys()
+	} else if s.Stream != nil {
+		size := max(1, keyChunkBytes/ItemBytes(fields))
+		for from := 0; from < s.Len(); from += size {
+			arrays, err := s.Stream.Read(context.Background(), Ascending(from, min(from+size, s.Len())))
+			if err != nil {
+				return nil, nil, err
+			}
+			if err := add(arrays, from); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	return inputs, targets, add(s.Held(), 0)
+}
+
+// mixKeys hashes each of some items, which may be nil, into its key.
+func mixKeys(keys []uint64, items *tensor.Dense) error {
+	if items == nil {
+		return nil
+	}
+	items, err := RowMajor(items)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var content []byte
-	switch t.Dtype() {
-	case tensor.Uint8:
-		content = t.Uint8s()
-	case tensor.Int32:
-		content = backend.Cast[uint8](t.Int32s())
-	default:
-		content = backend.Cast[uint8](t.Float32s())
+	for i, key := range RowKeys(Content(items), items.Shape()[0]) {
+		keys[i] = maphash.Comparable(KeySeed, [2]uint64{keys[i], key})
 	}
-	return RowKeys(content, t.Shape()[0]), nil
+	return nil
 }
 
 func distinctKeys(count int) []uint64 {
@@ -58,10 +100,7 @@ func (s Schema) SplitKeys(keys []uint64) []uint64 {
 
 // Keys are equal for the items that have equal inputs, unless the schema lets those be split.
 func (s *Set) Keys() ([]uint64, error) {
-	if s.Inputs == nil {
-		return s.SplitKeys(s.Stream.Keys()), nil
-	}
-	keys, err := tensorKeys(s.Inputs)
+	keys, _, err := s.hashes()
 	return s.SplitKeys(keys), err
 }
 

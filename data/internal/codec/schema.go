@@ -12,6 +12,8 @@ type Schema struct {
 	Kind Kind `json:"kind"`
 	// Shape is the shape of one input item.
 	Shape []int `json:"shape"`
+	// Named lists the fields of a set that a program made with names of its own, with the inputs first.
+	Named []Field `json:"fields,omitempty"`
 	// Classes names each class number, or spells each symbol of a text or of the
 	// targets of pairs.
 	Classes []string `json:"classes,omitempty"`
@@ -44,9 +46,13 @@ type Schema struct {
 	// Input names the column that holds the text of lines or pairs, or the names of image files.
 	Input string `json:"input,omitempty"`
 	// InputAs says how that text is tokenized, and TargetAs says so for the
-	// targets of pairs: into "words", "tokens" or "characters".
+	// targets of pairs: into "words", "tokens" or "characters". For a plain text it is "bpe",
+	// or "" for code points.
 	InputAs  string `json:"input_as,omitempty"`
 	TargetAs string `json:"target_as,omitempty"`
+	// Merges are those of byte-pair encoding in order of rank, each two symbols with a space
+	// between them. They and Classes spell bytes as GPT-2's merges.txt and vocab.json do.
+	Merges []string `json:"merges,omitempty"`
 	// TargetLength is the second axis of the targets of a series or of pairs.
 	TargetLength int `json:"target_length,omitempty"`
 	// Step is the time between the rows of a series, in seconds if the times are
@@ -66,6 +72,8 @@ type Schema struct {
 // Clone copies the lists, so that each set may change its own.
 func (s Schema) Clone() Schema {
 	s.Shape = slices.Clone(s.Shape)
+	s.Named = CloneFields(s.Named)
+	s.Merges = slices.Clone(s.Merges)
 	s.Classes = slices.Clone(s.Classes)
 	s.TargetScales = slices.Clone(s.TargetScales)
 	s.Scales = slices.Clone(s.Scales)
@@ -87,6 +95,11 @@ func (s Schema) Check() error {
 	}
 	if s.Dialect.IsDamaged() || slices.ContainsFunc(s.TargetScales, Scale.IsDamaged) {
 		return fault.Inputf("the model's record of its training file is damaged")
+	}
+	if len(s.Named) > 0 {
+		if err := CheckFields(s.Named); err != nil {
+			return fault.Inputf("the model's record of its fields is damaged: %w", err)
+		}
 	}
 	return s.CheckShape(len(s.Shape) == 0 || slices.Min(s.Shape) > 0)
 }

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"gorgonia.org/tensor"
@@ -14,19 +15,21 @@ import (
 // Set is data.Set, with the parts that only codecs see.
 type Set struct {
 	Schema
+	// Inputs and Targets are the only input field and the only target field, if they are held.
 	Inputs, Targets *tensor.Dense
-	// Stream stands in for Inputs that are not held in memory.
+	// Others are the held fields where there are several inputs, or several targets.
+	Others Fields
+	// Stream gives the fields that are not held.
 	Stream Stream
 	// Annotations, if set, are what a kind knows of the items besides their numbers.
 	Annotations Annotations
 }
 
-// A Stream makes inputs when they are asked for. It is safe for concurrent use.
+// A Stream makes some fields of items when they are asked for. It is safe for concurrent use.
 type Stream interface {
 	Len() int
-	Items(ctx context.Context, rows []int32) (*tensor.Dense, error)
-	// Keys are equal for equal items.
-	Keys() []uint64
+	Fields() []Field
+	Read(ctx context.Context, rows []int32) (Fields, error)
 	Subset(rows []int32) Stream
 }
 
@@ -44,30 +47,149 @@ func (s *Set) Len() int {
 		return s.Inputs.Shape()[0]
 	case s.Stream != nil:
 		return s.Stream.Len()
+	case len(s.Named) > 0 && s.Others[s.Named[0].Name] != nil:
+		return s.Others[s.Named[0].Name].Shape()[0]
 	}
 	return 0
 }
 
-// Subset copies some items.
-func (s *Set) Subset(rows []int32) (sub *Set, err error) {
-	sub = &Set{Schema: s.Clone()}
+// declared lists the fields that a set of the schema may have.
+func (s Schema) declared() []Field {
+	fields := slices.Clip(s.Named)
+	if len(fields) == 0 {
+		fields = []Field{{Name: InputsField}}
+	}
+	if !fields[len(fields)-1].Target {
+		fields = append(fields, Field{Name: TargetsField, Target: true})
+	}
+	return fields
+}
+
+// Fields describes the fields that the set has, with the inputs first.
+func (s *Set) Fields() (fields []Field) {
+	held := s.Held()
+	var streamed []Field
+	if s.Stream != nil {
+		streamed = s.Stream.Fields()
+	}
+	for _, f := range s.declared() {
+		var found Field
+		if items := held[f.Name]; items != nil {
+			found = FieldOf(f.Name, items)
+		} else if i := slices.Index(FieldNames(streamed), f.Name); i >= 0 {
+			found = streamed[i]
+		} else {
+			continue
+		}
+		f.DType = found.DType
+		f.Shape = slices.Clone(found.Shape)
+		if f.Target && f.DType == Int32 && s.Kind != Records {
+			f.Classes = s.Classes
+		}
+		fields = append(fields, f)
+	}
+	return fields
+}
+
+// Held returns the fields that are in memory.
+func (s *Set) Held() Fields {
+	held := Fields{}
+	maps.Copy(held, s.Others)
+	declared := s.declared()
+	if s.Inputs != nil {
+		held[declared[0].Name] = s.Inputs
+	}
+	if s.Targets != nil {
+		held[declared[len(declared)-1].Name] = s.Targets
+	}
+	return held
+}
+
+// Hold gives the set some of its fields, for all of its items.
+func (s *Set) Hold(arrays Fields) {
+	declared := s.declared()
+	inputs := len(InputFields(declared))
+	others := Fields{}
+	maps.Copy(others, s.Others)
+	for _, f := range declared {
+		switch items := arrays[f.Name]; {
+		case items == nil:
+		case !f.Target && inputs == 1:
+			s.Inputs = items
+		case f.Target && len(declared)-inputs == 1:
+			s.Targets = items
+		default:
+			others[f.Name] = items
+		}
+	}
+	if len(others) > 0 {
+		s.Others = others
+	}
+}
+
+// Read copies every field of some items.
+func (s *Set) Read(ctx context.Context, rows []int32) (Fields, error) {
+	fields, err := s.pickHeld(rows)
+	if err != nil || s.Stream == nil {
+		return fields, err
+	}
+	streamed, err := s.Stream.Read(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(streamed, fields)
+	return streamed, nil
+}
+
+func (s *Set) pickHeld(rows []int32) (Fields, error) {
+	fields := s.Held()
+	for name, items := range fields {
+		if items.Dims() == 0 || items.Shape()[0] != s.Len() {
+			return nil, fault.Inputf("the set has %d inputs, but %s of shape %v", s.Len(), name, items.Shape())
+		}
+		picked, err := Pick(items, rows)
+		if err != nil {
+			return nil, err
+		}
+		fields[name] = picked
+	}
+	return fields, nil
+}
+
+// Subset copies some items. What is streamed stays so.
+func (s *Set) Subset(rows []int32) (*Set, error) {
+	held, err := s.pickHeld(rows)
+	if err != nil {
+		return nil, err
+	}
+	sub := &Set{Schema: s.Clone()}
+	sub.Hold(held)
+	if s.Stream != nil {
+		sub.Stream = s.Stream.Subset(rows)
+	}
 	if s.Annotations != nil {
 		sub.Annotations = s.Annotations.Subset(rows)
 	}
-	if s.Inputs == nil {
-		sub.Stream = s.Stream.Subset(rows)
-	} else {
-		sub.Inputs, err = Pick(s.Inputs, rows)
+	return sub, nil
+}
+
+// InMemory copies some items, at least one, into a set that streams nothing.
+func (s *Set) InMemory(ctx context.Context, rows []int32) (*Set, error) {
+	arrays, err := s.Read(ctx, rows)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && s.Targets != nil {
-		sub.Targets, err = Pick(s.Targets, rows)
+	sub := &Set{Schema: s.Clone()}
+	sub.Hold(arrays)
+	if s.Annotations != nil {
+		sub.Annotations = s.Annotations.Subset(rows)
 	}
-	return sub, err
+	return sub, nil
 }
 
 // Pick copies items from along the first axis of t.
 func Pick(t *tensor.Dense, rows []int32) (*tensor.Dense, error) {
-	t, err := rowMajor(t)
+	t, err := RowMajor(t)
 	if err != nil {
 		return nil, err
 	}
@@ -80,8 +202,8 @@ func Pick(t *tensor.Dense, rows []int32) (*tensor.Dense, error) {
 	return gather(t.Float32s(), t.Shape(), rows), nil
 }
 
-// rowMajor closes the gaps of a view, and refuses a tensor that no set holds.
-func rowMajor(t *tensor.Dense) (*tensor.Dense, error) {
+// RowMajor closes the gaps of a view, and refuses a tensor that no set holds.
+func RowMajor(t *tensor.Dense) (*tensor.Dense, error) {
 	t = t.Materialize().(*tensor.Dense)
 	if t.DataOrder().IsColMajor() {
 		return nil, fault.Inputf("a set holds row-major tensors, and this one is column-major")

@@ -7,15 +7,12 @@ import (
 
 // SplitAtRandom is Codec.Split for items in no order.
 func SplitAtRandom(set *Set, n int, seed uint64) (rest, held *Set, err error) {
-	keys, err := set.Keys()
+	keys, targets, err := set.hashes()
 	if err != nil {
 		return nil, nil, err
 	}
-	if set.Targets != nil {
-		targets, err := tensorKeys(set.Targets)
-		if err != nil {
-			return nil, nil, err
-		}
+	keys = set.SplitKeys(keys)
+	if targets != nil {
 		keys = CopyKeys(keys, targets)
 	}
 	marks := markSpan(keys, len(keys)-n, len(keys), seed)

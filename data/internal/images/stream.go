@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"gorgonia.org/tensor"
-
 	"github.com/origo/origo/data/internal/codec"
 )
 
@@ -34,7 +32,11 @@ func (s stream) Subset(rows []int32) codec.Stream {
 	return sub
 }
 
-func (s stream) Items(ctx context.Context, rows []int32) (*tensor.Dense, error) {
+func (s stream) Fields() []codec.Field {
+	return []codec.Field{{Name: codec.InputsField, DType: codec.Uint8, Shape: s.shape}}
+}
+
+func (s stream) Read(ctx context.Context, rows []int32) (codec.Fields, error) {
 	size := s.shape[0] * s.shape[1] * s.shape[2]
 	pix, errs := make([]uint8, len(rows)*size), make([]error, len(rows))
 	inParallel(len(rows), func(i int) bool {
@@ -49,5 +51,5 @@ func (s stream) Items(ctx context.Context, rows []int32) (*tensor.Dense, error) 
 	if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
 		return nil, err
 	}
-	return codec.Dense(pix, len(rows), s.shape), nil
+	return codec.Fields{codec.InputsField: codec.Dense(pix, len(rows), s.shape)}, nil
 }

@@ -165,21 +165,17 @@ func (u userRows) set(name string, opts codec.Options) (*codec.Set, error) {
 
 func (u userRows) Len() int { return len(u.users) }
 
-func (u userRows) Items(_ context.Context, rows []int32) (*tensor.Dense, error) {
+func (u userRows) Fields() []codec.Field {
+	return []codec.Field{{Name: codec.InputsField, DType: codec.Float32, Shape: u.schema.Shape}}
+}
+
+func (u userRows) Read(_ context.Context, rows []int32) (codec.Fields, error) {
 	size := tensor.Shape(u.schema.Shape).TotalSize()
 	values := make([]float32, len(rows)*size)
 	for i, user := range rows {
 		packRow(values[i*size:][:size], u.users[user:user+1], int(user))
 	}
-	return codec.Dense(values, len(rows), u.schema.Shape), nil
-}
-
-func (u userRows) Keys() []uint64 {
-	keys := make([]uint64, u.Len())
-	for i := range keys {
-		keys[i] = uint64(i)
-	}
-	return keys
+	return codec.Fields{codec.InputsField: codec.Dense(values, len(rows), u.schema.Shape)}, nil
 }
 
 func (u userRows) Subset(rows []int32) codec.Stream {

@@ -1,0 +1,2 @@
+// Package records makes sets with named fields from a program's own data.
+package records
