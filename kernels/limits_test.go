@@ -34,6 +34,9 @@ var (
 		"wide_tf32": 6.5, "tall_tf32": 9.5, "slim_tf32": 14.1, "thin_tf32": 18.5,
 		"wide_wgmma": 34.3, "tall_wgmma": 31.7,
 	}
+	// The softmax costs the same for each score, so narrow heads have more of it for each MMA.
+	attentionCeilings = map[string]float64{
+	}
 )
 
 // ceiling returns a kernel's ceiling. That of a new tile is 0, which fails until one is recorded.
@@ -41,6 +44,8 @@ func ceiling(kernel string) float64 {
 	parts := strings.Split(kernel, "_")
 	tile := strings.Join(parts[len(parts)-2:], "_")
 	switch {
+	case strings.HasPrefix(kernel, "attention_"):
+		return attentionCeilings[strings.TrimPrefix(kernel, "attention_")]
 	case strings.HasPrefix(kernel, "conv_filter_grad"):
 		return filterGradientCeilings[tile]
 	case strings.HasPrefix(kernel, "conv"):

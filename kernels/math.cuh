@@ -116,7 +116,6 @@ struct WarpMMA {
         }
     }
 
-private:
     static constexpr bool is_tf32 = sizeof(T) == 4;
     static constexpr int chunk = 16 / sizeof(T), mma_depth = 2 * chunk;
 

@@ -13,8 +13,16 @@ INLINE T across_warp(T value, Combine combine) {
     return value;
 }
 
+INLINE float warp_sum(float value) {
+    return across_warp(value, [](float a, float b) { return a + b; });
+}
+
+INLINE float warp_maximum(float value) {
+    return across_warp(value, [](float a, float b) { return fmaxf(a, b); });
+}
+
 INLINE float row_maximum(const float* row, int columns) {
     float top = -INFINITY;
     for (int c = lane(); c < columns; c += warp_size) top = fmaxf(top, row[c]);
-    return across_warp(top, [](float a, float b) { return fmaxf(a, b); });
+    return warp_maximum(top);
 }

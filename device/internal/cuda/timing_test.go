@@ -37,7 +37,8 @@ func (r rig) noisy(s backend.Step) backend.Step {
 func TestTheEntrantsOfAContestGiveTheSameBits(t *testing.T) {
 	r := openTensorCores(t)
 	compared := map[string]bool{}
-	for _, kernel := range lower.AllTuned(r.target.Warpgroups) {
+	matMuls := slices.DeleteFunc(lower.AllTuned(r.target.Warpgroups), lower.Tuned.IsAttention)
+	for _, kernel := range matMuls {
 		// One tile of each class stands for it.
 		if name := kernel.String(); !strings.Contains(name, "_tall_") && !strings.Contains(name, "_thin_") && !strings.Contains(name, "_huge_") {
 			continue
@@ -60,7 +61,7 @@ func TestTheEntrantsOfAContestGiveTheSameBits(t *testing.T) {
 			}
 		}
 	}
-	for _, kernel := range lower.AllTuned(r.target.Warpgroups) {
+	for _, kernel := range matMuls {
 		if !compared[kernel.String()] {
 			t.Errorf("%v was in no contest", kernel)
 		}

@@ -31,7 +31,7 @@ func (g *gpu) trusts(kernel lower.Tuned) (bool, error) {
 	for i := range want {
 		worst = max(worst, relativeError(got[i], want[i]))
 	}
-	trusted := worst <= backend.TF32.Tolerance() // false for NaN
+	trusted := worst <= kernel.Tolerance() // false for NaN
 	if !trusted {
 		g.info.Warnings = append(g.info.Warnings,
 			fmt.Sprintf("kernel %v differs from its plain twin by %.2g, so the twin runs instead", kernel, worst))

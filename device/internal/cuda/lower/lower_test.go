@@ -103,7 +103,8 @@ func TestTrialsRunTheirOwnKernels(t *testing.T) {
 		}
 		for _, launches := range launchesOf(t, tuned.Target(), samples...) {
 			ptx, err := kernels.PTX(launches[0].Module)
-			if err != nil || launches[0].Name != tuned.String() || !strings.Contains(ptx, ".entry "+tuned.String()+"(") {
+			runs := slices.ContainsFunc(launches, func(l Launch) bool { return l.Kernel == tuned.Kernel() })
+			if err != nil || !runs || !strings.Contains(ptx, ".entry "+tuned.String()+"(") {
 				t.Errorf("the trial of %v launches %v: %v", tuned, launches[0].Kernel, err)
 			}
 		}

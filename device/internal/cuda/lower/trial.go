@@ -28,12 +28,24 @@ func AllTuned(warpgroups bool) []Tuned {
 			}
 		}
 	}
-	return all
+	return append(all, tunedAttention()...)
+}
+
+// Tolerance is the relative error that the kernel may show against its twin on the Samples.
+// Their products are exact, but attention also rounds its weights to the operands' type.
+func (t Tuned) Tolerance() float64 {
+	if t.IsAttention() && t.tile.math == bf16 {
+		return backend.BF16.Tolerance()
+	}
+	return backend.TF32.Tolerance()
 }
 
 // Samples returns small steps that run each path of the kernel; the first moves only
 // 16 bytes at a time. Their buffers have types, and are for the caller to place.
 func (t Tuned) Samples() []backend.Step {
+	if t.IsAttention() {
+		return t.attentionSamples()
+	}
 	var steps []backend.Step
 	all := []sampleSizes{alignedSizes, evenSizes, oddSizes}
 	if t.tile.math == tma {

@@ -1,0 +1,29 @@
+// Attention and its gradients, without storing the scores. attention.cuh gives the plan.
+#if defined MATH_plain
+#include "attention_plain.cuh"
+#define FOR_HEAD_TILES(define) define(any, plain)
+#else
+#include "attention_mma.cuh"
+#define FOR_HEAD_TILES(define) define(32, MATH) define(64, MATH) define(128, MATH)
+#endif
+
+// The fields of a Problem. As parameters they take no registers.
+#define PROBLEM_PARAMETERS \
+    int heads, int queries, int keys, int width, int reach, float scale, const float *mask, int mask_item_stride, int mask_query_stride
+#define PROBLEM {heads, queries, keys, width, reach, scale, mask, mask_item_stride, mask_query_stride}
+
+#define ATTENTION(tile, math) ATTENTION_NAMED(tile, math)
+#define ATTENTION_NAMED(tile, math)                                                                                         \
+    ATTENTION_KERNEL attention_forward_##tile##_##math(PROBLEM_PARAMETERS, Array q, Array k, Array v, Array y, float* lse) { \
+        attend<math##_heads_##tile::Forward>(PROBLEM, q, k, v, y, lse);                                                     \
+    }                                                                                                                       \
+    ATTENTION_KERNEL attention_query_grad_##tile##_##math(PROBLEM_PARAMETERS, Array q, Array k, Array v, Array y,           \
+                                                          const float* lse, Array dy, QueryTerms* terms, Array dq) {        \
+        query_grad<math##_heads_##tile::QueryGrad>(PROBLEM, q, k, v, y, lse, dy, terms, dq);                                \
+    }                                                                                                                       \
+    ATTENTION_KERNEL attention_key_grad_##tile##_##math(PROBLEM_PARAMETERS, Array q, Array k, Array v, Array dy,            \
+                                                        const QueryTerms* terms, Array dk, Array dv) {                      \
+        key_grad<math##_heads_##tile::KeyGrad>(PROBLEM, q, k, v, dy, terms, dk, dv);                                        \
+    }
+
+FOR_HEAD_TILES(ATTENTION)
