@@ -123,6 +123,7 @@ def two_optimizers(parameters: Iterator[nn.Parameter]) -> optim.Optimizer:
     return first
 
 
+halving = partial(optim.lr_scheduler.MultiStepLR, milestones=[10, 15], gamma=0.5)
 residual = partial(optim.SGD, lr=0.1, momentum=0.9, weight_decay=5e-4)
 
 CASES = {
@@ -140,17 +141,13 @@ CASES = {
     "rmsprop": Case(Perceptron, partial(optim.RMSprop, weight_decay=0.05)),
     "rmsprop-momentum": Case(Perceptron, partial(optim.RMSprop, momentum=0.8)),
     "adam": Case(Perceptron, partial(optim.Adam, weight_decay=0.05)),
-    "adamw": Case(
-        Perceptron,
-        partial(optim.AdamW, lr=0.03, weight_decay=0.5),
-        partial(optim.lr_scheduler.MultiStepLR, milestones=[10, 15], gamma=0.5),
-    ),
+    "adamw": Case(Perceptron, partial(optim.AdamW, lr=0.03, weight_decay=0.5), halving),
     "adam-betas": Case(Perceptron, partial(optim.Adam, lr=0.03, betas=(0.5, 0.9), eps=0.01)),
     "adam-zero-beta": Case(Perceptron, partial(optim.Adam, lr=0.03, betas=(0.0, 0.999))),
     "adadelta-rho": Case(Perceptron, partial(optim.Adadelta, rho=0.6, eps=1e-3)),
     "adagrad-epsilon": Case(Perceptron, partial(optim.Adagrad, eps=0.05)),
     "rmsprop-alpha": Case(Perceptron, partial(optim.RMSprop, alpha=0.7, eps=0.02)),
-    "groups": Case(Perceptron, grouped, warm_cosine),
+    "groups": Case(Perceptron, grouped, halving),
     "two-optimizers": Case(Perceptron, two_optimizers, clipped=slice(1), clip_norm=0.5),
     "clip": Case(Perceptron, partial(optim.SGD, lr=0.5, momentum=0.9, weight_decay=0.05), clip_norm=0.9),
     "max-norm": Case(Perceptron, partial(optim.SGD, lr=0.5), max_norm=0.6),

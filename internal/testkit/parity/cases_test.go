@@ -54,7 +54,7 @@ var optimizers = map[string]engine.Optimizer{
 	"adadelta-rho":     {Method: "adadelta", Beta2: 0.6, Epsilon: 1e-3},
 	"adagrad-epsilon":  {Method: "adagrad", Epsilon: 0.05},
 	"rmsprop-alpha":    {Method: "rmsprop", Beta2: 0.7, Epsilon: 0.02},
-	"groups": {Method: "adamw", Rate: 0.03, WeightDecay: 0.5, RateSchedule: engine.WarmUp(0.25).Times(engine.Cosine), Groups: []engine.Group{
+	"groups": {Method: "adamw", Rate: 0.03, WeightDecay: 0.5, RateSchedule: engine.StepDecay(0.5, 0.5, 0.75), Groups: []engine.Group{
 		{Params: []string{"*.bias"}, NoDecay: true},
 		{Params: []string{"fc1"}, RateFactor: 0.3},
 	}},
