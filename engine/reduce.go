@@ -94,19 +94,11 @@ func (x Value) LogSoftmax() (y Value) {
 			return nil, err
 		}
 		n := g.emit(ir.Op{Kind: ir.LogSoftmax, Shape: matrix}, ir.Float32, x.as(matrix...))
-		return n.reshaped(x.shape()).derivative(func(dy Value) []Value {
-			total := dy.Sum(-1)
-			return []Value{dy.Sub(y.Exp().Mul(total.Reshape(append(total.Shape(), 1)...)))}
-		}), nil
+		return n.reshaped(x.shape()).derivative(func(dy Value) []Value { return logSoftmaxGrad(y, dy) }), nil
 	})
 }
 
-// CrossEntropy is the loss, in nats, of each row of scores along the last axis,
-// given its class number.
-func CrossEntropy(scores, classes Value) Value {
-	if shape := scores.shape(); len(shape) > 0 && !slices.Equal(shape[:len(shape)-1], classes.shape()) {
-		return scores.Graph().Errorf("CrossEntropy: scores %v do not match classes %v", scores, classes)
-	}
-	// A gate, unlike a product, ignores a wrong class's score of -∞.
-	return scores.LogSoftmax().gate(classes.OneHot(scores.Dim(-1))).Sum(-1).Scale(-1)
+func logSoftmaxGrad(y, dy Value) []Value {
+	total := dy.Sum(-1)
+	return []Value{dy.Sub(y.Exp().Mul(total.Reshape(append(total.Shape(), 1)...)))}
 }

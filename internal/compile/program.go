@@ -61,6 +61,7 @@ func (g *Graph) Compile(device *backend.Handle) (*Program, error) {
 
 // arrange runs the passes that decide what the steps are, and their order.
 func (g *Graph) arrange(device backend.Info, settings backend.Settings) []*Node {
+	g.movePostponed()
 	if device.Team != nil {
 		g.share(device.Team)
 	}

@@ -17,3 +17,11 @@ var ArgMax = define(Descriptor{Name: "ArgMax", Axes: shared(0)})
 
 // LogSoftmax: x[R,C] -> x - log(sum(exp(x))), by rows.
 var LogSoftmax = define(Descriptor{Name: "LogSoftmax", Axes: shared(0)})
+
+// CrossEntropy: x[R,C], Int32 classes[R] -> loss[R], largest[R], logSum[R]. By rows:
+//
+//	largest = max(x),  logSum = log(sum(exp(x - largest))),  loss = logSum - (x[class] - largest)
+//
+// The loss is 0 where the class is outside [0,C). The last two results are apart
+// because their sum would round away logSum where the scores are large.
+var CrossEntropy = define(Descriptor{Name: "CrossEntropy", Axes: shared(0), Inputs: only(BF16Allowed, 0)})

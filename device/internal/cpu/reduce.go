@@ -11,6 +11,7 @@ import (
 func init() {
 	compilers[ir.ArgMax] = (*program).argMax
 	compilers[ir.LogSoftmax] = (*program).logSoftmax
+	compilers[ir.CrossEntropy] = (*program).crossEntropy
 }
 
 func largest(row []float32) (at int) {
@@ -32,18 +33,50 @@ func (p *program) argMax(s backend.Step) {
 	})
 }
 
+// logSumExp gives a row's largest element, and log Σ exp(row - largest). temp is as long as the row.
+func logSumExp(row, temp []float32) (top, logSum float32) {
+	top = row[largest(row)]
+	simd.Fill(temp, top)
+	simd.Binary(ir.Sub, flat(temp), flat(row), flat(temp), 1, len(row))
+	simd.Unary(ir.Exp, flat(temp), flat(temp), 1, len(row))
+	return top, float32(math.Log(float64(total(temp))))
+}
+
 func (p *program) logSoftmax(s backend.Step) {
-	x, y, cols := p.floats(s.In[0]), p.floats(s.Out[0]), s.Shape[1]
+	x := p.floats(s.In[0])
+	y := p.floats(s.Out[0])
+	cols := s.Shape[1]
 	p.pool.needSpare(cols)
 	p.addRange(s.Shape[0], 8*cols, func(w *worker, from, to int) {
-		temp := simd.Rows{Data: w.spare[:cols]}
+		temp := w.spare[:cols]
 		for r := from; r < to; r++ {
-			in, out := simd.Rows{Data: x[r*cols:][:cols]}, simd.Rows{Data: y[r*cols:]}
-			simd.Fill(temp.Data, in.Data[largest(in.Data)])
-			simd.Binary(ir.Sub, out, in, temp, 1, cols)
-			simd.Unary(ir.Exp, temp, out, 1, cols)
-			simd.Fill(temp.Data, float32(math.Log(float64(total(temp.Data)))))
-			simd.Binary(ir.Sub, out, out, temp, 1, cols)
+			in := x[r*cols:][:cols]
+			out := flat(y[r*cols:])
+			top, logSum := logSumExp(in, temp)
+			simd.Fill(temp, top)
+			simd.Binary(ir.Sub, out, flat(in), flat(temp), 1, cols)
+			simd.Fill(temp, logSum)
+			simd.Binary(ir.Sub, out, out, flat(temp), 1, cols)
+		}
+	})
+}
+
+func (p *program) crossEntropy(s backend.Step) {
+	x := p.floats(s.In[0])
+	classes := p.ints(s.In[1])
+	losses := p.floats(s.Out[0])
+	tops := p.floats(s.Out[1])
+	logSums := p.floats(s.Out[2])
+	cols := s.In[0].Shape[1]
+	p.pool.needSpare(cols)
+	p.addRange(len(classes), 8*cols, func(w *worker, from, to int) {
+		for r := from; r < to; r++ {
+			row := x[r*cols:][:cols]
+			tops[r], logSums[r] = logSumExp(row, w.spare[:cols])
+			losses[r] = 0
+			if class := int(classes[r]); class >= 0 && class < cols {
+				losses[r] = logSums[r] - (row[class] - tops[r])
+			}
 		}
 	})
 }
