@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine/metric"
@@ -27,57 +25,61 @@ const assessed = ownPrefix + prediction
 // trivial answer on the same items: the training majority or mean, a series' last
 // value, or the frequencies of symbols.
 func (n *Net) Assess(ctx context.Context, set *data.Set) (a metric.Assessment, err error) {
-	columns, err := n.measurable(set)
+	items, err := n.measurable(set)
 	if err != nil {
 		return a, err
 	}
-	e, t := n.newEvaluation(columns), &n.header.Measure
-	e.deriveFromPredictions()
+	e, f := n.newEvaluation(ctx, items), n.header.measure()
+	e.deriveFromPredictions(ctx)
 	if e.uses[assessed] != nil {
-		t = t.with(assessed, n.header.Predict)
-		defer n.closeProgramsOf(t)
+		f = f.With(assessed, n.header.predict(), n.header.mainOutput())
+		defer n.programs.forget(f)
 	}
-	if err := n.tally(ctx, t, e); err != nil {
+	if err := n.tally(ctx, f, e); err != nil {
 		return a, err
 	}
 	figures, err := e.figures()
 	if err != nil {
 		return a, err
 	}
-	if n.header.Interval != nil && len(columns) > 1 {
+	if n.header.Interval != nil && set.Targets != nil && items.target() != nil {
 		a.Interval = IntervalLevel
-		figures[metric.Coverage], err = n.coverage(set, columns[1].numbers())
+		figures[metric.Coverage], err = n.coverage(set, items.target().numbers())
 		if err != nil {
 			return a, err
 		}
 	}
-	a.Baseline = e.addBaseline(set, figures)
+	a.Baseline, err = e.addBaseline(ctx, figures)
+	if err != nil {
+		return a, err
+	}
 	a.Scope = e.scope()
 	a.Results = n.header.Metrics.Results(figures)
 	return a, nil
 }
 
-func (e *evaluation) deriveFromPredictions() {
-	h := e.header
+func (e *evaluation) deriveFromPredictions(ctx context.Context) {
+	h, target := e.header, e.items.target()
 	switch {
+	case target == nil:
 	case h.measures(metric.Count):
 		// Not every target counts, and only the model knows which.
-	case h.Regressor && h.measuresAsUsual(metric.SquaredError):
+	case h.is(Regress) && h.measuresAsUsual(metric.SquaredError):
 		e.derive(assessed, metric.MAE, func(width int) (tally, error) {
-			if width != e.columns[1].width() {
+			if width != target.width() {
 				return noTally{}, nil
 			}
-			return &absoluteTally{targets: e.columns[1].numbers()}, nil
+			return new(absoluteTally), nil
 		})
-	case h.Classifier && e.columns[1].isOneClass():
-		isRankable := len(h.Schema.Classes)*e.columns[1].count <= maxRanked
+	case h.is(Classify) && target.isOneClass():
+		isRankable := len(h.Schema.Classes)*target.count <= maxRanked
 		for name, finish := range classFinishes {
 			if finish != metric.ROCArea || isRankable {
 				e.derive(assessed, name, func(width int) (tally, error) {
 					if width > len(h.Schema.Classes) {
 						return noTally{}, nil
 					}
-					return h.newTally(name, finish, e.columns, width)
+					return e.newTally(ctx, name, finish, width)
 				})
 			}
 		}
@@ -89,21 +91,22 @@ func (h *header) measuresAsUsual(name string) bool {
 }
 
 // addBaseline adds the trivial answer's figures, unless the model measures its own, and names it.
-func (e *evaluation) addBaseline(set *data.Set, figures map[string]float64) (name string) {
+func (e *evaluation) addBaseline(ctx context.Context, figures map[string]float64) (name string, err error) {
 	h := e.header
 	if len(withoutBaselines(figures)) < len(figures) {
-		return h.ownBaseline()
+		return h.ownBaseline(), nil
 	}
-	if len(e.columns) == 1 || h.measures(metric.Count) {
-		return ""
+	if e.items.target() == nil || h.measures(metric.Count) {
+		return "", nil
 	}
-	answer, trivial := h.trivialFigures(set, e.columns[1])
+	answer, trivial, err := e.trivialFigures(ctx)
 	for key, figure := range trivial {
 		if _, ok := figures[key]; ok && h.hasUsualMeaning(key) {
-			figures[metric.OfBaseline+key], name = figure, answer
+			figures[metric.OfBaseline+key] = figure
+			name = answer
 		}
 	}
-	return name
+	return name, err
 }
 
 // hasUsualMeaning is false for a figure that the model makes in a way of its own, and
@@ -128,44 +131,4 @@ func (e *evaluation) scope() string {
 		return fmt.Sprintf("those of the class %q", e.header.Schema.Classes[t.rarer])
 	}
 	return "means over the classes"
-}
-
-// with adds the prediction of another trace as a result. Calls that the two have in
-// common are made once, so a measure of the prediction costs no second pass.
-func (t trace) with(name string, predict trace) *trace {
-	t.Calls, t.Results = slices.Clone(t.Calls), maps.Clone(t.Results)
-	known := map[string]int{}
-	for i, c := range t.Calls {
-		known[fmt.Sprintf("%#v", c)] = i
-	}
-	var moved []int
-	place := func(i int) int {
-		if i < 0 || i >= len(moved) {
-			return -1 // which replay refuses as damage
-		}
-		return moved[i]
-	}
-	for _, c := range predict.Calls {
-		c.Args = slices.Clone(c.Args)
-		for j, arg := range c.Args {
-			c.Args[j] = place(arg)
-		}
-		i, ok := known[fmt.Sprintf("%#v", c)]
-		if !ok {
-			i = len(t.Calls)
-			t.Calls = append(t.Calls, c)
-		}
-		moved = append(moved, i)
-	}
-	t.Results[name] = place(predict.Results[prediction])
-	return &t
-}
-
-func (n *Net) closeProgramsOf(t *trace) {
-	for key, p := range n.programs {
-		if key.trace == t {
-			p.Close()
-			delete(n.programs, key)
-		}
-	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // complete checks the model, and returns it with its defaults filled in.
-func (m Model) complete(columns []*items) (Model, error) {
+func (m Model) complete(items int) (Model, error) {
 	if m.Predict == nil || len(m.Phases) == 0 {
 		return m, fault.Inputf("a model needs a Predict function and at least one phase")
 	}
@@ -30,7 +30,7 @@ func (m Model) complete(columns []*items) (Model, error) {
 				return m, fault.Inputf("%s: %s is %v, and must be a number that is not negative", p.Name, name, v)
 			}
 		}
-		steps += p.length(columns[0].count)
+		steps += p.length(items)
 		if steps >= maxSteps {
 			return m, fault.Inputf("%s: %.3g steps are more than a run can count: ask for fewer epochs or steps", p.Name, steps)
 		}

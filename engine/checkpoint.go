@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/origo/origo/internal/fault"
-	"github.com/origo/origo/internal/safetensors"
+	"github.com/origo/origo/internal/modelfile"
 )
 
 // checkpoint saves every variable, with the run's position. With nowhere to save,
@@ -16,7 +16,7 @@ func (t *trainer) checkpoint() error {
 		return err
 	}
 	h := t.net.header
-	h.Run = &t.state
+	h.Run = &t.Run
 	err := t.net.store.save(t.folder.path(checkpointFile), h, t.net.store.Names())
 	t.saved = time.Now()
 	return err
@@ -41,7 +41,7 @@ func ReadCheckpoint(dir string) (*Checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Checkpoint{h.Info, h.Run.Recipe.items(), h.Run.Recipe}, nil
+	return &Checkpoint{h.info(), recipe(h.Run.Recipe).items(), h.Run.Recipe}, nil
 }
 
 // RestorePhases gives each phase that the run had its length, batch, order, patience and
@@ -54,7 +54,7 @@ func (c *Checkpoint) RestorePhases(phases []Phase) {
 	}
 }
 
-func readCheckpoint(path string, readFile func(string) ([]byte, error)) (header, map[string]safetensors.Tensor, error) {
+func readCheckpoint(path string, readFile func(string) ([]byte, error)) (header, modelfile.Tensors, error) {
 	h, tensors, err := readSaved(path, readFile)
 	if err == nil && (h.Run == nil || h.Run.Phase < 0 || h.Run.Step < 0) {
 		err = fault.Inputf("%s is not a checkpoint", path)

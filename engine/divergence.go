@@ -6,18 +6,12 @@ import (
 	"slices"
 
 	"github.com/origo/origo/engine/metric"
+	"github.com/origo/origo/internal/modelfile"
 )
 
 // divergenceFactor is how far a phase's loss or weights must grow for it to have failed.
 // Noise in the first batch, or a loss whose terms are phased in, comes nowhere near it.
 const divergenceFactor = 1e6
-
-// outset is the size of a phase's loss and of its largest weight, before any update. Each
-// counts as at least 1, since either may start from almost nothing. Both are 0 if it reports no loss.
-type outset struct {
-	Loss   float64 `json:"loss"`
-	Weight float64 `json:"weight"`
-}
 
 // runFirst runs a phase's first step, and notes its outset.
 func (r *phaseRun) runFirst(s *stepper, batches <-chan fetched) error {
@@ -33,7 +27,7 @@ func (r *phaseRun) runFirst(s *stepper, batches <-chan fetched) error {
 	}
 	sum, err := r.net.store.Get(sumName(metric.Loss))
 	if err == nil && !notFinite(sum[0]) {
-		r.Outset = outset{Loss: max(1, math.Abs(float64(sum[0]))/float64(s.fresh)), Weight: max(1, weight)}
+		r.Outset = modelfile.Outset{Loss: max(1, math.Abs(float64(sum[0]))/float64(s.fresh)), Weight: max(1, weight)}
 	}
 	return err
 }

@@ -22,3 +22,6 @@ import "github.com/origo/origo/internal/fault"
 // ErrInput matches, under errors.Is, each error of any of origo's packages that
 // the caller's data, files, settings or model caused.
 var ErrInput = fault.ErrInput
+
+// Inputf is fmt.Errorf for an error that matches [ErrInput].
+func Inputf(format string, args ...any) error { return fault.Inputf(format, args...) }

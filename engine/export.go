@@ -10,6 +10,7 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/internal/modelfile"
 	"github.com/origo/origo/internal/onnx"
 )
 
@@ -33,8 +34,9 @@ func (n *Net) encodeONNX() ([]byte, error) {
 	for i, batch := range exportBatches {
 		g := n.store.Graph()
 		defer func() { (&Program{ports: g.ports}).Close() }()
-		columns := feed(g, n.header.Columns[:1], batch)
-		inputs[i], outputs[i] = columns[0], n.header.Predict.replay(g, columns)[prediction]
+		f, sizes := n.header.predict(), modelfile.Sizes{Batch: batch}
+		fed := g.feed(f.Inputs, sizes)
+		inputs[i], outputs[i] = fed[f.Inputs[0].Name], g.replay(f, fed, sizes)[n.header.mainOutput()]
 		if !g.accepts("the prediction", outputs[i]) {
 			return nil, g.err
 		}
@@ -48,7 +50,7 @@ func (n *Net) encodeONNX() ([]byte, error) {
 	if e.nonlinear {
 		return nil, fault.Inputf("it does not treat each item alone: an array grows faster than the batch")
 	}
-	if n.header.Regressor && schema.TargetScales != nil {
+	if n.header.is(Regress) && schema.TargetScales != nil {
 		model.Offsets = schema.TargetScales.Decode(make([]float32, outputs[0].shape()[1:].Len()))
 		model.Unit = schema.TargetScales.Unit()
 	}

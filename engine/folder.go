@@ -13,6 +13,7 @@ import (
 	"github.com/moby/sys/atomicwriter"
 
 	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/internal/modelfile"
 	"github.com/origo/origo/internal/replace"
 )
 
@@ -136,7 +137,7 @@ func (f *folder) close() {
 	}
 }
 
-func (f *folder) writeHistory(history []epochRecord) error {
+func (f *folder) writeHistory(history []modelfile.EpochRecord) error {
 	var lines bytes.Buffer
 	for _, record := range history {
 		if err := json.NewEncoder(&lines).Encode(record); err != nil {

@@ -6,12 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
 	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/report"
+	"github.com/origo/origo/internal/scores"
 )
 
 // IntervalLevel is the share of true values that a forecast's interval is meant to hold.
@@ -28,41 +28,6 @@ type Forecast struct {
 	// Lower and Upper bound the interval. They are nil if the model has none.
 	Lower []float64 `json:"lower,omitempty"`
 	Upper []float64 `json:"upper,omitempty"`
-}
-
-// An interval reaches to each side of a forecast by a width times a power of the
-// window's volatility, so that it follows the scale of each series and of each stretch.
-type interval struct {
-	// Floor is the least volatility, since a flat window does not stay so.
-	Floor float64 `json:"floor"`
-	// Power is 1 if errors grow with the volatility, and 0 if they do not.
-	Power float64 `json:"power"`
-	// Widths has one for each step ahead, in the target's own units.
-	Widths []float64 `json:"widths"`
-}
-
-func (i *interval) scale(volatility float64) float64 {
-	return math.Pow(max(volatility, i.Floor), i.Power)
-}
-
-// fitPower takes the power under which some misses are likeliest, as draws from a Laplace distribution.
-func (i *interval) fitPower(misses, volatilities []float64) {
-	// A lower power must gain this much log-likelihood, since a series may grow far past what was seen.
-	const evidence = 2
-	best, least := 1.0, math.Inf(1)
-	for _, power := range []float64{1, 0.5, 0} {
-		i.Power = power
-		var sum, logs float64
-		for item, miss := range misses {
-			scale := i.scale(volatilities[item])
-			sum += miss / scale
-			logs += math.Log(scale)
-		}
-		if cost := float64(len(misses))*math.Log(sum) + logs; cost < least-evidence {
-			best, least = power, cost
-		}
-	}
-	i.Power = best
 }
 
 // volatilities are the mean absolute change of the target within each window.
@@ -92,53 +57,16 @@ func (p *Pause) Calibrate(held *data.Set, forecasts []float32) error {
 	if err := checkSeries(held); err != nil {
 		return err
 	}
-	columns, err := p.Net.measurable(held)
+	items, err := p.Net.measurable(held)
 	if err != nil {
 		return err
 	}
-	if len(columns) < 2 || len(forecasts) != held.Targets.Size() || slices.ContainsFunc(forecasts, notFinite) {
+	if held.Targets == nil || items.target() == nil || len(forecasts) != held.Targets.Size() || slices.ContainsFunc(forecasts, notFinite) {
 		return fault.Inputf("an interval needs a finite forecast for each target")
 	}
-	targets, scales := columns[1].numbers(), volatilities(held)
-	moving := slices.DeleteFunc(slices.Sorted(slices.Values(scales)), func(v float64) bool { return v == 0 })
-	fitted := &interval{Floor: 1, Widths: make([]float64, len(targets)/held.Len())}
-	if len(moving) > 0 {
-		fitted.Floor = moving[len(moving)/10]
-	}
-	misses := make([]float64, held.Len())
-	for ahead := range fitted.Widths {
-		for item := range misses {
-			i := item*len(fitted.Widths) + ahead
-			misses[item] = math.Abs(float64(forecasts[i]) - float64(targets[i]))
-		}
-		if ahead == 0 {
-			fitted.fitPower(misses, scales)
-		}
-		for item, volatility := range scales {
-			misses[item] /= fitted.scale(volatility)
-		}
-		fitted.Widths[ahead] = upperBound(misses) * held.TargetScales.Unit()
-	}
-	p.Net.header.Interval = fitted
-	// A series that never missed, as a constant one, tells nothing of how far it may.
-	if slices.Contains(fitted.Widths, 0) {
-		p.Net.header.Interval = nil
-	}
+	targets := items.target().numbers()
+	p.Net.header.Interval = scores.FitInterval(forecasts, targets, volatilities(held), held.TargetScales.Unit(), IntervalLevel)
 	return nil
-}
-
-// upperBound is what one more miss stays within, with the probability IntervalLevel: the
-// conformal quantile, or of too few misses for that, the bound on normal ones.
-func upperBound(misses []float64) float64 {
-	count := float64(len(misses))
-	if rank := int(math.Ceil(IntervalLevel * (count + 1))); rank <= len(misses) {
-		return slices.Sorted(slices.Values(misses))[rank-1]
-	}
-	squares := 0.0
-	for _, miss := range misses {
-		squares += miss * miss
-	}
-	return distuv.StudentsT{Sigma: math.Sqrt(squares / count), Nu: count}.Quantile((1 + IntervalLevel) / 2)
 }
 
 // Forecast predicts each window of a series, with its times and the model's interval.
@@ -174,7 +102,7 @@ func (n *Net) forecast(set *data.Set) ([]Forecast, error) {
 			continue
 		}
 		for ahead, value := range f.Values {
-			reach := bounds.Widths[ahead] * bounds.scale(volatility)
+			reach := bounds.Widths[ahead] * bounds.Scale(volatility)
 			f.Lower = append(f.Lower, value-reach)
 			f.Upper = append(f.Upper, value+reach)
 		}

@@ -33,6 +33,9 @@ type Graph struct {
 	err      error
 	lane     int
 	training bool
+	batch    int // while a function is traced
+	// freezes, if set, tells which variables the step's optimizer leaves alone.
+	freezes func(name string) bool
 	// normalises is set by BatchNorm, whose statistics need a batch of some size.
 	normalises bool
 	// averagingRate, if set, replaces the share that Average is given.
@@ -43,14 +46,15 @@ type Graph struct {
 	assigned map[*variable]Value
 	targets  []*variable          // the keys of assigned, in order
 	ports    map[string]*variable // inputs and outputs, which the program will own
-	draws    map[string]int       // how often each site has drawn
+	labels   Fields
+	draws    map[string]int // how often each site has drawn
 }
 
 // Graph starts an empty graph.
 func (s *Store) Graph() *Graph {
 	return &Graph{
 		store: s, reads: map[*variable]Value{}, assigned: map[*variable]Value{},
-		ports: map[string]*variable{}, draws: map[string]int{},
+		ports: map[string]*variable{}, draws: map[string]int{}, labels: Fields{},
 	}
 }
 
@@ -58,9 +62,20 @@ func (s *Store) Graph() *Graph {
 // can read and set them between steps.
 func (g *Graph) Store() *Store { return g.store }
 
-// Training reports whether the graph is a step of [Train], in which dropout and
+// Training reports whether the graph is a step of training, in which dropout and
 // augmentation apply.
 func (g *Graph) Training() bool { return g.training }
+
+// SetTraining makes the ops that follow those of training, or of prediction. [Train] sets it for its steps.
+func (g *Graph) SetTraining(training bool) { g.training = training }
+
+// BatchSize is the size of [Batch] in the Body of a [Function], which need have no input to tell it.
+func (g *Graph) BatchSize() int {
+	if g.batch == 0 {
+		g.Errorf("BatchSize: the graph is not that of a model's function")
+	}
+	return max(1, g.batch)
+}
 
 // Errorf records a mistake, unless there is one already, and returns a value
 // that may be used like any other. It is how a layer rejects its arguments.

@@ -1,34 +1,30 @@
 package engine
 
 import (
+	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine/metric"
-	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/internal/modelfile"
 )
 
-// header describes a saved model or checkpoint. It holds no clock time, so equal
-// runs give equal bytes.
-type header struct {
-	Format int `json:"format"`
-	Info
-	// Columns are the types of an input and, if the model was given any, a target.
-	Columns []itemType `json:"columns"`
-	// Batch is how many items to predict at once.
-	Batch   int      `json:"batch"`
-	Predict trace    `json:"predict"`
-	Measure trace    `json:"measure"`
-	Kept    []string `json:"kept,omitempty"`
-	// Baseline is nil if the model was saved without one.
-	Baseline *baseline `json:"baseline,omitempty"`
-	// ClassWeights have a mean of 1 over the training items.
-	ClassWeights []float32 `json:"class_weights,omitempty"`
-	// Interval is nil unless the model forecasts a series, and has been calibrated.
-	Interval *interval `json:"interval,omitempty"`
-	Run      *state    `json:"run,omitempty"`
-}
+// Task is what a model's prediction means. It decides how a prediction is decoded, and what it is compared with.
+type Task string
+
+// The tasks.
+const (
+	// Classify predicts a score for each of the schema's classes, along the last axis.
+	Classify Task = modelfile.Classify
+	// Regress predicts numeric targets.
+	Regress Task = modelfile.Regress
+	// Transduce predicts the symbols of a target sequence.
+	Transduce Task = modelfile.Transduce
+	// Recommend predicts ratings.
+	Recommend Task = modelfile.Recommend
+	// Embed predicts features, or anything else that is best left as it is.
+	Embed Task = modelfile.Embed
+)
 
 // Info describes a trained model.
 type Info struct {
@@ -36,45 +32,55 @@ type Info struct {
 	Settings map[string]string `json:"settings,omitempty"`
 	// Schema is that of the training data. Read later data with it.
 	Schema data.Schema `json:"schema"`
-	// Classifier says that the model predicts a score for each of Schema.Classes.
+	Task   Task        `json:"task"`
+	// Output names the output that Task is about, and that [Net.Predict] gives. It is
+	// "" if there are several, and none is the "prediction" or has the only target's name.
+	Output string `json:"output"`
+	// Classifier says that Task is [Classify].
 	Classifier bool `json:"classifier"`
-	// Regressor says that it predicts numeric targets. A model of pairs is neither,
-	// and predicts the symbols of a target; nor is one of ratings. Any other model predicts features.
-	Regressor  bool `json:"regressor"`
-	Parameters int  `json:"parameters"`
-	Steps      int  `json:"steps"` // of training, over all phases
+	// Functions lists, sorted, those that [Net.Call] runs.
+	Functions  []string `json:"functions"`
+	Parameters int      `json:"parameters"`
+	Steps      int      `json:"steps"` // of training, over all phases
 	// Metrics is what the model declares of its measures.
 	Metrics metric.Table `json:"metrics,omitempty"`
 	// Findings are facts of the training as a whole, such as how many units it grew.
 	Findings map[string]float64 `json:"findings,omitempty"`
 }
 
-// describeTargets records what kind of prediction the default measures expect.
-func (i *Info) describeTargets(targets *items, outputs int) error {
-	if i.Regressor = targets.DType == "float32"; i.Regressor {
-		return nil
+// header is all that a net knows besides its variables.
+type header modelfile.Header
+
+func (h *header) info() Info {
+	return Info{
+		Name: h.Name, Settings: h.Settings, Schema: h.Schema,
+		Task: Task(h.Task), Output: h.mainOutput(), Classifier: h.is(Classify), Functions: slices.Sorted(maps.Keys(h.Functions)),
+		Parameters: h.Parameters, Steps: h.Steps, Metrics: h.Metrics, Findings: h.Findings,
 	}
-	i.Classifier, i.Schema.Classes = true, slices.Clip(i.Schema.Classes)
-	for len(i.Schema.Classes) < outputs {
-		i.Schema.Classes = append(i.Schema.Classes, strconv.Itoa(len(i.Schema.Classes)))
-	}
-	return targets.checkClasses(i.Schema.Kind, outputs)
 }
 
-// describeMetrics records what it takes to finish and judge the traced measures.
-func (h *header) describeMetrics(m Model, columns []*items) (err error) {
-	if err := m.Metrics.Check(); err != nil {
-		return fault.Inputf("%w", err)
+func (h *header) is(task Task) bool { return Task(h.Task) == task }
+
+func (h *header) predict() *modelfile.Function { return h.Functions[modelfile.Predict] }
+
+func (h *header) measure() *modelfile.Function { return h.Functions[modelfile.Measure] }
+
+func (h *header) mainOutput() string {
+	var targets []string
+	for _, p := range h.measure().Ports(modelfile.Target) {
+		targets = append(targets, p.Name)
 	}
-	h.Metrics = m.Metrics
-	h.Baseline = &baseline{}
-	if len(columns) > 1 {
-		h.Baseline = h.fitBaseline(columns[1])
+	return mainOutput(outputNames(h.predict()), targets)
+}
+
+func mainOutput(outputs, targets []string) string {
+	switch {
+	case len(outputs) == 1:
+		return outputs[0]
+	case len(targets) == 1 && slices.Contains(outputs, targets[0]):
+		return targets[0]
+	case slices.Contains(outputs, prediction):
+		return prediction
 	}
-	h.Baseline.Name = m.Baseline
-	h.ClassWeights, err = h.normalWeights(m.ClassWeights)
-	if err != nil {
-		return err
-	}
-	return h.checkMonitor(m.Phases[len(m.Phases)-1].Monitor)
+	return ""
 }

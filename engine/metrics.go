@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/origo/origo/engine/metric"
+	"github.com/origo/origo/internal/modelfile"
 )
 
 // watch spaces out the host's looks at the device. They should be rare, since
@@ -75,7 +76,7 @@ func (r *phaseRun) finishEpoch(ctx context.Context, epoch int) (map[string]float
 			return nil, err
 		}
 	}
-	r.History = append(r.History, epochRecord{r.phase.Name, epoch + 1, r.net.header.Steps, metrics})
+	r.History = append(r.History, modelfile.EpochRecord{Phase: r.phase.Name, Epoch: epoch + 1, Steps: r.net.header.Steps, Metrics: metrics})
 	return metrics, r.record(ctx)
 }
 

@@ -6,15 +6,16 @@ import (
 	"slices"
 
 	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/internal/modelfile"
 )
 
 // checkMixing refuses a function whose result for one item depends on the others. It
 // follows the items through the ops, which settles nearly every case and runs nothing.
 // Where it loses track, as in attention under a mask between items, it compares numbers.
-func (t tracer) checkMixing(general trace, r, smaller recording) error {
-	stop, culprit := r.followItems(smaller)
+func (t trace) checkMixing(store *Store, items *dataset) error {
+	stop, culprit := t.larger.followItems(t.smaller)
 	if stop == lost {
-		alike, err := t.sameAlone(general)
+		alike, err := sameAlone(store, t.Function, items)
 		if err != nil || alike {
 			return err
 		}
@@ -38,15 +39,15 @@ const (
 // followItems gives the first call that is mixed or lost. A recording for a smaller batch shows which values grow.
 func (r recording) followItems(smaller recording) (stop stride, op string) {
 	growth := func(i int) float64 { return float64(r.shapes[i].Len()) / float64(smaller.shapes[i].Len()) }
-	for i, c := range r.Calls {
+	for i, c := range r.Nodes {
 		// With the items' positions, a model can mask a sum over them.
 		if c.Op == "Iota" && growth(i) > 1 {
 			return lost, c.Op
 		}
 	}
-	strides := make([]stride, len(r.Calls))
-	for i, c := range r.Calls {
-		if c.Op == "Column" {
+	strides := make([]stride, len(r.Nodes))
+	for i, c := range r.Nodes {
+		if c.Op == modelfile.InputOp {
 			strides[i] = r.firstAxis(i)
 		}
 		for place, arg := range c.Args {
@@ -63,21 +64,21 @@ func (r recording) followItems(smaller recording) (stop stride, op string) {
 			strides[i] = max(strides[i], s)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.Results)) {
-		i := r.Results[name]
+	for _, name := range slices.Sorted(maps.Keys(r.Outputs)) {
+		i := r.Outputs[name]
 		if strides[i] > 0 && strides[i] != r.firstAxis(i) {
-			return lost, r.Calls[i].Op
+			return lost, r.Nodes[i].Op
 		}
 	}
 	return sound, ""
 }
 
 // firstAxis is the stride of a call's result that has a row for each item.
-func (r recording) firstAxis(i int) stride { return stride(r.shapes[i].Len() / r.batch) }
+func (r recording) firstAxis(i int) stride { return stride(r.shapes[i].Len() / r.sizes.Batch) }
 
 // through is the stride that call i gives its result, if the argument at some place has the stride s.
 func (r recording) through(i, place int, s stride) stride {
-	c := r.Calls[i]
+	c := r.Nodes[i]
 	from, to := r.shapes[c.Args[place]], r.shapes[i]
 	if s == sound || c.Op == "Reshape" || operations[c.Op].isElementwise && from.Len() == to.Len() {
 		return s
@@ -85,14 +86,14 @@ func (r recording) through(i, place int, s stride) stride {
 	for axis, step := range from.Strides() {
 		// Along the axis that holds the items, they take turns in runs of equal length.
 		run := int(s) / step
-		if int(s)%step != 0 || from[axis]%(run*r.batch) != 0 {
+		if int(s)%step != 0 || from[axis]%(run*r.sizes.Batch) != 0 {
 			continue
 		}
-		moved, stop := argumentAxis{c.call, place, axis, from, to}.follow()
+		moved, stop := argumentAxis{call(c.Call), place, axis, from, to}.follow()
 		if stop != sound {
 			return stop
 		}
-		if !r.keepsTurns(c, axis, run*r.batch) {
+		if !r.keepsTurns(c, axis, run*r.sizes.Batch) {
 			return lost
 		}
 		return stride(run * to.Strides()[moved])
@@ -101,7 +102,7 @@ func (r recording) through(i, place int, s stride) stride {
 }
 
 // keepsTurns reports whether a Slice or a Concat along an axis works in whole periods of the items' turns.
-func (r recording) keepsTurns(c tracedCall, axis, period int) bool {
+func (r recording) keepsTurns(c modelfile.Node, axis, period int) bool {
 	switch {
 	case c.Op != "Slice" && c.Op != "Concat" || !namesAxis(c.Ints[:1], axis, r.shapes[c.Args[0]]):
 		return true
@@ -126,21 +127,22 @@ func (a argumentAxis) follow() (moved int, stop stride) {
 }
 
 // sameAlone reports whether a few training items give the same results together as they do one by one.
-func (t tracer) sameAlone(f trace) (same bool, err error) {
+func sameAlone(store *Store, f *modelfile.Function, items *dataset) (same bool, err error) {
 	const batch, tolerance = 5, 2e-2 // which allows for bf16
-	err = t.store.unnoticed(func() error {
-		p, err := t.togetherAndAlone(f, batch)
+	err = store.unnoticed(func() error {
+		p, err := togetherAndAlone(store, f, batch)
 		if err != nil {
 			return err
 		}
 		defer p.Close()
-		if err := t.fillWithSample(p, batch); err != nil {
+		sample, err := items.pick(context.Background(), evenlySpaced(batch, items.count))
+		if err != nil {
 			return err
 		}
-		if err := p.Run(); err != nil {
+		if err := p.runOn(sample.padded(batch)); err != nil {
 			return err
 		}
-		for name := range f.Results {
+		for name := range f.Outputs {
 			both, err := p.Get(name)
 			if err != nil {
 				return err
@@ -161,25 +163,25 @@ func (t tracer) sameAlone(f trace) (same bool, err error) {
 	return same, err
 }
 
-// togetherAndAlone compiles a program that gives each result for a batch, sound by that for each of its items.
-func (t tracer) togetherAndAlone(f trace, batch int) (*Program, error) {
-	g := t.store.Graph()
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(f.variables()))) {
+// togetherAndAlone compiles a program that gives each result for a batch, followed by that for each of its items.
+func togetherAndAlone(store *Store, f *modelfile.Function, batch int) (*Program, error) {
+	g := store.Graph()
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(f.Variables()))) {
 		// A parameter that starts at zero would hide what it multiplies.
-		if v := t.store.variables[name]; v.trainable {
+		if v := store.variables[name]; v.trainable {
 			g.reads[v] = g.read(v).Add(g.Uniform(name, v.Shape...).Shift(-0.5).Scale(0.2))
 		}
 	}
-	columns := feed(g, t.types(), batch)
-	parts := []map[string]Value{f.replay(g, columns)}
+	inputs := g.feed(f.Inputs, modelfile.Sizes{Batch: batch})
+	parts := []Fields{g.replay(f, inputs, modelfile.Sizes{Batch: batch})}
 	for item := range batch {
-		var alone []Value
-		for _, column := range columns {
-			alone = append(alone, column.Slice(0, item, item+1))
+		alone := Fields{}
+		for _, p := range f.Inputs {
+			alone[p.Name] = inputs[p.Name].Slice(0, item, item+1)
 		}
-		parts = append(parts, f.replay(g, alone))
+		parts = append(parts, g.replay(f, alone, modelfile.Sizes{Batch: 1}))
 	}
-	for name := range f.Results {
+	for name := range f.Outputs {
 		var results []Value
 		for _, part := range parts {
 			results = append(results, part[name])
@@ -187,21 +189,4 @@ func (t tracer) togetherAndAlone(f trace, batch int) (*Program, error) {
 		g.Output(name, Concat(0, results...))
 	}
 	return g.Compile()
-}
-
-func (t tracer) fillWithSample(p *Program, batch int) error {
-	for i, column := range t.columns {
-		var sample []byte
-		for _, row := range evenlySpaced(batch, column.count) {
-			item, err := column.rows(context.Background(), int(row), int(row)+1)
-			if err != nil {
-				return err
-			}
-			sample = append(sample, item...)
-		}
-		if err := write(p.ports[columnName(i)], sample); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -13,9 +13,14 @@ type Model struct {
 	// Name and Settings are saved with the model, and a resumed run must match them.
 	Name     string
 	Settings map[string]string
-	// Predict maps a batch of inputs to class scores, numeric targets or
-	// features. It must treat each item alone.
+	// Predict maps a batch of inputs to class scores, numeric targets or features. It
+	// must treat each item alone. Several inputs come as a [Record], and it may return one:
+	// each target is then compared with the output of its name.
 	Predict func(inputs Value) Value
+	// Task says what the prediction means. With "" it follows from the data and the measures.
+	Task Task
+	// Functions are saved with the model, for [Net.Call] and [Net.Start].
+	Functions map[string]Function
 	// Measure gives named values for each item, which evaluation averages. If it
 	// is nil, they are Predict's "loss" and "error" on classes, and its
 	// "squared_error" on numbers. Targets is the zero Value for unlabelled data. A
@@ -35,7 +40,7 @@ type Model struct {
 	// Alignment, if set, gives the report's attention maps of a model of pairs: the
 	// weight [B,T,S] that each of its outputs [B,T] puts on each of its inputs [B,S].
 	Alignment func(inputs, outputs Value) Value
-	// Keep names variables to save besides those that Predict and Measure read.
+	// Keep names variables to save besides those that the model's functions read.
 	Keep []string
 	// Phases run in order, on the same variables.
 	Phases []Phase

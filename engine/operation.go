@@ -34,9 +34,9 @@ func binaryOperation(op func(Value, Value) Value, onnx string) operation {
 // replaying is a saved call being made again. Asking for a part that it lacks is
 // a sticky error, like any other mistake in a graph.
 type replaying struct {
-	g       *Graph
-	columns []Value
-	args    []Value
+	g      *Graph
+	inputs Fields
+	args   []Value
 	call
 }
 

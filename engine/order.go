@@ -2,32 +2,36 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"math/rand/v2"
 	"slices"
 
-	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/fault"
 )
 
-// Order is a way to deal an epoch's items into batches.
+// Order is a way to put an epoch's items into batches.
 type Order string
 
 const (
-	// Shuffled deals them at random.
+	// Shuffled takes them at random.
 	Shuffled Order = ""
 	// ByLength is for rows of Int32 symbols that are padded at the end with -1. It
-	// deals a batch from items of like length, and cuts off the padding that they
+	// makes a batch from items of like length, and drops the padding that they
 	// all have, so a Rule must take its lengths from the step's values.
 	ByLength Order = "by length"
 	// Continuous makes each row of a batch the item after that row of the batch
 	// before, so that [Step.Carry] can take a state through a long sequence.
 	Continuous Order = "continuous"
+	// Sliding is Shuffled for the consecutive windows of a long sequence. Each batch starts a random
+	// number of steps into its windows, and runs on into the next ones, so that no epoch repeats
+	// the last. Data that is streamed does not slide.
+	Sliding Order = "sliding"
 )
 
 // A group is some items whose batches have one shape.
 type group struct {
 	rows []int32
-	// widths are the lengths that the columns' rows are cut to, or 0.
+	// widths are the lengths that the columns' rows are truncated to, or 0.
 	widths [2]int
 }
 
@@ -45,21 +49,24 @@ func evenlySpaced(count, total int) []int32 {
 }
 
 // groups divides some rows, so that only the last group may end in a short batch.
-func (o Order) groups(columns []*items, all []int32, batch int) ([]group, error) {
+func (o Order) groups(items *dataset, all []int32, batch int) ([]group, error) {
 	switch {
-	case o == Shuffled || o == Continuous:
+	case o == Shuffled || o == Continuous || o == Sliding:
 		return []group{{rows: all}}, nil
 	case o != ByLength:
 		return nil, fault.Inputf("there is no order %q", o)
-	case !columns[0].holdsSymbols():
-		return nil, fault.Inputf("only rows of int32 symbols can be dealt by length, and the inputs are %v", columns[0].itemType)
+	case len(items.inputs().columns) > 1 || len(items.columns) > 2 || !items.input().holdsSymbols():
+		return nil, fault.Inputf("only rows of int32 symbols, with at most one target, can be batched by length, and the inputs are %v", items.inputs())
 	}
 	// An item ranks by its longer side, each as a share of its column's total.
 	var lengths [2][]int
-	rank := make([]float64, columns[0].count)
-	for c, column := range columns {
-		var total int
-		lengths[c], total = column.lengths()
+	rank := make([]float64, items.count)
+	for c, column := range items.columns {
+		own, total, err := items.lengths(column)
+		if err != nil {
+			return nil, err
+		}
+		lengths[c] = own
 		for i, n := range lengths[c] {
 			rank[i] = max(rank[i], float64(n)/float64(total))
 		}
@@ -92,31 +99,35 @@ func (o Order) groups(columns []*items, all []int32, batch int) ([]group, error)
 	return groups, nil
 }
 
-func (all *items) holdsSymbols() bool { return all.DType == "int32" && len(all.Shape) == 1 }
+func (c *column) holdsSymbols() bool { return c.DType == "int32" && len(c.Shape) == 1 }
 
 // lengths gives that of each row of symbols without its padding, but at least 1. Other items have none.
-func (all *items) lengths() (lengths []int, total int) {
-	if !all.holdsSymbols() {
-		return nil, 0
+func (d *dataset) lengths(c *column) (lengths []int, total int, err error) {
+	if !c.holdsSymbols() {
+		return nil, 0, nil
 	}
-	for row := range slices.Chunk(backend.Cast[int32](all.bytes), all.Shape[0]) {
-		n := len(row)
-		for n > 1 && row[n-1] < 0 {
-			n--
+	err = d.scanColumn(context.Background(), c, func(part *column) error {
+		for row := range slices.Chunk(part.classes(), c.Shape[0]) {
+			n := len(row)
+			for n > 1 && row[n-1] < 0 {
+				n--
+			}
+			lengths = append(lengths, n)
+			total += n
 		}
-		lengths, total = append(lengths, n), total+n
-	}
-	return lengths, total
+		return nil
+	})
+	return lengths, total, err
 }
 
-// deal lists a group's rows, batch after batch.
-func (o Order) deal(g group, batch int, random *rand.Rand) []int32 {
+// arrange lists a group's rows, batch after batch.
+func (o Order) arrange(g group, batch int, random *rand.Rand) []int32 {
 	rows := slices.Clone(g.rows)
 	if o != Continuous {
 		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 		return rows
 	}
-	// The sequence is a ring, cut in another place each epoch.
+	// The sequence is a ring, opened in another place each epoch.
 	start, batches := random.IntN(len(rows)), len(rows)/batch
 	for i := range rows {
 		place := i

@@ -7,6 +7,7 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/internal/modelfile"
 )
 
 // Pause is a run between two phases, as [Phase.Then] sees it.
@@ -30,7 +31,7 @@ type Pause struct {
 }
 
 // Refresh has Net predict with the variables that were added or removed, as it will after the pause.
-func (p *Pause) Refresh() error { return p.trainer.describe() }
+func (p *Pause) Refresh() error { return p.trainer.describe(context.Background()) }
 
 // advance moves the run on from a finished phase.
 func (t *trainer) advance(ctx context.Context) error {
@@ -58,14 +59,14 @@ func (t *trainer) advance(ctx context.Context) error {
 				return fault.Inputf("there is no phase %q to run next", pause.Next)
 			}
 		}
-		if err := t.describe(); err != nil {
+		if err := t.describe(ctx); err != nil {
 			return err
 		}
 	}
 	if next <= t.Phase {
-		t.Round, t.Best = t.Round+1, best{}
+		t.Round, t.Best = t.Round+1, modelfile.Best{}
 	}
-	t.Phase, t.Step, t.Outset = next, 0, outset{}
+	t.Phase, t.Step, t.Outset = next, 0, modelfile.Outset{}
 	return nil
 }
 

@@ -49,11 +49,11 @@ type phaseRun struct {
 }
 
 func (t *trainer) newPhaseRun(phase Phase) (*phaseRun, error) {
-	available := t.columns[0].count
+	available := t.data.count
 	count, batch := phase.sizes(available)
 	phase.Batch = batch
 	r := &phaseRun{trainer: t, phase: phase, count: count, perEpoch: (count + batch - 1) / batch, steps: int(phase.length(available))}
-	groups, err := phase.Order.groups(t.columns, evenlySpaced(count, available), batch)
+	groups, err := phase.Order.groups(t.data, evenlySpaced(count, available), batch)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (r *phaseRun) runEpoch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	batches, stop := r.stream(order[(r.Step-first)*r.phase.Batch:])
+	batches, stop := r.prefetch(order[(r.Step-first)*r.phase.Batch:], r.phase.Batch)
 	defer stop()
 	for end := min(first+r.perEpoch, r.steps); r.Step < end; {
 		if r.Step == 0 {
@@ -152,14 +152,6 @@ func (r *phaseRun) runEpoch(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// stream starts to fetch the inputs of some rows, unless they are on the device.
-func (r *phaseRun) stream(rows []int32) (batches <-chan fetched, stop func()) {
-	if r.tables[0] != nil {
-		return nil, func() {}
-	}
-	return r.columns[0].prefetch(rows, r.phase.Batch, r.net.store.share)
 }
 
 // afterStep does what is due of checking, measuring, reporting, saving and stopping.
@@ -203,7 +195,7 @@ func (r *phaseRun) deal(epoch int) (turns []*stepper, order []int32, err error) 
 	random, batch := rand.New(rand.NewPCG(r.opts.Seed, uint64(r.Round*len(r.model.Phases)+r.Phase)<<32|uint64(epoch))), r.phase.Batch
 	var dealt []int32
 	for _, g := range r.groups {
-		dealt = append(dealt, r.phase.Order.deal(g, batch, random)...)
+		dealt = append(dealt, r.phase.Order.arrange(g, batch, random)...)
 	}
 	last := r.steppers[len(r.steppers)-1]
 	dealt = append(dealt, dealt[:last.size-last.fresh]...)

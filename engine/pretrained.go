@@ -15,6 +15,7 @@ import (
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/ir"
+	"github.com/origo/origo/internal/modelfile"
 	"github.com/origo/origo/internal/safetensors"
 )
 
@@ -33,7 +34,7 @@ type Pretrained struct {
 // head lists the variables of the last layer: those that prediction reads from
 // the first parameter that shares its name with the last.
 func (n *Net) head() []string {
-	names := n.header.Predict.variables()
+	names := n.header.predict().Variables()
 	layerOf := func(name string) string { return cmp.Or(name[:strings.LastIndex(name, ".")+1], name) }
 	for _, last := range slices.Backward(names) {
 		if n.store.variables[last].trainable {
@@ -57,7 +58,7 @@ func (p Pretrained) load(n *Net, m Model) (string, error) {
 	if err != nil {
 		return "", fault.Inputf("%w", err)
 	}
-	file, err := decodeChecked(path, contents)
+	saved, offered, err := modelfile.Decode(path, contents)
 	if err != nil {
 		return "", err
 	}
@@ -65,7 +66,7 @@ func (p Pretrained) load(n *Net, m Model) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tensors, mismatches := p.match(n, statistics, file.Tensors)
+	tensors, mismatches := p.match(n, statistics, offered)
 	if len(mismatches) > 0 {
 		return "", fault.Inputf("%s does not fit the model (--replace-head excuses its last layer, %s):\n  %s",
 			path, strings.Join(n.head(), " and "), strings.Join(mismatches, "\n  "))
@@ -74,15 +75,9 @@ func (p Pretrained) load(n *Net, m Model) (string, error) {
 		return "", fault.Inputf("the model has only a head, so it would take nothing from %s", path)
 	}
 	// Inputs or classes in another order would fit, and be nonsense.
-	if file.Metadata[headerKey] != "" && !p.ReplaceHead {
-		saved, _, err := readSaved(path, func(string) ([]byte, error) { return contents, nil })
-		if err != nil {
-			return "", err
-		}
-		if !sameSchema(saved.Schema, n.header.Schema) {
-			return "", fault.Inputf("%s was trained on other columns, classes or scales: "+
-				"read the data with its schema, or replace its head (--replace-head)", path)
-		}
+	if saved != nil && !p.ReplaceHead && !sameSchema(saved.Schema, n.header.Schema) {
+		return "", fault.Inputf("%s was trained on other columns, classes or scales: "+
+			"read the data with its schema, or replace its head (--replace-head)", path)
 	}
 	if err := n.store.load(tensors); err != nil {
 		return "", err
@@ -101,7 +96,8 @@ func (n *Net) statistics(m Model) (names []string, err error) {
 		defer g.discard()
 		g.training = true
 		// A mistake here is for the rule to report, if it calls Predict at all.
-		m.Predict(g.placeholders(n.header.Columns[:1], 2)[0])
+		g.batch = 2
+		m.Predict(g.bundle(g.placeholders(n.header.predict().Inputs, modelfile.Sizes{Batch: g.batch})))
 		for _, v := range g.targets {
 			names = append(names, v.name)
 		}

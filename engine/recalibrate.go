@@ -30,7 +30,7 @@ func (t *trainer) recalibrate(phase Phase) error {
 	if err != nil {
 		return err
 	}
-	batches, stop := r.stream(order)
+	batches, stop := r.prefetch(order, r.phase.Batch)
 	defer stop()
 	for _, s := range turns[:min(recalibrationBatches, r.count/r.phase.Batch)] {
 		if err := s.run(batches); err != nil {

@@ -3,13 +3,13 @@ package engine
 import (
 	"context"
 	"fmt"
-	"hash/crc32"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/origo/origo/data"
+	"github.com/origo/origo/internal/modelfile"
 )
 
 // A recipe is what a resumed run must share with the one that it continues, under
@@ -17,9 +17,6 @@ import (
 type recipe map[string]string
 
 const (
-	// unrecorded is a recipe's value for what its checkpoint cannot tell. It matches any other.
-	unrecorded = "(unrecorded)"
-
 	trainingData   = "the training data"
 	validationData = "the validation data"
 	testData       = "the test data"
@@ -57,30 +54,20 @@ func (t *trainer) recipe(ctx context.Context, start string) (recipe, error) {
 	return r, nil
 }
 
-// checksumChunkBytes bounds the memory that the checksum of a streamed set takes.
-const checksumChunkBytes = 8 << 20
-
 func (r recipe) addData(ctx context.Context, role string, set *data.Set) error {
 	if set == nil {
 		r[role] = "none"
 		return nil
 	}
-	columns, err := columnsOf(set)
+	items, err := datasetOf(set)
 	if err != nil {
 		return err
 	}
-	var sum uint32
-	for _, column := range columns {
-		chunk := 1 + checksumChunkBytes/column.batch(1).Bytes()
-		for from := 0; from < column.count; from += chunk {
-			bytes, err := column.rows(ctx, from, min(from+chunk, column.count))
-			if err != nil {
-				return err
-			}
-			sum = crc32.Update(sum, crc32.IEEETable, bytes)
-		}
+	sum, err := items.checksum(ctx)
+	if err != nil {
+		return err
 	}
-	r[role] = fmt.Sprintf("%d of %v", columns[0].count, columns[0].itemType)
+	r[role] = fmt.Sprintf("%d of %v", items.count, items.inputs())
 	r[checksumOf(role)] = fmt.Sprintf("%08x", sum)
 	return nil
 }
@@ -98,7 +85,7 @@ func difference(a, b recipe) string {
 	slices.Sort(keys)
 	// These come first, since each would explain other differences.
 	for _, key := range append([]string{"the model", "the seed", trainingData, validationData, testData}, keys...) {
-		if a[key] != b[key] && a[key] != unrecorded {
+		if a[key] != b[key] && a[key] != modelfile.Unrecorded {
 			return key
 		}
 	}

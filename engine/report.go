@@ -190,7 +190,7 @@ func (t *trainer) facts() (facts []report.Fact) {
 	for _, set := range slices.Backward(t.sets()) {
 		add(set.name+" items", report.Count(set.Len()))
 	}
-	add("input", report.Dimensions(t.columns[0].Shape))
+	add("input", report.Dimensions(t.data.input().Shape))
 	add("seed", fmt.Sprint(t.opts.Seed))
 	for _, key := range slices.Sorted(maps.Keys(t.model.Settings)) {
 		add(key, t.model.Settings[key])

@@ -13,12 +13,12 @@ import (
 
 // addBoundary draws what a classifier of two features makes of the whole plane.
 func (t *trainer) addBoundary(_ context.Context, page *report.Page) error {
-	inputs := t.columns[0]
-	if !t.net.Info().Classifier || inputs.DType != "float32" || len(inputs.Shape) != 1 || inputs.Shape[0] != 2 ||
-		t.columns[1].batch(1).Shape.Len() != 1 || !t.inLastPhase() {
+	inputs, target := t.data.input(), t.data.target()
+	if len(t.data.columns) != 2 || !t.data.isHeld() || !t.net.Info().Classifier || inputs.DType != "float32" || len(inputs.Shape) != 1 || inputs.Shape[0] != 2 ||
+		!target.isOneClass() || !t.inLastPhase() {
 		return nil
 	}
-	plane := report.NewPlane(backend.Cast[float32](inputs.bytes), backend.Cast[int32](t.columns[1].bytes))
+	plane := report.NewPlane(backend.Cast[float32](inputs.bytes), backend.Cast[int32](target.bytes))
 	grid := plane.Grid()
 	outputs, err := t.net.Predict(tensor.New(tensor.WithShape(len(grid)/2, 2), tensor.WithBacking(grid)))
 	if err != nil {

@@ -57,8 +57,8 @@ func (b filterBank) filter(weights []float32, i int) (values []float32) {
 // firstLayers finds, in the prediction, the convolutions and dense layers that
 // have no other before them. A net with towers has several.
 func (n *Net) firstLayers() (banks []filterBank) {
-	calls, image := n.header.Predict.Calls, n.header.Columns[0].Shape
-	if len(image) != 3 {
+	calls, image := n.header.predict().Nodes, n.header.predict().Inputs[0].Shape[1:]
+	if len(image) != 3 || len(n.header.predict().Inputs) > 1 {
 		return nil
 	}
 	// A call is deep if a layer leads to it, and planar if the channels have been moved first.

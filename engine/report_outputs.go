@@ -25,23 +25,23 @@ func (t *trainer) inLastPhase() bool { return t.Phase >= len(t.model.Phases)-1 }
 func (t *trainer) addPredictions(ctx context.Context, page *report.Page) error {
 	info := t.net.Info()
 	// A text has a class at every position, which makes no useful picture.
-	classifies := info.Classifier && t.columns[1].batch(1).Shape.Len() == 1
-	if !classifies && !info.Regressor || !t.inLastPhase() {
+	classifies := info.Classifier && t.data.target().isOneClass()
+	if !classifies && info.Task != Regress || !t.inLastPhase() {
 		return nil
 	}
 	set, rows, caption := t.itemsToShow(page.State)
-	columns, err := t.net.measurable(set)
-	if err != nil {
+	items, err := t.net.measurable(set)
+	if err != nil || items.target() == nil || items.target().bytes == nil {
 		return err
 	}
 	var observe observer
 	var draw func(report.Show) ([]report.Figure, error)
 	if classifies {
-		classes := backend.Cast[int32](columns[1].bytes)
+		classes := items.target().classes()
 		c := &report.Classification{Items: caption, Classes: info.Schema.Classes}
 		observe, draw = func(row int32, output []float32) error { return c.Add(row, int(classes[row]), output) }, c.Figures
 	} else {
-		targets := backend.Cast[float32](columns[1].bytes)
+		targets := items.target().numbers()
 		name := cmp.Or(set.Target, "target")
 		r := &report.Regression{Items: caption, Targets: targetNames(name, len(targets)/set.Len()), Decode: info.Schema.TargetScales.Decode}
 		observe, draw = func(row int32, output []float32) error { return r.Add(row, targets[int(row)*len(output):], output) }, r.Figures
@@ -88,20 +88,26 @@ type observer func(row int32, output []float32) error
 
 // predictRows reads a batch at a time, since the set may not fit in memory.
 func (n *Net) predictRows(ctx context.Context, set *data.Set, rows []int32, observe observer) error {
-	for batch := range slices.Chunk(rows, n.header.Batch) {
-		inputs, err := set.Items(ctx, batch)
+	items, err := datasetOf(set)
+	if err != nil {
+		return err
+	}
+	for some := range slices.Chunk(rows, n.header.Batch) {
+		batch, err := items.inputs().pick(ctx, some)
 		if err != nil {
 			return err
 		}
-		outputs, err := n.Predict(inputs)
-		if err != nil {
-			return err
-		}
-		width := outputs.Size() / len(batch)
-		for i, row := range batch {
-			if err := observe(row, outputs.Float32s()[i*width:][:width]); err != nil {
-				return err
+		err = n.overBatches(ctx, n.header.predict(), []string{n.header.mainOutput()}, batch, func(_ *dataset, result *column) error {
+			outputs, width := result.numbers(), result.width()
+			for i, row := range some {
+				if err := observe(row, outputs[i*width:][:width]); err != nil {
+					return err
+				}
 			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -127,12 +133,12 @@ func (t *trainer) addIllustration(_ context.Context, page *report.Page) error {
 	}
 	figure := report.Figure{Title: drawn.Title, Caption: drawn.Caption, Text: drawn.Text}
 	if drawn.Images != nil {
-		images, err := itemsOf("images", drawn.Images)
+		images, err := columnOf("images", drawn.Images)
 		if err != nil {
 			return err
 		}
 		if images.DType != "float32" || len(images.Shape) != 3 {
-			return fmt.Errorf("each image is %v, and must be float32[H W C]", images.itemType)
+			return fmt.Errorf("each image is %v, and must be float32[H W C]", images)
 		}
 		figure.Pictures = report.Pictures(backend.Cast[float32](images.bytes), images.Shape, 1)
 	}

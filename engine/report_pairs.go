@@ -17,11 +17,11 @@ func (t *trainer) addPairs(ctx context.Context, page *report.Page) error {
 		return nil
 	}
 	set, rows, caption := t.itemsToShow(page.State)
-	columns, err := columnsOf(set)
-	if err != nil || len(columns) == 1 {
+	items, err := datasetOf(set)
+	if err != nil || items.target() == nil || !items.isHeld() {
 		return err
 	}
-	sources, targets, outputs := columns[0].symbols, columns[1].symbols, map[int32][]int32{}
+	sources, targets, outputs := items.input().symbols, items.target().symbols, map[int32][]int32{}
 	all := report.Transduction{Items: caption}
 	err = t.net.predictRows(ctx, set, rows, func(row int32, output []float32) error {
 		if len(output) != len(targets(row)) {
@@ -56,7 +56,7 @@ func (t *trainer) addPairs(ctx context.Context, page *report.Page) error {
 }
 
 // symbols is one item of Int32.
-func (all *items) symbols(row int32) []int32 {
+func (all *column) symbols(row int32) []int32 {
 	size := len(all.bytes) / all.count
 	return backend.Cast[int32](all.bytes[int(row)*size:][:size])
 }

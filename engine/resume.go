@@ -8,11 +8,11 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"time"
 
 	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/internal/modelfile"
 )
 
 // resume opens the run folder, if there is one, and carries on from any checkpoint in it.
@@ -63,13 +63,13 @@ func (t *trainer) restore(ctx context.Context, contents []byte) error {
 		return fault.Inputf("the network has changed: %w", err)
 	}
 	h.Run.Recipe = t.Recipe
-	t.state = *h.Run
+	t.Run = *h.Run
 	t.net.header.Steps = h.Steps
 	t.net.header.Findings = h.Findings
-	if err := t.describe(); err != nil {
+	if err := t.describe(ctx); err != nil {
 		return err
 	}
-	for _, name := range t.net.header.Predict.variables() {
+	for _, name := range t.net.header.predict().Variables() {
 		if _, ok := tensors[name]; !ok {
 			return fault.Inputf("the network has changed: it now has %s", name)
 		}
@@ -80,7 +80,7 @@ func (t *trainer) restore(ctx context.Context, contents []byte) error {
 	if err := sameNames("symbol", h.Schema.Symbols, t.net.header.Schema.Symbols); err != nil {
 		return err
 	}
-	return t.predictsAs(ctx, &h.Predict)
+	return t.predictsAs(ctx, h.predict())
 }
 
 func sameNames(what string, saved, now []string) error {
@@ -97,23 +97,21 @@ func sameNames(what string, saved, now []string) error {
 
 // predictsAs refuses a network that is not the saved one. It goes by their outputs on
 // some training items, since a layer may come to be made of other ops.
-func (t *trainer) predictsAs(ctx context.Context, saved *trace) error {
-	if reflect.DeepEqual(*saved, t.net.header.Predict) {
+func (t *trainer) predictsAs(ctx context.Context, saved *modelfile.Function) error {
+	const sampleItems, tolerance = 16, 2e-2 // which allows for bf16
+	now := t.net.header.predict()
+	if saved.Agrees(now, modelfile.Sizes{Batch: sampleItems}) {
 		return nil
 	}
-	const sampleItems, tolerance = 16, 2e-2 // which allows for bf16
-	sample := *t.columns[0]
-	sample.count = min(sample.count, sampleItems)
-	bytes, err := t.columns[0].rows(ctx, 0, sample.count)
+	sample, err := t.data.inputs().slice(ctx, 0, min(t.data.count, sampleItems))
 	if err != nil {
 		return err
 	}
-	sample.bytes = bytes
-	defer t.net.closePrograms()
+	defer t.net.programs.close()
 	var outputs [2][]float32
-	for i, predict := range []*trace{saved, &t.net.header.Predict} {
-		err := t.net.overBatches(ctx, predict, []*items{&sample}, func(_ string, batch []float32, _ []int) error {
-			outputs[i] = append(outputs[i], batch...)
+	for i, predict := range []*modelfile.Function{saved, now} {
+		err := t.net.overBatches(ctx, predict, outputNames(predict), sample, func(_ *dataset, result *column) error {
+			outputs[i] = append(outputs[i], result.numbers()...)
 			return nil
 		})
 		if err != nil {

@@ -14,8 +14,8 @@ const phasePrefix = ownPrefix + "phase/"
 // Step is the graph of one training step, with its batch.
 type Step struct {
 	*Graph
-	// Inputs and Targets run along their first axis. Targets is the zero Value
-	// for unlabelled data.
+	// Inputs and Targets run along their first axis. Each is a [Record] if there are several.
+	// Targets is the zero Value for unlabelled data.
 	Inputs, Targets Value
 	// Rows is the Int32 place of each of the batch's items in the training set.
 	Rows Value
@@ -89,7 +89,7 @@ type stepper struct {
 	program       *Program
 	normalises    bool
 	order, cursor *variable
-	inputs        *variable // where each batch is written, if the inputs have no table
+	streamed      map[string]*variable // where the columns that have no table are written
 	schedules     []tabulated
 	reports       []string
 }
@@ -110,23 +110,14 @@ func sumName(report string) string { return phasePrefix + "sum/" + report }
 const healthyName = phasePrefix + "healthy"
 
 func (t *trainer) newStepper(phase Phase, shape batchShape) (*stepper, error) {
-	size, batches, widths := shape.size, shape.batches, shape.widths
+	size, batches := shape.size, shape.batches
 	s := &Step{Graph: t.net.store.Graph(), batches: batches, reports: map[string]Value{}, objective: t.objective()}
 	s.training = true
 	s.cursor = s.private(ir.Type{DType: ir.Int32})
 	s.increment(s.cursor)
 	order := s.private(ir.Type{DType: ir.Int32, Shape: ir.Shape{batches, size}})
 	s.Rows = s.Share(order.Gather(s.cursor))
-	var inputs Value
-	if t.tables[0] == nil {
-		inputs = s.streamed(t.columns[0], size)
-	} else {
-		inputs = s.read(t.tables[0]).Gather(s.Rows)
-	}
-	s.Inputs = cut(widened(inputs), widths[0])
-	if len(t.tables) > 1 {
-		s.Targets = cut(s.read(t.tables[1]).Gather(s.Rows), widths[1])
-	}
+	streamed := t.supply(s, shape, phase.Order)
 	phase.Optimizer.apply(s, phase.Rule(s))
 
 	reports, total := slices.Sorted(maps.Keys(s.reports)), s.Const(0)
@@ -145,36 +136,18 @@ func (t *trainer) newStepper(phase Phase, shape batchShape) (*stepper, error) {
 	}
 	return &stepper{
 		batchShape: shape, program: program, normalises: s.normalises,
-		order: order.variable, cursor: s.cursor.variable, inputs: inputs.variable, schedules: s.schedules, reports: reports,
+		order: order.variable, cursor: s.cursor.variable, streamed: streamed, schedules: s.schedules, reports: reports,
 	}, nil
-}
-
-// streamed is a batch of which the host writes this rank's own items before each step.
-func (s *Step) streamed(column *items, size int) Value {
-	from, to := s.store.share(size)
-	own := s.private(column.batch(to - from))
-	if own.valid() && s.store.divides(size) {
-		own.value = s.ops.ReadShare(own.variable.Buffer, size)
-	}
-	return own
-}
-
-// cut keeps the start of each row, or with a width of 0 all of it.
-func cut(batch Value, width int) Value {
-	if width == 0 {
-		return batch
-	}
-	return batch.Slice(1, 0, width)
 }
 
 // run starts a step, with the next of batches if the inputs are streamed.
 func (s *stepper) run(batches <-chan fetched) error {
-	if s.inputs != nil {
+	if len(s.streamed) > 0 {
 		next := <-batches
 		if next.err != nil {
 			return next.err
 		}
-		if err := write(s.inputs, next.bytes); err != nil {
+		if err := fill(s.streamed, next.batch); err != nil {
 			return err
 		}
 	}

@@ -8,19 +8,15 @@ import (
 
 	"github.com/origo/origo/engine/metric"
 	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/internal/modelfile"
 )
-
-// best is the epoch, from 1, that has done best on validation data so far.
-type best struct {
-	Epoch int `json:"epoch"`
-}
 
 const bestPrefix = phasePrefix + "best/"
 
 // checkMonitor refuses a measure that early stopping cannot watch.
 func (h *header) checkMonitor(monitor string) error {
 	var names []string
-	for name := range h.Measure.Results {
+	for name := range h.measure().Outputs {
 		if name != metric.Count && h.Metrics.Of(name).Better != metric.Neither {
 			names = append(names, h.Metrics.Finished(name))
 		}
@@ -52,7 +48,7 @@ func (r *phaseRun) consider(epoch int, measures map[string]float64) error {
 			return nil
 		}
 	}
-	r.Best = best{epoch}
+	r.Best = modelfile.Best{Epoch: epoch}
 	var err error
 	for _, name := range r.net.variables() {
 		err = cmp.Or(err, r.net.store.duplicate(name, bestPrefix+name))

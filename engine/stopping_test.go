@@ -56,7 +56,7 @@ func TestRegressionDoesNotDependOnUnits(t *testing.T) {
 			squares += math.Pow(float64(y-targets[i]), 2)
 		}
 		rmse := must(net.Evaluate(t.Context(), set))["rmse"]
-		if errors = append(errors, rmse/unit); !(math.Abs(rmse/math.Sqrt(squares/60)-1) < 1e-5) || !net.Info().Regressor {
+		if errors = append(errors, rmse/unit); !(math.Abs(rmse/math.Sqrt(squares/60)-1) < 1e-5) || net.Info().Task != engine.Regress {
 			t.Errorf("the rmse is %v, and the predictions give %v", rmse, math.Sqrt(squares/60))
 		}
 	}

@@ -6,23 +6,21 @@ import (
 	"sync"
 )
 
-// upload puts each column of the training set on the device. Inputs that are
-// streamed, or that do not fit, get no table, and are sent a batch at a time.
+// upload puts the columns of the training set on the device. One that is streamed, or
+// that does not fit, gets no table, and is sent a batch at a time.
 func (t *trainer) upload() error {
-	t.tables = make([]*variable, len(t.columns))
-	for i, column := range slices.Backward(t.columns) {
-		if column.bytes == nil {
+	t.tables = map[string]*variable{}
+	// Targets go first, since they are most often small.
+	for _, c := range slices.Backward(t.data.columns) {
+		if c.bytes == nil {
 			continue
 		}
-		table, err := t.net.store.allocate("the training data", column.batch(column.count))
-		if err != nil && i == 0 {
-			return nil
-		}
+		table, err := t.net.store.allocate("the training data", c.batch(c.count))
 		if err != nil {
-			return err
+			continue
 		}
-		t.tables[i] = table
-		if err := write(table, column.bytes); err != nil {
+		t.tables[c.Name] = table
+		if err := write(table, c.bytes); err != nil {
 			return err
 		}
 	}
@@ -33,22 +31,26 @@ func (t *trainer) upload() error {
 const prefetchDepth = 2
 
 type fetched struct {
-	bytes []byte
+	batch *dataset
 	err   error
 }
 
-// prefetch reads the inputs of order, a share of each batch at a time, ahead of their use.
-// stop ends it, and waits for it.
-func (all *items) prefetch(order []int32, batch int, share func(size int) (from, to int)) (batches <-chan fetched, stop func()) {
+// prefetch reads the columns that have no table ahead of their use: this rank's share of
+// each batch of some rows. stop ends it, and waits for it. If all have tables, batches is nil.
+func (t *trainer) prefetch(order []int32, batch int) (batches <-chan fetched, stop func()) {
+	streamed := t.data.keep(func(c *column) bool { return t.tables[c.Name] == nil })
+	if len(streamed.columns) == 0 {
+		return nil, func() {}
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	queue := make(chan fetched, prefetchDepth)
 	var done sync.WaitGroup
 	done.Go(func() {
 		for rows := range slices.Chunk(order, batch) {
-			from, to := share(len(rows))
-			bytes, err := all.pick(ctx, rows[from:to])
+			from, to := t.net.store.share(len(rows))
+			part, err := streamed.pick(ctx, rows[from:to])
 			select {
-			case queue <- fetched{bytes, err}:
+			case queue <- fetched{part, err}:
 			case <-ctx.Done():
 				return
 			}
@@ -58,4 +60,53 @@ func (all *items) prefetch(order []int32, batch int, share func(size int) (from,
 		cancel()
 		done.Wait()
 	}
+}
+
+// supply gives a step its batch. It returns the variables that the host must fill before each step.
+func (t *trainer) supply(s *Step, shape batchShape, order Order) (streamed map[string]*variable) {
+	streamed = map[string]*variable{}
+	var tables, columns []Value
+	for _, c := range t.data.columns {
+		if table := t.tables[c.Name]; table != nil {
+			tables = append(tables, s.read(table))
+			columns = append(columns, s.read(table).Gather(s.Rows))
+		} else {
+			own := s.streamed(c, shape.size)
+			streamed[c.Name] = own.variable
+			columns = append(columns, own)
+		}
+	}
+	if order == Sliding && len(streamed) == 0 {
+		columns = s.slide(tables)
+	}
+	batch := Fields{}
+	for i, v := range columns {
+		v = asSeen(v)
+		if i < len(shape.widths) && shape.widths[i] > 0 {
+			v = v.Slice(1, 0, shape.widths[i])
+		}
+		batch[t.data.columns[i].Name] = v
+	}
+	s.Inputs, s.Targets = s.separate(t.data.ports(), batch)
+	return streamed
+}
+
+// streamed is a batch of which the host writes this rank's own items before each step.
+func (s *Step) streamed(c *column, size int) Value {
+	from, to := s.store.share(size)
+	own := s.private(c.batch(to - from))
+	if own.valid() && s.store.divides(size) {
+		own.value = s.ops.ReadShare(own.variable.Buffer, size)
+	}
+	return own
+}
+
+// fill writes each column of a batch to the variable of its name.
+func fill(variables map[string]*variable, batch *dataset) error {
+	for _, c := range batch.columns {
+		if err := write(variables[c.Name], c.bytes); err != nil {
+			return err
+		}
+	}
+	return nil
 }

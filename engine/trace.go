@@ -2,16 +2,21 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/origo/origo/internal/ir"
+	"github.com/origo/origo/internal/modelfile"
 )
 
 func init() {
-	operations["Column"] = operation{replay: func(r replaying) Value { return part(r.g, r.columns, r.int(0)) }}
-	operations["Variable"] = operation{replay: func(r replaying) Value {
+	operations[modelfile.InputOp] = operation{replay: func(r replaying) Value {
+		if v, ok := r.inputs[r.Name]; ok {
+			return v
+		}
+		return r.g.Errorf("%w", errDamagedTrace)
+	}}
+	operations[modelfile.VariableOp] = operation{replay: func(r replaying) Value {
 		if v, ok := r.g.store.variables[r.Name]; ok {
 			return r.g.read(v)
 		}
@@ -19,123 +24,99 @@ func init() {
 	}}
 }
 
-// trace is a function of a batch, as a list of calls of the public ops. A saved
-// model holds traces, so it runs without its Go source.
-type trace struct {
-	Calls   []tracedCall   `json:"calls,omitempty"`
-	Results map[string]int `json:"results,omitempty"`
-}
+// inputPort names the program's variable for a function's input, apart from those for its outputs.
+func inputPort(name string) string { return ownPrefix + "input/" + name }
 
-type tracedCall struct {
-	call
-	Args []int `json:"args,omitempty"`
-	// PerItem, if set, times the batch size is added to Ints.
-	PerItem []int `json:"per_item,omitempty"`
-	// Param marks a variable that is trainable.
-	Param bool `json:"param,omitempty"`
-}
-
-func (t trace) equal(other trace) bool {
-	return maps.Equal(t.Results, other.Results) && slices.EqualFunc(t.Calls, other.Calls, func(a, b tracedCall) bool {
-		return a.Op == b.Op && a.Name == b.Name && a.Lane == b.Lane &&
-			slices.Equal(a.Args, b.Args) && slices.Equal(a.Ints, b.Ints) && a.Floats.equal(b.Floats)
-	})
-}
-
-// perItem checks that a result has a row for each item.
-func perItem(name string, v Value, batch int) Value {
-	if shape := v.shape(); len(shape) == 0 || shape[0] != batch {
-		return v.Graph().Errorf("the %s of %d items is %v, which has not a row for each", name, batch, v)
+// feed makes the inputs of a graph that takes them from the host.
+func (g *Graph) feed(ports []modelfile.Port, sizes modelfile.Sizes) Fields {
+	inputs := Fields{}
+	for _, p := range ports {
+		inputs[p.Name] = asSeen(g.port(inputPort(p.Name), p.Type(sizes)))
 	}
-	return v
-}
-
-// feed makes the inputs of a graph that takes a batch from the host.
-func feed(g *Graph, columns []itemType, batch int) []Value {
-	var values []Value
-	for i, column := range columns {
-		values = append(values, widened(g.port(columnName(i), column.batch(batch))))
-	}
-	return values
+	return inputs
 }
 
 // placeholders are the inputs of a graph that will never run, so they take no memory.
-func (g *Graph) placeholders(columns []itemType, batch int) []Value {
-	var values []Value
-	for i, column := range columns {
-		values = append(values, widened(g.placeholder(&variable{name: columnName(i)}, column.batch(batch))))
+func (g *Graph) placeholders(ports []modelfile.Port, sizes modelfile.Sizes) Fields {
+	inputs := Fields{}
+	for _, p := range ports {
+		inputs[p.Name] = asSeen(g.placeholder(&variable{name: p.Name}, p.Type(sizes)))
 	}
-	return values
+	return inputs
 }
 
-func columnName(i int) string { return fmt.Sprintf("column %d", i) }
+// separate bundles the values of some ports as a model's functions take them.
+// Targets is the zero Value if there are none.
+func (g *Graph) separate(ports []modelfile.Port, values Fields) (inputs, targets Value) {
+	in, wanted := Fields{}, Fields{}
+	for _, p := range ports {
+		if p.Role == modelfile.Target {
+			wanted[p.Name] = values[p.Name]
+		} else {
+			in[p.Name] = values[p.Name]
+		}
+	}
+	if len(wanted) > 0 {
+		targets = g.bundle(wanted)
+	}
+	return g.bundle(in), targets
+}
 
-// record lists the calls that lead from columns to results, and the shape that each gives.
-func record(g *Graph, columns []Value, results map[string]Value) (trace, []ir.Shape) {
-	var shapes []ir.Shape
-	t, index := trace{Results: map[string]int{}}, map[*node]int{}
+// A recording is a function as it was traced at some sizes, with the shape of each node's result.
+type recording struct {
+	*modelfile.Function
+	sizes  modelfile.Sizes
+	shapes []ir.Shape
+}
+
+// recordCalls lists the calls that lead from inputs to outputs.
+func (g *Graph) recordCalls(inputs, outputs Fields) recording {
+	r := recording{Function: &modelfile.Function{Outputs: map[string]int{}}}
+	inputNames := map[Value]string{}
+	for name, v := range inputs {
+		inputNames[v] = name
+	}
+	index := map[Value]int{}
 	var visit func(v Value) int
 	visit = func(v Value) int {
-		if i, ok := index[v.node]; ok {
+		if i, ok := index[v]; ok {
 			return i
 		}
-		c := tracedCall{call: v.call, Param: v.variable != nil && v.variable.trainable}
-		if column := slices.Index(columns, v); column >= 0 {
-			c.call = call{Op: "Column", Ints: []int{column}}
+		n := modelfile.Node{Call: modelfile.Call(v.call), Param: v.variable != nil && v.variable.trainable}
+		if name, ok := inputNames[v]; ok {
+			n.Call = modelfile.Call{Op: modelfile.InputOp, Name: name}
 		} else {
 			for _, arg := range v.operands() {
-				c.Args = append(c.Args, visit(arg))
+				n.Args = append(n.Args, visit(arg))
 			}
-			if _, ok := operations[c.Op]; !ok || v.variable != nil && g.store.variables[c.Name] != v.variable {
-				g.Errorf("a model cannot be saved with %s %s in it", c.Op, c.Name)
+			if _, ok := operations[n.Op]; !ok || v.variable != nil && g.store.variables[n.Name] != v.variable {
+				g.Errorf("a model cannot be saved with %s %s in it", n.Op, n.Name)
 			}
 		}
-		index[v.node], t.Calls = len(t.Calls), append(t.Calls, c)
-		shapes = append(shapes, v.shape())
-		return len(t.Calls) - 1
+		index[v] = len(r.Nodes)
+		r.Nodes = append(r.Nodes, n)
+		r.shapes = append(r.shapes, v.shape())
+		return index[v]
 	}
-	for _, name := range slices.Sorted(maps.Keys(results)) {
-		if g.accepts("the result "+name, results[name]) {
-			t.Results[name] = visit(results[name])
+	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+		if g.accepts("the result "+name, outputs[name]) {
+			r.Outputs[name] = visit(outputs[name])
 		}
 	}
-	return t, shapes
-}
-
-// at is the trace for one batch size.
-func (t trace) at(batch int) trace {
-	t.Calls = slices.Clone(t.Calls)
-	for i := range t.Calls {
-		c := &t.Calls[i]
-		if c.PerItem != nil {
-			c.Ints = slices.Clone(c.Ints)
-			for j := range min(len(c.Ints), len(c.PerItem)) {
-				c.Ints[j] += batch * c.PerItem[j]
-			}
-			c.PerItem = nil
+	r.Labels = map[string]modelfile.Label{}
+	for name, v := range g.labels {
+		if i, ok := index[v]; ok {
+			r.Labels[name] = modelfile.Label{Node: i}
 		}
 	}
-	return t
-}
-
-func (t trace) readsTargets() bool {
-	return slices.ContainsFunc(t.Calls, func(c tracedCall) bool { return c.Op == "Column" && slices.Equal(c.Ints, []int{1}) })
-}
-
-// variables lists the variables that the trace reads.
-func (t trace) variables() (names []string) {
-	for _, c := range t.Calls {
-		if c.Op == "Variable" {
-			names = append(names, c.Name)
-		}
-	}
-	return names
+	return r
 }
 
 var errDamagedTrace = errors.New("the saved graph is damaged")
 
-// replay makes the trace's calls again, on a batch.
-func (t trace) replay(g *Graph, columns []Value) map[string]Value {
+// replay makes a function's calls again, and gives its outputs and labelled values.
+// An output hides a label of the same name.
+func (g *Graph) replay(f *modelfile.Function, inputs Fields, sizes modelfile.Sizes) Fields {
 	var values []Value
 	valueAt := func(i int) Value {
 		if i < 0 || i >= len(values) {
@@ -143,20 +124,23 @@ func (t trace) replay(g *Graph, columns []Value) map[string]Value {
 		}
 		return values[i]
 	}
-	for _, c := range t.at(columns[0].Dim(0)).Calls {
-		r := replaying{g: g, columns: columns, call: c.call}
-		for _, arg := range c.Args {
+	for _, n := range f.Nodes {
+		r := replaying{g: g, inputs: inputs, call: call(n.At(sizes))}
+		for _, arg := range n.Args {
 			r.args = append(r.args, valueAt(arg))
 		}
-		op, ok := operations[c.Op]
+		op, ok := operations[n.Op]
 		if !ok {
-			g.Errorf("the saved graph has the op %q, which this origo lacks", c.Op)
+			g.Errorf("the saved graph has the op %q, which this origo lacks", n.Op)
 			return nil
 		}
-		g.OnLane(c.Lane, func() { values = append(values, op.replay(r)) })
+		g.OnLane(n.Lane, func() { values = append(values, op.replay(r)) })
 	}
-	results := map[string]Value{}
-	for name, i := range t.Results {
+	results := Fields{}
+	for name, label := range f.Labels {
+		results[name] = valueAt(label.Node)
+	}
+	for name, i := range f.Outputs {
 		results[name] = valueAt(i)
 	}
 	return results

@@ -5,102 +5,96 @@ import (
 
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/ir"
+	"github.com/origo/origo/internal/modelfile"
 )
 
-// batchFunc is a function of a batch's inputs and, if there are any, its targets.
-type batchFunc func(columns []Value) map[string]Value
-
-// A tracer records a model's functions, and refuses those that do not treat each item alone.
+// A tracer turns Go code into a function that can be saved, and replayed at any sizes.
 type tracer struct {
-	store   *Store
-	columns []*items
-	// batches are the sizes that training will use.
+	store *Store
+	ports []modelfile.Port
+	body  func(g *Graph, inputs Fields) Fields
+	// batches are sizes that the function is known to meet.
 	batches []int
+	// maxLength bounds the dimension Length, unless it is 0.
+	maxLength int
 }
 
-func newTracer(store *Store, columns []*items, phases []Phase) tracer {
-	t := tracer{store: store, columns: columns}
-	for _, p := range phases {
-		count, batch := p.sizes(columns[0].count)
-		t.batches = append(t.batches, batch, max(1, count%batch))
-	}
-	return t
+// A trace is a function, with two recordings whose batches differ by one.
+type trace struct {
+	*modelfile.Function
+	smaller, larger recording
 }
 
-// A recording is a function's trace for one batch size, with the shape of each call's result.
-type recording struct {
-	trace
-	batch  int
-	shapes []ir.Shape
-}
-
-func (t tracer) types() []itemType {
-	var types []itemType
-	for _, column := range t.columns {
-		types = append(types, column.itemType)
-	}
-	return types
-}
-
-func (t tracer) record(f batchFunc, batch int) (recording, error) {
+func (t tracer) record(sizes modelfile.Sizes) (recording, error) {
 	g := t.store.Graph()
 	defer g.discard()
-	columns := g.placeholders(t.types(), batch)
-	results := f(columns)
-	for name, v := range results {
-		perItem(name, v, batch)
-	}
-	r := recording{batch: batch}
-	r.trace, r.shapes = record(g, columns, results)
+	g.batch = sizes.Batch
+	inputs := g.placeholders(t.ports, sizes)
+	r := g.recordCalls(inputs, t.body(g, inputs))
+	r.Inputs, r.sizes = t.ports, sizes
 	return r, g.err
 }
 
-// trace records f for two batch sizes, which show how its numbers grow with the batch.
-func (t tracer) trace(f batchFunc) (trace, error) {
-	two, err := t.record(f, 2)
-	if err != nil {
-		return trace{}, err
-	}
-	three, err := t.record(f, 3)
-	if err != nil {
-		return trace{}, err
-	}
-	general := generalise(two.trace, three.trace)
-	if err := fits(general, three); err != nil {
-		return trace{}, err
-	}
-	if err := t.checkSizes(f, general); err != nil {
-		return trace{}, err
-	}
-	return general, t.checkMixing(general, three, two)
+func (t tracer) hasLength() bool {
+	return slices.ContainsFunc(t.ports, func(p modelfile.Port) bool { return slices.Contains(p.Shape, Length) })
 }
 
-// generalise makes a trace for any batch size from those for 2 and 3 items.
-func generalise(two, three trace) trace {
-	general := trace{Calls: slices.Clone(two.Calls), Results: two.Results}
-	for i := range min(len(two.Calls), len(three.Calls)) {
-		c, next := &general.Calls[i], three.Calls[i].Ints
-		if len(next) != len(c.Ints) || slices.Equal(next, c.Ints) {
-			continue
-		}
-		c.Ints = slices.Clone(c.Ints)
-		for j := range next {
-			c.PerItem = append(c.PerItem, next[j]-c.Ints[j])
-			c.Ints[j] -= 2 * c.PerItem[j]
-		}
+// length is the nearest that the function allows.
+func (t tracer) length(wanted int) int {
+	if t.maxLength > 0 {
+		return max(1, min(wanted, t.maxLength))
 	}
-	return general
+	return wanted
 }
 
-// checkSizes looks for a branch on the batch's size: at the smallest, at those
-// of training, and at one that is beyond any likely threshold.
-func (t tracer) checkSizes(f batchFunc, general trace) error {
-	sizes := slices.Concat([]int{1, 5}, t.batches)
-	slices.Sort(sizes)
-	for _, batch := range slices.Compact(sizes) {
-		r, err := t.record(f, batch)
+// trace records the body at neighbouring sizes, which show how its numbers grow, and checks that at others.
+func (t tracer) trace() (trace, error) {
+	base := modelfile.Sizes{Batch: 2, Length: max(1, t.length(3)-1)}
+	var recordings [2][2]recording
+	var functions [2][2]*modelfile.Function
+	for more := range 2 {
+		for longer := range 2 {
+			r := recordings[more][0]
+			if longer == 0 || t.hasLength() {
+				var err error
+				r, err = t.record(modelfile.Sizes{Batch: base.Batch + more, Length: t.length(base.Length + longer)})
+				if err != nil {
+					return trace{}, err
+				}
+			}
+			recordings[more][longer] = r
+			functions[more][longer] = r.Function
+		}
+	}
+	general := trace{modelfile.Generalize(base, functions), recordings[0][0], recordings[1][0]}
+	for _, r := range slices.Concat(recordings[0][:], recordings[1][:]) {
+		if err := general.fits(r); err != nil {
+			return trace{}, err
+		}
+	}
+	for name, label := range general.Labels {
+		label.IsBatchFirst = general.isBatchFirst(label.Node)
+		general.Labels[name] = label
+	}
+	return general, t.checkSizes(general)
+}
+
+// checkSizes looks for a branch on a size: at the smallest, at those that are
+// expected, and at one that is beyond any likely threshold.
+func (t tracer) checkSizes(general trace) error {
+	batches := slices.Concat([]int{1, 5}, t.batches)
+	slices.Sort(batches)
+	var all []modelfile.Sizes
+	for _, batch := range slices.Compact(batches) {
+		all = append(all, modelfile.Sizes{Batch: min(batch, general.largestBatch(ir.MaxElements)), Length: t.length(1)})
+	}
+	if t.hasLength() {
+		all = append(all, modelfile.Sizes{Batch: 2, Length: t.length(5)}, modelfile.Sizes{Batch: 1, Length: t.length(1 << 10)})
+	}
+	for _, sizes := range all {
+		r, err := t.record(sizes)
 		if err == nil {
-			err = fits(general, r)
+			err = general.fits(r)
 		}
 		if err != nil {
 			return err
@@ -108,16 +102,38 @@ func (t tracer) checkSizes(f batchFunc, general trace) error {
 	}
 	// A wide network's arrays may be too large at these sizes, which is no fault of its own.
 	for _, batch := range []int{1 << 16, 1 << 10, 1 << 6} {
-		if r, err := t.record(f, batch); err == nil {
-			return fits(general, r)
+		if r, err := t.record(modelfile.Sizes{Batch: batch, Length: t.length(2)}); err == nil {
+			return general.fits(r)
 		}
 	}
 	return nil
 }
 
-func fits(general trace, r recording) error {
-	if !general.at(r.batch).equal(r.trace) {
-		return fault.Inputf("it does not treat each item alone: its ops depend on the batch's size, and differ for %d items and for 2", r.batch)
+func (t trace) fits(r recording) error {
+	switch {
+	case t.Agrees(r.Function, r.sizes):
+		return nil
+	case t.isOfBatchAlone() || r.sizes.Length == t.smaller.sizes.Length:
+		return fault.Inputf("it does not treat each item alone: its ops depend on the batch's size, and differ for %d items and for 2", r.sizes.Batch)
 	}
-	return nil
+	return fault.Inputf("its ops must be the same at all sizes, with whole numbers that grow in step with the batch and the length, "+
+		"but they differ for %d items of length %d and for 2 of length %d", r.sizes.Batch, r.sizes.Length, t.smaller.sizes.Length)
+}
+
+func (t trace) isOfBatchAlone() bool { return !tracer{ports: t.Inputs}.hasLength() }
+
+// isBatchFirst reports whether a node's result has a row for each item.
+func (t trace) isBatchFirst(node int) bool {
+	smaller, larger := t.smaller.shapes[node], t.larger.shapes[node]
+	return len(smaller) > 0 && len(larger) > 0 && smaller[0] == t.smaller.sizes.Batch && larger[0] == t.larger.sizes.Batch &&
+		slices.Equal(smaller[1:], larger[1:])
+}
+
+// largestBatch is the most items, but at least 1, with which no array that grows has more than so many elements.
+func (t trace) largestBatch(elements int) int {
+	perItem := 1
+	for i, shape := range t.larger.shapes {
+		perItem = max(perItem, shape.Len()-t.smaller.shapes[i].Len())
+	}
+	return max(1, elements/perItem)
 }

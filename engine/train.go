@@ -11,6 +11,7 @@ import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/internal/backend"
+	"github.com/origo/origo/internal/modelfile"
 )
 
 // Options adjust [Train]. The zero value trains in memory, silently.
@@ -57,7 +58,7 @@ type Progress struct {
 // and options. They share each batch and end with the same net. Only rank 0 uses Dir.
 func Train(ctx context.Context, d *device.Device, model Model, set *data.Set, opts Options) (*Net, error) {
 	opts.CheckpointEvery = cmp.Or(opts.CheckpointEvery, 30*time.Second)
-	t := &trainer{opts: opts, set: set, net: newNet(NewStore(d, opts.Seed))}
+	t := &trainer{opts: opts, set: set, net: &Net{store: NewStore(d, opts.Seed)}}
 	defer t.close()
 	err := t.prepare(ctx, model)
 	if err == nil {
@@ -79,45 +80,24 @@ type trainer struct {
 	model    Model
 	net      *Net
 	set      *data.Set
-	columns  []*items    // the inputs, and then the targets if any
-	tables   []*variable // the columns on the device
-	folder   *folder     // nil when training in memory
+	data     *dataset
+	tables   map[string]*variable // the columns that are on the device
+	folder   *folder              // nil when training in memory
 	saved    time.Time
 	reporter reporter
 	tally    backend.Tally
-	state
-}
-
-// state is what a checkpoint holds besides variables.
-type state struct {
-	Recipe recipe `json:"recipe"`
-	Phase  int    `json:"phase"`
-	Round  int    `json:"round,omitzero"` // how often the run has gone back to a phase
-	Step   int    `json:"step"`           // of the phase
-	Best   best   `json:"best,omitzero"`
-	Outset outset `json:"outset,omitzero"`
-	// Recalibrate says that the phase will end by measuring its running statistics afresh.
-	Recalibrate bool          `json:"recalibrate,omitzero"`
-	History     []epochRecord `json:"history"`
-}
-
-// epochRecord is a line of metrics.jsonl.
-type epochRecord struct {
-	Phase   string             `json:"phase"`
-	Epoch   int                `json:"epoch"`
-	Steps   int                `json:"steps"` // of the whole run
-	Metrics map[string]float64 `json:"metrics"`
+	modelfile.Run
 }
 
 func (t *trainer) prepare(ctx context.Context, model Model) (err error) {
-	if t.columns, err = columnsOf(t.set); err != nil {
+	if t.data, err = datasetOf(t.set); err != nil {
 		return err
 	}
-	if t.model, err = model.complete(t.columns); err != nil {
+	if t.model, err = model.complete(t.data.count); err != nil {
 		return err
 	}
 	// Tracing creates the variables, and shows mistakes in the network before any training.
-	if err := t.describe(); err != nil {
+	if err := t.describe(ctx); err != nil {
 		return err
 	}
 	for role, set := range map[string]*data.Set{"validation": t.opts.Validation, "test": t.opts.Test} {
@@ -144,18 +124,11 @@ func (t *trainer) prepare(ctx context.Context, model Model) (err error) {
 	return t.resume(ctx)
 }
 
-func (t *trainer) describe() error {
-	if err := t.net.describe(t.model, t.set.Schema, t.columns); err != nil {
-		return err
-	}
-	return t.net.header.describeMetrics(t.model, t.columns)
-}
+func (t *trainer) describe(ctx context.Context) error { return t.net.describe(ctx, t.model, t.data) }
 
 func (t *trainer) close() {
 	for _, table := range t.tables {
-		if table != nil {
-			table.free()
-		}
+		table.free()
 	}
 	t.folder.close()
 }

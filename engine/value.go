@@ -7,6 +7,7 @@ import (
 
 	"github.com/origo/origo/internal/compile"
 	"github.com/origo/origo/internal/ir"
+	"github.com/origo/origo/internal/modelfile"
 )
 
 // Value is an array that a step computes. Its methods add ops to its graph.
@@ -30,16 +31,12 @@ type node struct {
 	piece *piece
 	// lastCell is the second result of an LSTM.
 	lastCell Value
+	// fields are those of a record.
+	fields Fields
 }
 
 // call records how a value was made, which is enough to make it again.
-type call struct {
-	Op     string `json:"op"`
-	Name   string `json:"name,omitempty"`
-	Ints   []int  `json:"ints,omitempty"`
-	Floats floats `json:"floats,omitempty"`
-	Lane   int    `json:"lane,omitempty"`
-}
+type call modelfile.Call
 
 func (x Value) valid() bool { return x.node != nil && x.value.Node != nil }
 
@@ -81,14 +78,26 @@ func (x Value) DType() DType {
 	return DType(x.value.Type().DType)
 }
 
-// Frozen reports whether the value is a variable that training leaves as it was
-// loaded: see [Pretrained].
-func (x Value) Frozen() bool { return x.valid() && x.variable != nil && x.variable.frozen }
+// Frozen reports whether the value is a variable that training leaves alone: see [Group] and [Pretrained].
+func (x Value) Frozen() bool {
+	if !x.valid() || x.variable == nil {
+		return false
+	}
+	return x.variable.frozen || x.graph.freezes != nil && x.graph.freezes(x.variable.name)
+}
 
-func (x Value) String() string { return ir.Type{DType: ir.DType(x.DType()), Shape: x.shape()}.String() }
+func (x Value) String() string {
+	if x.isRecord() {
+		return "a record of " + x.fieldNames()
+	}
+	return ir.Type{DType: ir.DType(x.DType()), Shape: x.shape()}.String()
+}
 
 // axis counts a negative axis from the end.
 func (x Value) axis(axis int) (int, error) {
+	if x.isRecord() {
+		return 0, errors.New("choose one with Field")
+	}
 	rank := len(x.shape())
 	if axis < -rank || axis >= rank {
 		return 0, fmt.Errorf("there is no axis %d", axis)
@@ -111,6 +120,8 @@ func (g *Graph) accepts(op string, args ...Value) bool {
 			g.Errorf("%s: %w", op, errZeroValue)
 		case arg.graph != g:
 			g.Errorf("%s: an argument belongs to another graph", op)
+		case arg.isRecord():
+			g.Errorf("%s: an argument is %v: choose one with Field", op, arg)
 		case arg.variable != nil && arg.variable.absent:
 			g.Errorf("the trained model has no parameter %q (to add one, create it with State first)", arg.variable.name)
 		}
@@ -131,7 +142,8 @@ func (g *Graph) apply(c call, args []Value, build func() (*node, error)) Value {
 	if err != nil || g.err != nil {
 		return g.Errorf("%s of %v: %w", c.Op, args, err)
 	}
-	n.call, n.args = c, args
+	n.call = c
+	n.args = args
 	return g.record(n)
 }
 
@@ -146,7 +158,9 @@ func apply(c call, args []Value, build func(g *Graph) (*node, error)) Value {
 }
 
 func (g *Graph) record(n *node) Value {
-	n.graph, n.id, n.call.Lane = g, len(g.nodes), g.lane
+	n.graph = g
+	n.id = len(g.nodes)
+	n.call.Lane = g.lane
 	g.nodes = append(g.nodes, n)
 	if len(g.nodes) > maxNodes {
 		g.Errorf("the model's graph has more than %d operations: a setting such as its depth or its number of steps is too large", maxNodes)

@@ -1,10 +1,9 @@
 package engine
 
 import (
+	"context"
 	"math"
 	"slices"
-
-	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/internal/fault"
@@ -14,23 +13,17 @@ const classWeightsName = ownPrefix + "class weights"
 
 // ClassCounts is how many targets of a set are of each class. It is nil if they are not classes.
 func ClassCounts(set *data.Set) []int {
-	if set == nil || set.Targets == nil || set.Targets.Dtype() != tensor.Int32 {
+	items, err := datasetOf(set)
+	if err != nil || items.target() == nil || items.target().DType != "int32" {
 		return nil
 	}
-	targets, err := itemsOf("targets", set.Targets)
+	classes := len(set.Classes)
+	if held := items.target().classes(); len(held) > 0 {
+		classes = max(classes, int(slices.Max(held))+1)
+	}
+	counts, err := items.countClasses(context.Background(), classes)
 	if err != nil {
 		return nil
-	}
-	return countClasses(targets.classes(), len(set.Classes))
-}
-
-// countClasses passes over padding, and gives at least so many counts.
-func countClasses(classes []int32, atLeast int) []int {
-	counts := make([]int, max(atLeast, int(slices.Max(classes))+1))
-	for _, class := range classes {
-		if class >= 0 {
-			counts[class]++
-		}
 	}
 	return counts
 }
@@ -49,7 +42,7 @@ func (h *header) normalWeights(weights []float64) ([]float32, error) {
 	switch {
 	case weights == nil:
 		return nil, nil
-	case !h.Classifier:
+	case !h.is(Classify):
 		return nil, fault.Inputf("class weights are for a model that predicts classes, and this one does not")
 	case len(weights) != len(h.Schema.Classes):
 		return nil, fault.Inputf("there are %d class weights for %d classes", len(weights), len(h.Schema.Classes))

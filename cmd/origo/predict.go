@@ -117,7 +117,7 @@ func headings(info engine.Info, r readout.Reading) []string {
 		for _, class := range info.Schema.Classes[:len(r.Values)] {
 			names = append(names, "p_"+class)
 		}
-	case info.Classifier || info.Regressor:
+	case info.Classifier || info.Task == engine.Regress:
 		for i := 2; i <= len(r.Classes)+len(r.Numbers); i++ {
 			names = append(names, fmt.Sprint("prediction_", i))
 		}
@@ -133,7 +133,7 @@ func cells(info engine.Info, r readout.Reading) (row []string) {
 	switch {
 	case info.Schema.Kind == data.Pairs:
 		return []string{asText(r.Text)}
-	case info.Regressor:
+	case info.Task == engine.Regress:
 		for _, number := range r.Numbers {
 			row = append(row, formatTarget(info, number))
 		}

@@ -19,7 +19,9 @@ type Op struct {
 	// Expr is the body of a Map, or the epilogue of a kind that has one.
 	Expr           Expr
 	TransA, TransB bool
-	Reverse        bool
+	// RepeatA and RepeatB have a bit for each batch axis along which a MatMul broadcasts that operand.
+	RepeatA, RepeatB uint8
+	Reverse          bool
 	// Causal and Scale belong to attention.
 	Causal bool
 	Scale  float32

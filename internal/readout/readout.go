@@ -8,7 +8,6 @@ import (
 
 	"gorgonia.org/tensor"
 
-	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/scores"
@@ -33,14 +32,14 @@ func Item(info engine.Info, outputs *tensor.Dense, i int) (Reading, error) {
 	size := outputs.Size() / shape[0]
 	r := Reading{Values: outputs.Float32s()[i*size:][:size]}
 	switch {
-	case info.Schema.Kind == data.Pairs:
+	case info.Task == engine.Transduce:
 		r.Text = info.Schema.SpellTarget(scores.Symbols(r.Values))
-	case info.Classifier:
+	case info.Task == engine.Classify:
 		for row := range slices.Chunk(r.Values, shape[len(shape)-1]) {
 			r.Classes = append(r.Classes, info.Schema.Classes[scores.Best(row)])
 			scores.Softmax(row)
 		}
-	case info.Regressor:
+	case info.Task == engine.Regress:
 		r.Numbers = info.Schema.TargetScales.Decode(r.Values)
 		for j, number := range r.Numbers {
 			r.Values[j] = float32(number)

@@ -1,4 +1,4 @@
-package engine
+package modelfile
 
 import (
 	"encoding/json"
@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// floats are an op's constants. JSON has no infinity or NaN, so it holds those as
+// Floats are an op's constants. JSON has no infinity or NaN, so it holds those as
 // the strings "+Inf", "-Inf" and "NaN".
-type floats []float64
+type Floats []float64
 
-func (f floats) MarshalJSON() ([]byte, error) {
+func (f Floats) MarshalJSON() ([]byte, error) {
 	texts := make([]json.RawMessage, len(f))
 	for i, v := range f {
 		text := strconv.FormatFloat(v, 'g', -1, 64)
@@ -24,7 +24,7 @@ func (f floats) MarshalJSON() ([]byte, error) {
 	return json.Marshal(texts)
 }
 
-func (f *floats) UnmarshalJSON(text []byte) error {
+func (f *Floats) UnmarshalJSON(text []byte) error {
 	var texts []json.RawMessage
 	if err := json.Unmarshal(text, &texts); err != nil {
 		return err
@@ -41,6 +41,6 @@ func (f *floats) UnmarshalJSON(text []byte) error {
 }
 
 // equal counts NaN as equal to itself.
-func (f floats) equal(other floats) bool {
+func (f Floats) equal(other Floats) bool {
 	return slices.EqualFunc(f, other, func(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) })
 }

@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/origo/origo/internal/modelfile"
+)
+
+// cachedPrograms bounds a cache, and so the memory of its programs. Predicting and
+// measuring take one each for every power of two up to the batch.
+const cachedPrograms = 32
+
+// A programCache compiles functions on demand, and keeps those that were used last.
+type programCache struct {
+	entries []cachedProgram // the latest is last
+}
+
+type cachedProgram struct {
+	*Program
+	function *modelfile.Function
+	outputs  []string
+	sizes    modelfile.Sizes
+}
+
+func (c *programCache) get(store *Store, f *modelfile.Function, outputs []string, sizes modelfile.Sizes) (*Program, error) {
+	if err := store.check(); err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(c.entries, func(e cachedProgram) bool {
+		return e.function == f && e.sizes == sizes && slices.Equal(e.outputs, outputs)
+	})
+	if i >= 0 {
+		entry := c.entries[i]
+		c.entries = slices.Delete(c.entries, i, i+1)
+		if entry.check() == nil {
+			c.entries = append(c.entries, entry)
+			return entry.Program, nil
+		}
+		// A variable has been removed, and another may have taken its name.
+		entry.Close()
+	}
+	if len(c.entries) == cachedPrograms {
+		c.entries[0].Close()
+		c.entries = slices.Delete(c.entries, 0, 1)
+	}
+	p, err := compileFunction(store, f, outputs, sizes)
+	if err != nil {
+		return nil, err
+	}
+	c.entries = append(c.entries, cachedProgram{p, f, outputs, sizes})
+	return p, nil
+}
+
+func compileFunction(store *Store, f *modelfile.Function, outputs []string, sizes modelfile.Sizes) (*Program, error) {
+	g := store.Graph()
+	given := slices.DeleteFunc(slices.Clone(f.Inputs), func(p modelfile.Port) bool { return p.Role == modelfile.State })
+	inputs := g.feed(given, sizes)
+	state := f.Ports(modelfile.State)
+	for _, p := range state {
+		inputs[p.Name] = g.declare(statePrefix+p.Name, p.Type(sizes), nil)
+	}
+	results := g.replay(f, inputs, sizes)
+	for _, p := range state {
+		g.Assign(inputs[p.Name], results[p.Name])
+	}
+	for _, name := range outputs {
+		g.Output(name, results[name])
+	}
+	return g.Compile()
+}
+
+// forget closes the programs of one function.
+func (c *programCache) forget(f *modelfile.Function) {
+	c.entries = slices.DeleteFunc(c.entries, func(e cachedProgram) bool {
+		if e.function == f {
+			e.Close()
+		}
+		return e.function == f
+	})
+}
+
+func (c *programCache) close() {
+	for _, e := range c.entries {
+		e.Close()
+	}
+	c.entries = nil
+}
