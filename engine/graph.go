@@ -36,6 +36,9 @@ type Graph struct {
 	batch    int // while a function is traced
 	// freezes, if set, tells which variables the step's optimizer leaves alone.
 	freezes func(name string) bool
+	// observer, if set, sees each node as it is made, and differentiating is the node whose derivative is being made.
+	observer        func(*node)
+	differentiating *node
 	// normalises is set by BatchNorm, whose statistics need a batch of some size.
 	normalises bool
 	// averagingRate, if set, replaces the share that Average is given.

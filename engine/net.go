@@ -11,6 +11,7 @@ import (
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/modelfile"
+	"github.com/origo/origo/internal/runfolder"
 )
 
 // Net is a model with its weights, on a device. One goroutine may use it at a time.
@@ -54,10 +55,10 @@ func (n *Net) countParameters() {
 
 // Load opens a saved model: a file, or the folder of a finished run.
 func Load(d *device.Device, path string) (*Net, error) {
-	if run := (&folder{dir: path}); run.has(checkpointFile) && !run.has(modelFile) {
-		return nil, fault.Inputf("the run in %s is unfinished: resume it (--resume), or name its %s", path, checkpointFile)
+	if err := runfolder.Dir(path).CheckFinished(); err != nil {
+		return nil, err
 	}
-	return load(d, modelPath(path), os.ReadFile)
+	return load(d, runfolder.ModelPath(path), os.ReadFile)
 }
 
 // LoadFS opens a model file in a file system, such as an embedded one.

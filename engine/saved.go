@@ -7,6 +7,7 @@ import (
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/ir"
 	"github.com/origo/origo/internal/modelfile"
+	"github.com/origo/origo/internal/replace"
 	"github.com/origo/origo/internal/safetensors"
 )
 
@@ -43,7 +44,7 @@ func (s *Store) save(path string, h header, names []string) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(path, parts...)
+	return replace.Atomically(path, parts...)
 }
 
 func readSaved(path string, readFile func(string) ([]byte, error)) (header, modelfile.Tensors, error) {
@@ -56,7 +57,7 @@ func readSaved(path string, readFile func(string) ([]byte, error)) (header, mode
 		return header{}, nil, err
 	}
 	if h == nil {
-		return header{}, nil, fault.Inputf("%s was not saved by origo: to use its weights, start a run from them (--init)", path)
+		return header{}, nil, fault.Inputf("%s was not saved by origo: to use its weights, start a run from them (%v)", path, fault.Option("Pretrained.Path"))
 	}
 	return header(*h), tensors, nil
 }

@@ -162,6 +162,9 @@ func (g *Graph) record(n *node) Value {
 	n.id = len(g.nodes)
 	n.call.Lane = g.lane
 	g.nodes = append(g.nodes, n)
+	if g.observer != nil {
+		g.observer(n)
+	}
 	if len(g.nodes) > maxNodes {
 		g.Errorf("the model's graph has more than %d operations: a setting such as its depth or its number of steps is too large", maxNodes)
 	}
