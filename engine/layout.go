@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -21,7 +20,6 @@ func init() {
 		follow: inPlace,
 	}
 	operations["Concat"] = operation{replay: func(r replaying) Value { return Concat(r.int(0), r.args...) }, follow: inPlace}
-	operations["Gather"] = operation{replay: replayBinary(Value.Gather), follow: followGather}
 }
 
 // Reshape gives the same elements another shape, at no cost. One dimension may
@@ -154,27 +152,4 @@ func Concat(axis int, parts ...Value) Value {
 			return gradients
 		}), nil
 	})
-}
-
-// Gather looks up each Int32 of index along the first axis of x. An index
-// outside it gives zeros.
-func (x Value) Gather(index Value) Value {
-	return apply(call{Op: "Gather"}, []Value{x, index}, func(g *Graph) (*node, error) {
-		if len(x.shape()) == 0 || index.DType() != Int32 {
-			return nil, errors.New("it needs a table with an axis, and int32 indices")
-		}
-		rows, item, count := x.shape()[0], x.shape()[1:], index.shape().Len()
-		op := ir.Op{Kind: ir.Gather, Shape: ir.Shape{count, item.Len()}}
-		n := g.emit(op, ir.DType(x.DType()), x.as(rows, item.Len()), index.as(count))
-		return n.reshaped(slices.Concat(index.shape(), item)).derivative(func(dy Value) []Value {
-			return []Value{dy.ScatterAdd(index, rows)}
-		}), nil
-	})
-}
-
-func followGather(a argumentAxis) (int, stride) {
-	if a.place == 0 {
-		return a.axis + len(a.to) - len(a.from), soundIf(a.axis > 0, lost)
-	}
-	return a.axis, sound
 }

@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"errors"
-	"slices"
+	"math"
 
-	"github.com/origo/origo/internal/compile"
 	"github.com/origo/origo/internal/ir"
 )
 
@@ -17,6 +15,8 @@ func init() {
 	operations["Mul"] = binaryOperation(Value.Mul, "Mul")
 	operations["Div"] = binaryOperation(Value.Div, "Div")
 	operations["Max"] = binaryOperation(Value.Max, "Max")
+	operations["Min"] = binaryOperation(Value.Min, "Min")
+	operations["Select"] = operation{replay: func(r replaying) Value { return Select(r.arg(0), r.arg(1), r.arg(2)) }, isElementwise: true}
 	operations["Less"] = binaryOperation(Value.Less, "")
 	operations["Equal"] = binaryOperation(Value.Equal, "")
 	operations["Gate"] = binaryOperation(Value.gate, "")
@@ -26,6 +26,10 @@ func init() {
 	operations["Sigmoid"] = unaryOperation(Value.Sigmoid, "Sigmoid")
 	operations["Tanh"] = unaryOperation(Value.Tanh, "Tanh")
 	operations["Floor"] = unaryOperation(Value.Floor, "Floor")
+	operations["Abs"] = unaryOperation(Value.Abs, "Abs")
+	operations["Sin"] = unaryOperation(Value.Sin, "Sin")
+	operations["Cos"] = unaryOperation(Value.Cos, "Cos")
+	operations["Erf"] = unaryOperation(Value.Erf, "Erf")
 	operations["ReLU"] = unaryOperation(Value.ReLU, "Relu")
 	operations["Softplus"] = unaryOperation(Value.Softplus, "Softplus")
 	operations["Detach"] = unaryOperation(Value.Detach, "")
@@ -43,153 +47,6 @@ func (g *Graph) Iota(n int) Value {
 	return g.apply(call{Op: "Iota", Ints: []int{n}}, nil, func() (*node, error) {
 		return g.literal(ir.Instr{Opcode: ir.Index, Access: ir.Whole(n)}, ir.Shape{n}), nil
 	})
-}
-
-func (g *Graph) literal(in ir.Instr, shape ir.Shape) *node {
-	n := g.emit(ir.Op{Kind: ir.Map, Shape: shape, Expr: ir.Expr{Instrs: []ir.Instr{in}, Results: []int{0}}}, ir.Float32)
-	n.literal = &in
-	return n
-}
-
-func (x Value) constant() (float32, bool) {
-	if x.literal == nil || x.literal.Opcode != ir.Const {
-		return 0, false
-	}
-	return x.literal.Const, true
-}
-
-// broadcastShape applies NumPy's rule.
-func broadcastShape(values []Value) (ir.Shape, error) {
-	var shape ir.Shape
-	for _, v := range values {
-		shape = padded(shape, len(v.shape()))
-		for axis, d := range padded(v.shape(), len(shape)) {
-			if d != 1 && shape[axis] != 1 && shape[axis] != d {
-				return nil, errors.New("the shapes do not broadcast")
-			}
-			shape[axis] = max(shape[axis], d)
-		}
-	}
-	return shape, shape.Check()
-}
-
-// padded is a copy of shape with leading axes of 1, up to rank.
-func padded(shape ir.Shape, rank int) ir.Shape {
-	return append(slices.Repeat(ir.Shape{1}, max(0, rank-len(shape))), shape...)
-}
-
-// mapped emits a Map that reads each value, broadcast to shape, and then runs
-// the given instructions.
-func (g *Graph) mapped(shape ir.Shape, values []Value, then ...ir.Instr) *node {
-	var instrs []ir.Instr
-	var inputs []compile.Value
-	for _, v := range values {
-		own := padded(v.shape(), len(shape))
-		first, end := 0, len(own)
-		for first < end && own[first] == 1 {
-			first++
-		}
-		for first < end && own[end-1] == 1 {
-			end--
-		}
-		in := ir.Instr{Opcode: ir.Load, Input: len(inputs), Access: ir.Access{Div: shape[end:].Len(), Mod: own.Len()}}
-		_, isConstant := v.constant()
-		switch {
-		case isConstant:
-			in = *v.literal
-		case !slices.Equal(own[first:end], shape[first:end]):
-			// An axis in the middle is repeated, which no Access can say.
-			strides := own.Strides()
-			for axis := range strides {
-				strides[axis] *= min(1, own[axis]-1)
-			}
-			in.Access, inputs = ir.Whole(shape.Len()), append(inputs, g.view(v, shape, ir.View{Strides: strides}).value)
-		case v.literal != nil:
-			in.Opcode, in.Input = ir.Index, 0
-		default:
-			inputs = append(inputs, v.value)
-		}
-		instrs = append(instrs, in)
-	}
-	instrs = append(instrs, then...)
-	expr := ir.Expr{Instrs: instrs, Results: []int{len(instrs) - 1}}
-	return g.emit(ir.Op{Kind: ir.Map, Shape: shape, Expr: expr}, ir.Float32, inputs...)
-}
-
-// pointwise applies an opcode to one or two values. rule gives their gradients,
-// in the shape of the result y.
-func pointwise(name string, opcode ir.Opcode, args []Value, rule func(y, dy Value) []Value) (y Value) {
-	return apply(call{Op: name}, args, func(g *Graph) (*node, error) {
-		shape, err := broadcastShape(args)
-		if err != nil {
-			return nil, err
-		}
-		n := g.folded(opcode, shape, args)
-		if n == nil {
-			n = g.mapped(shape, args, ir.Instr{Opcode: opcode, B: len(args) - 1})
-		}
-		if rule == nil {
-			return n.derivative(noGradient), nil
-		}
-		return n.derivative(func(dy Value) []Value {
-			gradients := rule(y, dy)
-			for i, gradient := range gradients {
-				if gradient.node != nil {
-					gradients[i] = gradient.sumTo(args[i].shape())
-				}
-			}
-			return gradients
-		}), nil
-	})
-}
-
-// folded is the product of two constants, or nil. The chain rule starts with
-// several, each of which would otherwise be a launch.
-func (g *Graph) folded(opcode ir.Opcode, shape ir.Shape, args []Value) *node {
-	a, aKnown := args[0].constant()
-	b, bKnown := args[len(args)-1].constant()
-	if opcode != ir.Mul || !aKnown || !bKnown {
-		return nil
-	}
-	return g.literal(ir.Instr{Opcode: ir.Const, Const: a * b}, shape)
-}
-
-// Broadcast repeats x to fill shape, by NumPy's rule, as arithmetic does.
-func (x Value) Broadcast(shape ...int) Value {
-	shape = slices.Clone(shape)
-	return apply(call{Op: "Broadcast", Ints: shape}, []Value{x}, func(g *Graph) (*node, error) {
-		if err := ir.Shape(shape).Check(); err != nil {
-			return nil, err
-		}
-		own := padded(x.shape(), len(shape))
-		if !slices.EqualFunc(own, shape, func(from, to int) bool { return from == 1 || from == to }) {
-			return nil, errors.New("it does not broadcast to " + ir.Type{Shape: shape}.String())
-		}
-		n := &node{value: x.as(shape...)}
-		if _, isConstant := x.constant(); isConstant {
-			n = g.literal(*x.literal, shape)
-		} else if own.Len() != ir.Shape(shape).Len() || x.DType() != Float32 {
-			n = g.mapped(shape, []Value{x})
-		}
-		return n.derivative(func(dy Value) []Value { return []Value{dy.sumTo(x.shape())} }), nil
-	})
-}
-
-// sumTo undoes a broadcast from shape.
-func (x Value) sumTo(shape ir.Shape) Value {
-	if slices.Equal(x.shape(), shape) {
-		return x
-	}
-	var axes []int
-	for axis, d := range padded(shape, len(x.shape())) {
-		if x.valid() && d != x.shape()[axis] {
-			axes = append(axes, axis)
-		}
-	}
-	if axes != nil {
-		x = x.Sum(axes...)
-	}
-	return x.Reshape(shape...)
 }
 
 // Add is x + z.
@@ -223,11 +80,41 @@ func (x Value) Max(z Value) Value {
 	})
 }
 
-// Less is 1 where x < z, and 0 elsewhere.
-func (x Value) Less(z Value) Value { return pointwise("Less", ir.Less, []Value{x, z}, nil) }
+// Min is the smaller of x and z. Where they tie, x gets the gradient.
+func (x Value) Min(z Value) Value {
+	return pointwise("Min", ir.Min, []Value{x, z}, func(_, dy Value) []Value {
+		dz := dy.gate(z.Less(x))
+		return []Value{dy.Sub(dz), dz}
+	})
+}
 
-// Equal is 1 where x == z, and 0 elsewhere.
-func (x Value) Equal(z Value) Value { return pointwise("Equal", ir.Equal, []Value{x, z}, nil) }
+// Less is the Float32 1 where x < z, and 0 elsewhere. Two Int32 values are compared exactly.
+func (x Value) Less(z Value) Value { return comparison("Less", ir.Less, ir.LessInt, x, z) }
+
+// Equal is the Float32 1 where x == z, and 0 elsewhere. Two Int32 values are compared exactly.
+func (x Value) Equal(z Value) Value { return comparison("Equal", ir.Equal, ir.EqualInt, x, z) }
+
+func comparison(name string, ofFloats, ofInts ir.Opcode, x, z Value) Value {
+	if allInt32(x, z) {
+		return elementwise(name, ir.Instr{Opcode: ofInts}, reading(Int32, x, z), nil)
+	}
+	return pointwise(name, ofFloats, []Value{x, z}, nil)
+}
+
+// Select is a where condition is positive, and b elsewhere. It is Int32 if both a and b are.
+// A NaN or an infinity in the branch not taken does not reach the result. That branch gets
+// a gradient of 0, which an infinite derivative within it still turns into NaN.
+func Select(condition, a, b Value) Value {
+	dtype := Float32
+	if allInt32(a, b) {
+		dtype = Int32
+	}
+	operands := append(reading(Float32, condition), reading(dtype, a, b)...)
+	return elementwise("Select", ir.Instr{Opcode: ir.Select, IsInt: dtype == Int32}, operands, func(_, dy Value) []Value {
+		zero := dy.Graph().Const(0)
+		return []Value{{}, Select(condition, dy, zero), Select(condition, zero, dy)}
+	})
+}
 
 // gate is x where open is positive, and 0 elsewhere.
 func (x Value) gate(open Value) Value {
@@ -288,6 +175,26 @@ func (x Value) Tanh() Value {
 // Floor rounds down.
 func (x Value) Floor() Value { return pointwise("Floor", ir.Floor, []Value{x}, nil) }
 
+// Abs is the magnitude. Its derivative at 0 is 0.
+func (x Value) Abs() Value {
+	return x.unary("Abs", ir.Abs, func(_, dy Value) Value { return dy.gate(x).Sub(dy.gate(x.Scale(-1))) })
+}
+
+// Sin is the sine of an angle in radians, however large.
+func (x Value) Sin() Value {
+	return x.unary("Sin", ir.Sin, func(_, dy Value) Value { return dy.Mul(x.Cos()) })
+}
+
+// Cos is the cosine of an angle in radians, however large.
+func (x Value) Cos() Value {
+	return x.unary("Cos", ir.Cos, func(_, dy Value) Value { return dy.Mul(x.Sin()).Scale(-1) })
+}
+
+// Erf is the error function.
+func (x Value) Erf() Value {
+	return x.unary("Erf", ir.Erf, func(_, dy Value) Value { return dy.Mul(x.Square().Scale(-1).Exp()).Scale(2 / math.SqrtPi) })
+}
+
 // composite is an op made of others, with a better derivative than theirs.
 func (x Value) composite(name string, forward func() Value, rule func(y, dy Value) Value) (y Value) {
 	return apply(call{Op: name}, []Value{x}, func(*Graph) (*node, error) {
@@ -305,7 +212,7 @@ func (x Value) ReLU() Value {
 // Softplus is log(1 + e^x), computed without overflow, and accurate however small it is.
 func (x Value) Softplus() Value {
 	return x.composite("Softplus",
-		func() Value { return x.ReLU().Add(x.Max(x.Scale(-1)).Scale(-1).Exp().log1p()) },
+		func() Value { return x.ReLU().Add(x.Abs().Scale(-1).Exp().log1p()) },
 		func(_, dy Value) Value { return dy.Mul(x.Sigmoid()) })
 }
 

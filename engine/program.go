@@ -65,13 +65,25 @@ func (p *Program) check() error {
 	return nil
 }
 
-// Set fills an input.
+// Set fills an input. It refuses a value that the input's type cannot hold.
 func (p *Program) Set(name string, values []float32) error {
-	return p.store.set(p.ports, "input", name, values)
+	return setFrom(p.store, p.ports, "input", name, values)
 }
 
-// Get waits for the last step, and copies an output from the device.
-func (p *Program) Get(name string) ([]float32, error) { return p.store.get(p.ports, "output", name) }
+// SetInt is [Program.Set] for integers.
+func (p *Program) SetInt(name string, values []int32) error {
+	return setFrom(p.store, p.ports, "input", name, values)
+}
+
+// Get waits for the last step, and copies an output from the device. It refuses an Int32 that no float32 equals.
+func (p *Program) Get(name string) ([]float32, error) {
+	return getAs[float32](p.store, p.ports, "output", name)
+}
+
+// GetInt is [Program.Get] for integers. It refuses a Float32 that no int32 equals.
+func (p *Program) GetInt(name string) ([]int32, error) {
+	return getAs[int32](p.store, p.ports, "output", name)
+}
 
 // Close frees the program's memory. The store's variables stay.
 func (p *Program) Close() {

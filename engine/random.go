@@ -18,7 +18,7 @@ func init() {
 func (g *Graph) Uniform(site string, shape ...int) Value {
 	shape = slices.Clone(shape)
 	return g.apply(call{Op: "Uniform", Name: site, Ints: shape}, nil, func() (*node, error) {
-		clock := g.declare(clockName, ir.Type{DType: ir.Int32}, nil)
+		clock := g.StateInt(clockName)
 		if len(g.draws) == 0 {
 			g.increment(clock)
 		}
@@ -31,15 +31,10 @@ func (g *Graph) Uniform(site string, shape ...int) Value {
 
 // Normal draws from the standard normal distribution, as [Graph.Uniform] draws.
 func (g *Graph) Normal(site string, shape ...int) Value {
-	// Box and Muller's method. Half a turn of the sine covers all its values, and
-	// there its series needs only five terms.
+	// Box and Muller's method. Half a turn of the sine covers all its values.
 	radius := g.Uniform(site, shape...).oneMinus().Log().Scale(-2).Sqrt()
 	angle := g.Uniform(site, shape...).Shift(-0.5).Scale(math.Pi)
-	square, series := angle.Square(), g.Const(1./362880)
-	for _, coefficient := range []float64{-1. / 5040, 1. / 120, -1. / 6, 1} {
-		series = series.Mul(square).Shift(coefficient)
-	}
-	return radius.Mul(angle.Mul(series))
+	return radius.Mul(angle.Sin())
 }
 
 // Bernoulli is 1 with probability x, and otherwise 0.

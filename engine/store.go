@@ -106,12 +106,24 @@ func (s *Store) Shape(name string) []int {
 	return nil
 }
 
-// Get copies a variable from the device.
-func (s *Store) Get(name string) ([]float32, error) { return s.get(s.variables, "variable", name) }
+// Get copies a variable from the device. It refuses an Int32 that no float32 equals.
+func (s *Store) Get(name string) ([]float32, error) {
+	return getAs[float32](s, s.variables, "variable", name)
+}
 
-// Set overwrites a variable.
+// GetInt is [Store.Get] for integers. It refuses a Float32 that no int32 equals.
+func (s *Store) GetInt(name string) ([]int32, error) {
+	return getAs[int32](s, s.variables, "variable", name)
+}
+
+// Set overwrites a variable. It refuses a value that the variable's type cannot hold.
 func (s *Store) Set(name string, values []float32) error {
-	return s.set(s.variables, "variable", name, values)
+	return setFrom(s, s.variables, "variable", name, values)
+}
+
+// SetInt is [Store.Set] for integers.
+func (s *Store) SetInt(name string, values []int32) error {
+	return setFrom(s, s.variables, "variable", name, values)
 }
 
 // Remove frees a variable, if there is one of that name, so that the name can
@@ -203,63 +215,6 @@ func (v *variable) free() {
 		v.device.Free(v.Memory)
 	}
 	v.freed = true
-}
-
-func write[T backend.Element](v *variable, values []T) error {
-	if err := v.check(); err != nil {
-		return err
-	}
-	return v.device.Write(v.Buffer, backend.Cast[uint8](values))
-}
-
-func read[T backend.Element](values []T, v *variable) error {
-	if err := v.check(); err != nil {
-		return err
-	}
-	return v.device.Read(backend.Cast[uint8](values), v.Buffer)
-}
-
-func (s *Store) get(variables map[string]*variable, role, name string) ([]float32, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	v, ok := variables[name]
-	if !ok {
-		return nil, fmt.Errorf("there is no %s %q", role, name)
-	}
-	values := make([]float32, v.Shape.Len())
-	err := read(values, v)
-	if v.DType == ir.Int32 {
-		values = converted[float32](backend.Cast[int32](values))
-	}
-	return values, err
-}
-
-func (s *Store) set(variables map[string]*variable, role, name string, values []float32) error {
-	if err := s.check(); err != nil {
-		return err
-	}
-	v, ok := variables[name]
-	switch {
-	case !ok:
-		return fmt.Errorf("there is no %s %q", role, name)
-	case len(values) != v.Shape.Len():
-		return fmt.Errorf("%s %q is %v, and cannot take %d values", role, name, v.Type, len(values))
-	case v.DType == ir.Float32:
-		return write(v, values)
-	case v.DType == ir.Int32:
-		return write(v, converted[int32](values))
-	default:
-		return write(v, converted[uint8](values))
-	}
-}
-
-func converted[To, From backend.Element](values []From) []To {
-	result := make([]To, len(values))
-	for i, v := range values {
-		result[i] = To(v)
-	}
-	return result
 }
 
 func hashName(name string) uint64 {

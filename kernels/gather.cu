@@ -21,9 +21,3 @@ INLINE void gather(const Unit* table, int table_rows, const int* rows, Divisor w
 GATHER(gather_1, uint8_t)
 GATHER(gather_4, unsigned)
 GATHER(gather_16, uint4)
-
-// Makes indices of floats. What no int can hold becomes -1, which is in no table.
-KERNEL(flat_threads) to_int32(const float* x, int count, int* out) {
-    unsigned i = flat_index();
-    if (i < unsigned(count)) out[i] = fabsf(x[i]) < 0x1p31f ? int(x[i]) : -1;
-}

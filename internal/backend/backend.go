@@ -71,7 +71,7 @@ func Conflict(reads, writes, otherReads, otherWrites []Buffer) bool {
 
 // Step is an op bound to memory. In has the shapes that the op's kind documents,
 // except that the inputs and results of an Expr have only their lengths right.
-// Out overlaps In only as ir.Expr and ir.Increment allow.
+// Out overlaps In only as ir.Expr allows.
 type Step struct {
 	ir.Op
 	In, Out []Buffer

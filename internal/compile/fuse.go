@@ -184,15 +184,15 @@ func (g *group) combine(stored map[*Node]bool, moved map[*Node]storage) *Node {
 			if in.ReadsInput() {
 				source := n.inputs[in.Input]
 				if at, inside := computedBy[source.Node]; inside {
+					if out.Expr.Instrs[at].IsInt && !in.IsInt {
+						at = emit(ir.Instr{Opcode: ir.IntToFloat, A: at}) // as the Load would have
+					}
 					renumbered[i] = at
 					continue
 				}
 				in.Input = input(source)
 			}
-			for _, operand := range []*int{&in.A, &in.B}[:in.Opcode.Operands()] {
-				*operand = renumbered[*operand]
-			}
-			renumbered[i] = emit(in)
+			renumbered[i] = emit(in.Renumbered(renumbered))
 		}
 		computedBy[n] = renumbered[n.Expr.Results[0]]
 		if stored[n] {

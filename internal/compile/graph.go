@@ -147,9 +147,6 @@ func (g *Graph) renumber() {
 // readsInPlace reports whether n uses its i-th input only element for element,
 // which lets the input be fused into n, or be overwritten by it.
 func (n *Node) readsInPlace(i int) bool {
-	if n.Kind == ir.Increment {
-		return true
-	}
 	loaded := false
 	for _, in := range n.Expr.Instrs {
 		if in.ReadsInput() && in.Input == i {

@@ -1,48 +1,5 @@
 package ir
 
-// Opcode names a pointwise instruction on float32.
-type Opcode uint8
-
-// The instructions. i is the element's row-major index, and a and b are the
-// results of instructions A and B.
-const (
-	Head    Opcode = iota // the op's own result at i, in an epilogue
-	Load                  // element Access.At(i) of input Input, converted to float32
-	Const                 // Const
-	Index                 // Access.At(i)
-	Uniform               // a draw from [0,1): see Instr.Key
-
-	Sqrt
-	Exp
-	Log
-	Sigmoid
-	Tanh
-	Floor
-
-	Add
-	Sub
-	Mul
-	Div
-	Max   // b if b > a, else a, so a NaN in a survives
-	Less  // 1 if a < b, else 0
-	Equal // 1 if a == b, else 0
-	Gate  // a if b > 0, else 0
-
-	OpcodeCount
-)
-
-// Operands is how many of A and B the instruction reads.
-func (o Opcode) Operands() int {
-	switch {
-	case o < Sqrt:
-		return 0
-	case o < Add:
-		return 1
-	default:
-		return 2
-	}
-}
-
 // Access maps element i to element i/Div%Mod of an operand. That covers a whole
 // array, a bias, a value for each row and a scalar, and it mentions no shape,
 // so fusion sees through reshapes.
@@ -57,10 +14,14 @@ func (a Access) At(i int) int { return i / a.Div % a.Mod }
 // Instr is one instruction of an Expr.
 type Instr struct {
 	Opcode Opcode
-	A, B   int
-	Input  int
-	Access Access
-	Const  float32
+	// IsInt says that the result is an int32. Otherwise it is a float32.
+	IsInt bool
+	// A, B and C are the instructions whose results are the operands.
+	A, B, C  int
+	Input    int
+	Access   Access
+	Const    float32
+	ConstInt int32
 	// Key is the Philox4x32-10 key of a Uniform, low word first. With j = First+i, the
 	// counter is (j/4, 0, step, 0), where step is the Int32 scalar in input Input. The
 	// draw is word j%4 of the output, shifted right by 8 and scaled by 2^-24.
@@ -69,7 +30,15 @@ type Instr struct {
 }
 
 // Operands lists the instructions that this one reads.
-func (in Instr) Operands() []int { return []int{in.A, in.B}[:in.Opcode.Operands()] }
+func (in Instr) Operands() []int { return []int{in.A, in.B, in.C}[:in.Opcode.Operands()] }
+
+// Renumbered is the instruction for a program in which each instruction i has moved to places[i].
+func (in Instr) Renumbered(places []int) Instr {
+	for _, operand := range []*int{&in.A, &in.B, &in.C}[:in.Opcode.Operands()] {
+		*operand = places[*operand]
+	}
+	return in
+}
 
 // ReadsInput reports whether Input is in use.
 func (in Instr) ReadsInput() bool { return in.Opcode == Load || in.Opcode == Uniform }
@@ -79,9 +48,9 @@ const MaxInstrs = 64
 
 // Expr is a straight-line pointwise program in single-assignment form.
 //
-// Result j of the op, a Float32 array, receives instruction Results[j]. It may
-// be the very buffer that a Whole Load reads, so for each element every load
-// must see the value from before any store.
+// Result j of the op, which is Int32 if the instruction is, receives instruction Results[j].
+// It may be the very buffer that a Whole Load reads, so for each element every
+// load must see the value from before any store.
 type Expr struct {
 	Instrs  []Instr
 	Results []int

@@ -13,6 +13,7 @@ func init() {
 	}}
 	translations["Concat"] = translation{emit: (*translator).concat}
 	translations["Gather"] = translation{emit: (*translator).gather}
+	translations["GatherLast"] = translation{emit: (*translator).gatherLast}
 	translations["ScatterAdd"] = translation{mayGrow: true, emit: (*translator).scatterAdd}
 }
 
@@ -33,6 +34,16 @@ func (t *translator) gather(c *Call) value {
 	pads[len(table.shape)] = 1
 	padded := t.op("Pad", t.natural(table), t.ints(pads...))
 	return result(c, t.op("Gather", padded, t.op("Clip", t.natural(index), t.int(-1), t.size(table.shape[0]))))
+}
+
+// gatherLast gives each row a last element of zero, as gather does the table.
+func (t *translator) gatherLast(c *Call) value {
+	x, index := t.value(c.Args[0]), t.value(c.Args[1])
+	pads := make([]int, 2*len(c.Shape))
+	pads[len(pads)-1] = 1
+	padded := t.op("Pad", t.natural(x), t.ints(pads...))
+	clipped := t.op("Clip", t.natural(index), t.int(-1), t.size(c.Args[0].width()))
+	return result(c, t.node("GatherElements", []string{padded, clipped}, intAttribute("axis", len(c.Shape)-1)))
 }
 
 // scatterAdd sends an index outside the table to an extra last row, as gather does, and drops that row.

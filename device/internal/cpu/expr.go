@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"math"
 	"slices"
 
 	"github.com/origo/origo/device/internal/cpu/simd"
@@ -14,7 +15,7 @@ func init() {
 
 // An Expr is interpreted a block at a time, one vector routine an instruction or two.
 // A block is long enough to hide the dispatch, and short enough that all its
-// intermediate values stay in L1.
+// intermediate values stay in L1. An int32 is held as the float32 of the same bits.
 const (
 	blockFloats = 2048
 	blockCols   = 256
@@ -45,6 +46,7 @@ const (
 	deferred      // by the next instruction's
 	ternary       // by one that does the last instruction too
 	headed        // from the op
+	selected
 	constant
 	drawn
 	streamed // in place, element for element
@@ -147,12 +149,16 @@ func (p *program) bindTo(s backend.Step, results ...[]float32) *expr {
 
 func (p *program) bindInstr(s backend.Step, in ir.Instr) instr {
 	switch {
+	case in.Opcode == ir.Select:
+		return instr{Instr: in, role: selected}
 	case in.Opcode.Operands() == 2:
 		return instr{Instr: in, role: binary}
 	case in.Opcode.Operands() == 1:
 		return instr{Instr: in, role: unary}
 	case in.Opcode == ir.Head:
 		return instr{Instr: in, role: headed}
+	case in.Opcode == ir.Const && in.IsInt:
+		return instr{Instr: in, role: constant, floats: constantRow(intBits(in.ConstInt), blockCols).Data}
 	case in.Opcode == ir.Const:
 		return instr{Instr: in, role: constant, floats: constantRow(in.Const, blockCols).Data}
 	case in.Opcode == ir.Uniform:
@@ -160,10 +166,10 @@ func (p *program) bindInstr(s backend.Step, in ir.Instr) instr {
 	}
 	bound := instr{Instr: in, role: gathered}
 	if in.Opcode == ir.Load {
-		switch source := s.In[in.Input]; source.DType {
-		case ir.Float32:
+		switch source := s.In[in.Input]; {
+		case source.DType == ir.Float32 || in.IsInt:
 			bound.floats = p.floats(source)
-		case ir.Int32:
+		case source.DType == ir.Int32:
 			bound.ints = p.ints(source)
 		default:
 			bound.bytes = p.bytes(source)
@@ -177,6 +183,8 @@ func (p *program) bindInstr(s backend.Step, in ir.Instr) instr {
 	}
 	return bound
 }
+
+func intBits(v int32) float32 { return math.Float32frombits(uint32(v)) }
 
 func constantRow(v float32, cols int) simd.Rows {
 	row := newFloats(cols)
@@ -286,6 +294,9 @@ func (e *expr) evaluate(v *evaluator, head simd.Rows, block patch) {
 		case binary:
 			*value = v.target(in, block)
 			simd.Binary(in.Opcode, *value, v.values[in.A], v.values[in.B], block.rows, block.cols)
+		case selected:
+			*value = v.target(in, block)
+			simd.Select(*value, v.values[in.A], v.values[in.B], v.values[in.C], block.rows, block.cols)
 		case ternary:
 			first, other := &e.instrs[i-1], in.A+in.B-(i-1)
 			*value = v.target(in, block)
@@ -376,6 +387,8 @@ func (in *instr) element(i int) float32 {
 		return float32(in.bytes[i])
 	case in.ints != nil:
 		return float32(in.ints[i])
+	case in.IsInt:
+		return intBits(int32(i))
 	default:
 		return float32(i)
 	}

@@ -30,17 +30,20 @@ func pairUp(e ir.Expr) (ir.Expr, map[int]simd.Ternary) {
 		order = append(order, i)
 	}
 
-	moved, readers := ir.Expr{}, map[int]simd.Ternary{}
+	places := make([]int, len(order))
 	for place, i := range order {
-		in := e.Instrs[i]
-		in.A, in.B = slices.Index(order, in.A), slices.Index(order, in.B)
-		moved.Instrs = append(moved.Instrs, in)
+		places[i] = place
+	}
+	var moved ir.Expr
+	readers := map[int]simd.Ternary{}
+	for place, i := range order {
+		moved.Instrs = append(moved.Instrs, e.Instrs[i].Renumbered(places))
 		if routine, ok := routines[i]; ok {
 			readers[place] = routine
 		}
 	}
 	for _, i := range e.Results {
-		moved.Results = append(moved.Results, slices.Index(order, i))
+		moved.Results = append(moved.Results, places[i])
 	}
 	return moved, readers
 }

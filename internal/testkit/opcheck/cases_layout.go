@@ -32,9 +32,14 @@ func layoutCases() []Case {
 			return values{in[0].Gather(in[2]).Scale(1), in[1].Gather(in[2]).T()}
 		}, whole(ir.Uint8, 0, 256, 9, 75), whole(ir.Int32, -99, 99, 9, 3), whole(ir.Int32, 0, 9, 13)),
 		scatterAdd(11, 19, 7, 5), scatterAdd(301, 1, 67), scatterAdd(3, 8, 1061), scatterAdd(157, 133, 29),
-		forward("to int32", func(_ graph, in values) values {
-			return values{in[0].Scale(0.25).ToInt32(), in[0].Scale(1 << 31).ToInt32()}
-		}, whole(ir.Int32, -99, 99, 7, 43)),
+		single("gather along the last axis", func(in values) value { return in[0].GatherLast(in[1]) },
+			normal(3, 5, 11), whole(ir.Int32, -2, 13, 3, 5, 7)),
+		single("pad", func(in values) value { return in[0].Pad(1, 2, 0, 1.5).Pad(-1, 1, 3, 0) }, normal(3, 5, 7)),
+		forward("pad integers", func(_ graph, in values) values { return values{in[0].Pad(1, 1, 2, 1<<24+1)} }, large(3, 5)),
+		single("pad with edges", func(in values) value { return in[0].PadEdge(1, 2, 7).PadEdge(-1, 1, 0) }, normal(3, 5, 7)),
+		single("pad by reflection", func(in values) value { return in[0].PadReflect(1, 4, 1).PadReflect(-1, 0, 3) }, normal(3, 5, 7)),
+		resize(engine.Nearest, 10, 21), resize(engine.Nearest, 3, 9), resize(engine.Bilinear, 11, 4), resize(engine.Bilinear, 1, 7),
+		single("softmax", func(in values) value { return in[0].Softmax() }, scaled(3, 3, 5, 37)),
 		forward("argmax with ties", func(_ graph, in values) values { return values{in[0].ArgMax(), in[1].ArgMax()} }, coarse(3, 41, 11), normal(3, 1003)),
 		single("log softmax", func(in values) value { return in[0].LogSoftmax() }, scaled(3, 5, 1003)),
 		single("cross-entropy of 1000", func(in values) value { return engine.CrossEntropy(in[0], in[1]) },
@@ -47,4 +52,9 @@ func scatterAdd(rows, width int, indices ...int) Case {
 	return single(fmt.Sprintf("scatter-add %v rows of %d into %d", indices, width, rows),
 		func(in values) value { return in[0].ScatterAdd(in[1], rows) },
 		normal(append(slices.Clone(indices), width)...), whole(ir.Int32, -1, rows+2, indices...))
+}
+
+func resize(mode engine.Interpolation, height, width int) Case {
+	return single(fmt.Sprintf("resize to %d by %d in mode %d", height, width, mode),
+		func(in values) value { return in[0].Resize(height, width, mode) }, normal(2, 5, 7, 3))
 }

@@ -1,6 +1,11 @@
 package opcheck
 
-import "github.com/origo/origo/internal/ir"
+import (
+	"math"
+
+	"github.com/origo/origo/engine"
+	"github.com/origo/origo/internal/ir"
+)
 
 func init() { families = append(families, pointwiseCases) }
 
@@ -21,6 +26,18 @@ func pointwiseCases() []Case {
 		unary("tanh near 0", value.Tanh, scaled(1e-4, 37)),
 		unary("relu", value.ReLU, normal(1)),
 		unary("softplus of 100", value.Softplus, scaled(50, 75)),
+		unary("abs", value.Abs, normal(5, 27)),
+		unary("sin", value.Sin, scaled(9, 7, 19)),
+		unary("cos", value.Cos, scaled(9, 7, 19)),
+		unary("erf", value.Erf, scaled(2, 7, 19)),
+		forward("large angles", func(_ graph, in values) values { return values{in[0].Sin(), in[0].Cos()} }, scaled(3e5, 3, 45)),
+		binary("min", value.Min, normal(9, 31), normal(31)),
+		single("select", func(in values) value { return engine.Select(in[0], in[1], in[2]) }, normal(9, 1), normal(9, 31), normal(31)),
+		single("select beside NaN and infinity", func(in values) value {
+			g := in[0].Graph()
+			spoilt := engine.Select(in[0], in[1], g.Const(math.NaN()))
+			return engine.Select(in[0], spoilt, engine.Select(in[0], g.Const(math.Inf(1)), in[0]))
+		}, normal(3, 45), normal(3, 45)),
 		binary("add a bias", value.Add, normal(3, 47, 6), normal(6)),
 		binary("subtract a column", value.Sub, normal(11, 150), normal(11, 1)),
 		binary("multiply by a scalar", value.Mul, normal(5, 4099), normal()),

@@ -10,6 +10,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
@@ -41,11 +42,35 @@ func (in input) fill(random *rand.Rand, values []float32) {
 	}
 }
 
+func (in input) integers(random *rand.Rand) []int32 {
+	values := make([]int32, ir.Shape(in.shape).Len())
+	for i := range values {
+		values[i] = int32(in.draw(random))
+	}
+	return values
+}
+
 // Reference opens the float64 device.
 func Reference() *device.Device { return (*device.Device)(reference.New()) }
 
-// outcome is every array that a case makes or changes, by name.
+// outcome is every array that a case makes or changes, by name. An Int32 array has a
+// number for each of its bytes, so that it loses nothing, and a name that ends in exactSuffix.
 type outcome map[string][]float32
+
+const exactSuffix = ", in bytes"
+
+// read adds an output of a program.
+func (o outcome) read(p *engine.Program, name string, dtype engine.DType) (err error) {
+	if dtype != engine.Int32 {
+		o[name], err = p.Get(name)
+		return err
+	}
+	values, err := p.GetInt(name)
+	for _, b := range backend.Cast[uint8](values) {
+		o[name+exactSuffix] = append(o[name+exactSuffix], float32(b))
+	}
+	return err
+}
 
 // Check runs the case on a device, and says what disagrees.
 func (c Case) Check(d *device.Device) error {
@@ -84,11 +109,15 @@ func (c Case) Check(d *device.Device) error {
 }
 
 // Compare fails unless each array of want is matched in got: the norm of the
-// difference may be tolerance times the norm of want. NaN never matches.
+// difference may be tolerance times the norm of want. NaN never matches,
+// and the integers of a case must be equal.
 func Compare(got, want map[string][]float32, tolerance float64) error {
 	for _, name := range slices.Sorted(maps.Keys(want)) {
 		if len(got[name]) != len(want[name]) {
 			return fmt.Errorf("%s has %d elements, not %d", name, len(got[name]), len(want[name]))
+		}
+		if strings.HasSuffix(name, exactSuffix) && !slices.Equal(got[name], want[name]) {
+			return fmt.Errorf("%s is not exact", name)
 		}
 		var difference, norm float64
 		for i, w := range want[name] {
@@ -123,9 +152,7 @@ func (c Case) launch(store *engine.Store, p *engine.Program) error {
 	var err error
 	for i, in := range c.inputs {
 		if in.dtype != ir.Float32 {
-			values := make([]float32, ir.Shape(in.shape).Len())
-			in.fill(rand.New(rand.NewPCG(1, uint64(i))), values)
-			err = errors.Join(err, p.Set(inputName(i), values))
+			err = errors.Join(err, p.SetInt(inputName(i), in.integers(rand.New(rand.NewPCG(1, uint64(i))))))
 		}
 	}
 	const clock = "origo/clock"
@@ -173,7 +200,7 @@ func (c Case) run(d *device.Device) (outcome, error) {
 	}
 	got := outcome{}
 	for name := range outputs {
-		if got[name], err = p.Get(name); err != nil {
+		if err := got.read(p, name, outputs[name].DType()); err != nil {
 			return nil, err
 		}
 	}

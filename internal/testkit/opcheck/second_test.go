@@ -26,7 +26,7 @@ func (c Case) differentiated() Case {
 func TestSecondDerivativesAreRightOrRefused(t *testing.T) {
 	// The larger cases differ from the smaller only in how a back end tiles them.
 	const maxElements = 4000
-	refusable := []string{"Conv", "MaxPoolGrad", "LRNGrad", "LSTMGrad", "GRUGrad"}
+	refusable := []string{"Conv", "Attention", "MaxPoolGrad", "LRNGrad", "LSTMGrad", "GRUGrad"}
 	var right, refused int
 	for _, c := range Cases() {
 		if c.forwardOnly || slices.ContainsFunc(c.inputs, func(in input) bool { return ir.Shape(in.shape).Len() > maxElements }) {

@@ -19,6 +19,9 @@ func pointwise(op ir.Op, in, out []array) {
 				values[j] = in[instr.Input].data[instr.Access.At(i)]
 			case ir.Const:
 				values[j] = float64(instr.Const)
+				if instr.IsInt {
+					values[j] = float64(instr.ConstInt)
+				}
 			case ir.Index:
 				values[j] = float64(instr.Access.At(i))
 			case ir.Uniform:
@@ -26,40 +29,13 @@ func pointwise(op ir.Op, in, out []array) {
 				counter := [4]uint32{uint32(draw / 4), 0, uint32(in[instr.Input].data[0]), 0}
 				values[j] = float64(Philox(counter, instr.Key)[draw%4]>>8) / (1 << 24)
 			default:
-				values[j] = Arithmetic(instr.Opcode, values[instr.A], values[instr.B])
+				values[j] = instr.Opcode.Evaluate(values[instr.A], values[instr.B], values[instr.C])
 			}
 		}
 		for j, result := range op.Expr.Results {
 			out[j].data[i] = values[result]
 		}
 	}
-}
-
-// Arithmetic applies an opcode that has operands.
-func Arithmetic(opcode ir.Opcode, a, b float64) float64 { return arithmetic[opcode](a, b) }
-
-var arithmetic = [ir.OpcodeCount]func(a, b float64) float64{
-	ir.Sqrt:    func(a, _ float64) float64 { return math.Sqrt(a) },
-	ir.Exp:     func(a, _ float64) float64 { return math.Exp(a) },
-	ir.Log:     func(a, _ float64) float64 { return math.Log(a) },
-	ir.Sigmoid: func(a, _ float64) float64 { return sigmoid(a) },
-	ir.Tanh:    func(a, _ float64) float64 { return math.Tanh(a) },
-	ir.Floor:   func(a, _ float64) float64 { return math.Floor(a) },
-	ir.Add:     func(a, b float64) float64 { return a + b },
-	ir.Sub:     func(a, b float64) float64 { return a - b },
-	ir.Mul:     func(a, b float64) float64 { return a * b },
-	ir.Div:     func(a, b float64) float64 { return a / b },
-	ir.Max:     func(a, b float64) float64 { return choose(b > a, b, a) },
-	ir.Less:    func(a, b float64) float64 { return choose(a < b, 1, 0) },
-	ir.Equal:   func(a, b float64) float64 { return choose(a == b, 1, 0) },
-	ir.Gate:    func(a, b float64) float64 { return choose(b > 0, a, 0) },
-}
-
-func choose(condition bool, yes, no float64) float64 {
-	if condition {
-		return yes
-	}
-	return no
 }
 
 func sigmoid(a float64) float64 { return 1 / (1 + math.Exp(-a)) }

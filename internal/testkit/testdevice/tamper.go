@@ -40,9 +40,7 @@ func replace(opcode ir.Opcode, expand func(in ir.Instr, emit emitter) int) func(
 		}
 		moved := make([]int, len(old.Instrs))
 		for i, in := range old.Instrs {
-			for _, operand := range []*int{&in.A, &in.B}[:in.Opcode.Operands()] {
-				*operand = moved[*operand]
-			}
+			in = in.Renumbered(moved)
 			if in.Opcode == opcode {
 				moved[i] = expand(in, emit)
 			} else {

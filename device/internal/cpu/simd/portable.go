@@ -19,21 +19,17 @@ var portable = routines{
 	copy:      byRows(func(dst, a, _ []float32) { copy(dst, a) }),
 	widen:     portableWiden,
 	pointwise: [ir.OpcodeCount]pointwiseFunc{
-		ir.Sqrt:    byFunction(math.Sqrt),
-		ir.Exp:     byFunction(math.Exp),
-		ir.Log:     byFunction(math.Log),
-		ir.Sigmoid: byFunction(func(a float64) float64 { return 1 / (1 + math.Exp(-a)) }),
-		ir.Tanh:    byFunction(math.Tanh),
-		ir.Floor:   byFunction(math.Floor),
-		ir.Add:     byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return a + b }) }),
-		ir.Sub:     byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return a - b }) }),
-		ir.Mul:     byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return flush(a * b) }) }),
-		ir.Div:     byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return a / b }) }),
-		ir.Max:     byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return choose(b > a, b, a) }) }),
-		ir.Less:    byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return choose(a < b, 1, 0) }) }),
-		ir.Equal:   byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return choose(a == b, 1, 0) }) }),
-		ir.Gate:    byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return choose(b > 0, a, 0) }) }),
+		ir.Add:   byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return a + b }) }),
+		ir.Sub:   byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return a - b }) }),
+		ir.Mul:   byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return flush(a * b) }) }),
+		ir.Div:   byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return a / b }) }),
+		ir.Max:   byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return choose(b > a, b, a) }) }),
+		ir.Min:   byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return choose(b < a, b, a) }) }),
+		ir.Less:  byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return choose(a < b, 1, 0) }) }),
+		ir.Equal: byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return choose(a == b, 1, 0) }) }),
+		ir.Gate:  byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return choose(b > 0, a, 0) }) }),
 	},
+	selection:   portableSelect,
 	uniform:     portableUniform,
 	maxPool:     portableMaxPool,
 	maxPoolGrad: portableMaxPoolGrad,
@@ -69,18 +65,10 @@ func byRows(row func(dst, a, b []float32)) pointwiseFunc {
 }
 
 // each is small enough to inline, and f with it.
-func each(dst, a, b []float32, f func(a, b float32) float32) {
+func each[To, From float32 | int32](dst []To, a, b []From, f func(a, b From) To) {
 	for i := range dst {
 		dst[i] = f(a[i], b[i])
 	}
-}
-
-func byFunction(f func(float64) float64) pointwiseFunc {
-	return byRows(func(dst, a, _ []float32) {
-		for i, v := range a {
-			dst[i] = flush(float32(f(float64(v))))
-		}
-	})
 }
 
 func portableWiden(dst *float32, src *uint8, vectors int) {

@@ -133,6 +133,18 @@ func avx512Tanh(dst *float32, dstStride int, a *float32, aStride int, b *float32
 func avx512Floor(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
 
 //go:noescape
+func avx512Abs(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
+func avx512Sin(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
+func avx512Cos(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
+func avx512Erf(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
 func avx512Add(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
 
 //go:noescape
@@ -148,6 +160,9 @@ func avx512Max(dst *float32, dstStride int, a *float32, aStride int, b *float32,
 func avx512Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
 
 //go:noescape
+func avx512Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
 func avx512Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
 
 //go:noescape
@@ -155,6 +170,9 @@ func avx512Less(dst *float32, dstStride int, a *float32, aStride int, b *float32
 
 //go:noescape
 func avx512Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
+func avx512Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows, cols int)
 
 //go:noescape
 func avx512AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows, cols int)
@@ -283,15 +301,21 @@ var avx512 = routines{
 		ir.Sigmoid: avx512Sigmoid,
 		ir.Tanh:    avx512Tanh,
 		ir.Floor:   avx512Floor,
+		ir.Abs:     avx512Abs,
+		ir.Sin:     avx512Sin,
+		ir.Cos:     avx512Cos,
+		ir.Erf:     avx512Erf,
 		ir.Add:     avx512Add,
 		ir.Sub:     avx512Sub,
 		ir.Mul:     avx512Mul,
 		ir.Max:     avx512Max,
 		ir.Gate:    avx512Gate,
+		ir.Min:     avx512Min,
 		ir.Div:     avx512Div,
 		ir.Less:    avx512Less,
 		ir.Equal:   avx512Equal,
 	},
+	selection: avx512Select,
 	pairs: map[Pair]pairFunc{
 		{ir.Add, ir.Add, false}:  avx512AddAdd,
 		{ir.Add, ir.Sub, false}:  avx512AddSub,
@@ -404,6 +428,18 @@ func avx2Tanh(dst *float32, dstStride int, a *float32, aStride int, b *float32, 
 func avx2Floor(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
 
 //go:noescape
+func avx2Abs(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
+func avx2Sin(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
+func avx2Cos(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
+func avx2Erf(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
 func avx2Add(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
 
 //go:noescape
@@ -419,6 +455,9 @@ func avx2Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, b
 func avx2Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
 
 //go:noescape
+func avx2Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
 func avx2Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
 
 //go:noescape
@@ -426,6 +465,9 @@ func avx2Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, 
 
 //go:noescape
 func avx2Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
+func avx2Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows, cols int)
 
 //go:noescape
 func avx2AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows, cols int)
@@ -552,15 +594,21 @@ var avx2 = routines{
 		ir.Sigmoid: avx2Sigmoid,
 		ir.Tanh:    avx2Tanh,
 		ir.Floor:   avx2Floor,
+		ir.Abs:     avx2Abs,
+		ir.Sin:     avx2Sin,
+		ir.Cos:     avx2Cos,
+		ir.Erf:     avx2Erf,
 		ir.Add:     avx2Add,
 		ir.Sub:     avx2Sub,
 		ir.Mul:     avx2Mul,
 		ir.Max:     avx2Max,
 		ir.Gate:    avx2Gate,
+		ir.Min:     avx2Min,
 		ir.Div:     avx2Div,
 		ir.Less:    avx2Less,
 		ir.Equal:   avx2Equal,
 	},
+	selection: avx2Select,
 	pairs: map[Pair]pairFunc{
 		{ir.Add, ir.Add, false}:  avx2AddAdd,
 		{ir.Add, ir.Sub, false}:  avx2AddSub,

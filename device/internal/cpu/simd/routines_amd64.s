@@ -5356,9 +5356,9 @@ done196:
 constants193:
 	JMP start194
 
-// func avx512Add(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx512Abs(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Add(SB), NOSPLIT, $0-64
+TEXT ·avx512Abs(SB), NOSPLIT, $0-64
 	JMP constants199
 
 start200:
@@ -5368,264 +5368,440 @@ start200:
 	MOVQ     a+16(FP), DX
 	MOVQ     aStride+24(FP), BX
 	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     cols+56(FP), R8
-	MOVQ     R8, R9
-	ANDQ     $0x0f, R9
-	SUBQ     R9, R8
-	SHLQ     $0x02, R8
-	LEAQ     ramp<>+64(SB), R10
-	NEGQ     R9
-	VMOVUPS  (R10)(R9*4), Z0
+	MOVQ     cols+56(FP), SI
+	MOVQ     SI, DI
+	ANDQ     $0x0f, DI
+	SUBQ     DI, SI
+	SHLQ     $0x02, SI
+	LEAQ     ramp<>+64(SB), R8
+	NEGQ     DI
+	VMOVUPS  (R8)(DI*4), Z0
 	VPMOVD2M Z0, K1
-	MOVQ     rows+48(FP), R10
+	MOVQ     rows+48(FP), R8
 
 loop201:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-256, R12
-	CMPQ R11, R12
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-64, R10
+	CMPQ R9, R10
 	JAE  next204
 
 whole203:
-	VMOVUPS (DX)(R11*1), Z0
-	VMOVUPS (SI)(R11*1), Z1
-	VADDPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Z0
-	VMOVUPS 64(SI)(R11*1), Z1
-	VADDPS  Z1, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R11*1)
-	VMOVUPS 128(DX)(R11*1), Z0
-	VMOVUPS 128(SI)(R11*1), Z1
-	VADDPS  Z1, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R11*1)
-	VMOVUPS 192(DX)(R11*1), Z0
-	VMOVUPS 192(SI)(R11*1), Z1
-	VADDPS  Z1, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R11*1)
-	ADDQ    $0x00000100, R11
-	CMPQ    R11, R12
+	VMOVUPS (DX)(R9*1), Z0
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(R9*1)
+	ADDQ    $0x00000040, R9
+	CMPQ    R9, R10
 	JB      whole203
 
 next204:
-	MOVQ R8, R12
-	ANDQ $-64, R12
-	CMPQ R11, R12
-	JAE  next206
-
-whole205:
-	VMOVUPS (DX)(R11*1), Z0
-	VMOVUPS (SI)(R11*1), Z1
-	VADDPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(R11*1)
-	ADDQ    $0x00000040, R11
-	CMPQ    R11, R12
-	JB      whole205
-
-next206:
-	TESTQ     R9, R9
+	TESTQ     DI, DI
 	JZ        done202
-	VMOVUPS.Z (DX)(R11*1), K1, Z0
-	VMOVUPS.Z (SI)(R11*1), K1, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R11*1)
+	VMOVUPS.Z (DX)(R9*1), K1, Z0
+	VANDPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R9*1)
 
 done202:
 	ADDQ CX, AX
 	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
+	DECQ R8
 	JNZ  loop201
 	VZEROUPPER
 	RET
 
 constants199:
-	JMP start200
+	VBROADCASTSS word7fffffff<>+0(SB), Z1
+	JMP          start200
 
-// func avx512Sub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+DATA word7fffffff<>+0(SB)/4, $0x7fffffff
+GLOBL word7fffffff<>(SB), RODATA|NOPTR, $4
+
+// func avx512Sin(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Sub(SB), NOSPLIT, $0-64
-	JMP constants207
+TEXT ·avx512Sin(SB), NOSPLIT, $0-64
+	JMP constants205
 
-start208:
+start206:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
 	MOVQ     a+16(FP), DX
 	MOVQ     aStride+24(FP), BX
 	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     cols+56(FP), R8
-	MOVQ     R8, R9
-	ANDQ     $0x0f, R9
-	SUBQ     R9, R8
-	SHLQ     $0x02, R8
-	LEAQ     ramp<>+64(SB), R10
-	NEGQ     R9
-	VMOVUPS  (R10)(R9*4), Z0
+	MOVQ     cols+56(FP), SI
+	MOVQ     SI, DI
+	ANDQ     $0x0f, DI
+	SUBQ     DI, SI
+	SHLQ     $0x02, SI
+	LEAQ     ramp<>+64(SB), R8
+	NEGQ     DI
+	VMOVUPS  (R8)(DI*4), Z0
 	VPMOVD2M Z0, K1
-	MOVQ     rows+48(FP), R10
+	MOVQ     rows+48(FP), R8
 
-loop209:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-256, R12
-	CMPQ R11, R12
-	JAE  next212
+loop207:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-64, R10
+	CMPQ R9, R10
+	JAE  next210
 
-whole211:
-	VMOVUPS (DX)(R11*1), Z0
-	VMOVUPS (SI)(R11*1), Z1
-	VSUBPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Z0
-	VMOVUPS 64(SI)(R11*1), Z1
-	VSUBPS  Z1, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R11*1)
-	VMOVUPS 128(DX)(R11*1), Z0
-	VMOVUPS 128(SI)(R11*1), Z1
-	VSUBPS  Z1, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R11*1)
-	VMOVUPS 192(DX)(R11*1), Z0
-	VMOVUPS 192(SI)(R11*1), Z1
-	VSUBPS  Z1, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R11*1)
-	ADDQ    $0x00000100, R11
-	CMPQ    R11, R12
-	JB      whole211
+whole209:
+	VMOVUPS      (DX)(R9*1), Z0
+	VBROADCASTSS word3ea2f983<>+0(SB), Z13
+	VFMADD213PS  Z1, Z0, Z13
+	VRNDSCALEPS  $0x08, Z13, Z13
+	VSUBPS       Z1, Z13, Z14
+	VMOVAPS      Z0, Z15
+	VFNMADD231PS Z2, Z14, Z15
+	VFNMADD231PS Z3, Z14, Z15
+	VFNMADD231PS Z4, Z14, Z15
+	VMULPS       Z15, Z15, Z14
+	VBROADCASTSS word362e5113<>+0(SB), Z16
+	VFMADD213PS  Z5, Z14, Z16
+	VFMADD213PS  Z6, Z14, Z16
+	VFMADD213PS  Z7, Z14, Z16
+	VFMADD213PS  Z8, Z14, Z16
+	VMULPS       Z15, Z16, Z14
+	VCVTPS2DQ    Z13, Z13
+	VPSLLD       $0x1f, Z13, Z13
+	VXORPS       Z13, Z14, Z13
+	VANDPS       Z9, Z0, Z14
+	VCMPPS       $0x11, Z10, Z14, K2
+	VBLENDMPS    Z13, Z0, K2, Z11
+	VMOVUPS      Z11, (AX)(R9*1)
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, R10
+	JB           whole209
 
-next212:
-	MOVQ R8, R12
-	ANDQ $-64, R12
-	CMPQ R11, R12
-	JAE  next214
+next210:
+	TESTQ        DI, DI
+	JZ           done208
+	VMOVUPS.Z    (DX)(R9*1), K1, Z0
+	VBROADCASTSS word3ea2f983<>+0(SB), Z13
+	VFMADD213PS  Z1, Z0, Z13
+	VRNDSCALEPS  $0x08, Z13, Z13
+	VSUBPS       Z1, Z13, Z14
+	VMOVAPS      Z0, Z15
+	VFNMADD231PS Z2, Z14, Z15
+	VFNMADD231PS Z3, Z14, Z15
+	VFNMADD231PS Z4, Z14, Z15
+	VMULPS       Z15, Z15, Z14
+	VBROADCASTSS word362e5113<>+0(SB), Z16
+	VFMADD213PS  Z5, Z14, Z16
+	VFMADD213PS  Z6, Z14, Z16
+	VFMADD213PS  Z7, Z14, Z16
+	VFMADD213PS  Z8, Z14, Z16
+	VMULPS       Z15, Z16, Z14
+	VCVTPS2DQ    Z13, Z13
+	VPSLLD       $0x1f, Z13, Z13
+	VXORPS       Z13, Z14, Z13
+	VANDPS       Z9, Z0, Z14
+	VCMPPS       $0x11, Z10, Z14, K2
+	VBLENDMPS    Z13, Z0, K2, Z12
+	VMOVUPS      Z12, K1, (AX)(R9*1)
 
-whole213:
-	VMOVUPS (DX)(R11*1), Z0
-	VMOVUPS (SI)(R11*1), Z1
-	VSUBPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(R11*1)
-	ADDQ    $0x00000040, R11
-	CMPQ    R11, R12
-	JB      whole213
-
-next214:
-	TESTQ     R9, R9
-	JZ        done210
-	VMOVUPS.Z (DX)(R11*1), K1, Z0
-	VMOVUPS.Z (SI)(R11*1), K1, Z1
-	VSUBPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R11*1)
-
-done210:
+done208:
 	ADDQ CX, AX
 	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop209
+	DECQ R8
+	JNZ  loop207
 	VZEROUPPER
 	RET
 
-constants207:
-	JMP start208
+constants205:
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VBROADCASTSS word3c08873a<>+0(SB), Z6
+	VBROADCASTSS word3f800000<>+0(SB), Z8
+	VBROADCASTSS word40490fdb<>+0(SB), Z2
+	VBROADCASTSS word48000000<>+0(SB), Z10
+	VBROADCASTSS word7fffffff<>+0(SB), Z9
+	VBROADCASTSS worda7772ced<>+0(SB), Z4
+	VBROADCASTSS wordb3bbbd2e<>+0(SB), Z3
+	VBROADCASTSS wordb94fae88<>+0(SB), Z5
+	VBROADCASTSS wordbe2aaaa5<>+0(SB), Z7
+	JMP          start206
 
-// func avx512Mul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+DATA word3ea2f983<>+0(SB)/4, $0x3ea2f983
+GLOBL word3ea2f983<>(SB), RODATA|NOPTR, $4
+
+DATA word362e5113<>+0(SB)/4, $0x362e5113
+GLOBL word362e5113<>(SB), RODATA|NOPTR, $4
+
+DATA word3c08873a<>+0(SB)/4, $0x3c08873a
+GLOBL word3c08873a<>(SB), RODATA|NOPTR, $4
+
+DATA word40490fdb<>+0(SB)/4, $0x40490fdb
+GLOBL word40490fdb<>(SB), RODATA|NOPTR, $4
+
+DATA word48000000<>+0(SB)/4, $0x48000000
+GLOBL word48000000<>(SB), RODATA|NOPTR, $4
+
+DATA worda7772ced<>+0(SB)/4, $0xa7772ced
+GLOBL worda7772ced<>(SB), RODATA|NOPTR, $4
+
+DATA wordb3bbbd2e<>+0(SB)/4, $0xb3bbbd2e
+GLOBL wordb3bbbd2e<>(SB), RODATA|NOPTR, $4
+
+DATA wordb94fae88<>+0(SB)/4, $0xb94fae88
+GLOBL wordb94fae88<>(SB), RODATA|NOPTR, $4
+
+DATA wordbe2aaaa5<>+0(SB)/4, $0xbe2aaaa5
+GLOBL wordbe2aaaa5<>(SB), RODATA|NOPTR, $4
+
+// func avx512Cos(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Mul(SB), NOSPLIT, $0-64
-	JMP constants215
+TEXT ·avx512Cos(SB), NOSPLIT, $0-64
+	JMP constants211
 
-start216:
+start212:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
 	MOVQ     a+16(FP), DX
 	MOVQ     aStride+24(FP), BX
 	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     cols+56(FP), R8
-	MOVQ     R8, R9
-	ANDQ     $0x0f, R9
-	SUBQ     R9, R8
-	SHLQ     $0x02, R8
-	LEAQ     ramp<>+64(SB), R10
-	NEGQ     R9
-	VMOVUPS  (R10)(R9*4), Z0
+	MOVQ     cols+56(FP), SI
+	MOVQ     SI, DI
+	ANDQ     $0x0f, DI
+	SUBQ     DI, SI
+	SHLQ     $0x02, SI
+	LEAQ     ramp<>+64(SB), R8
+	NEGQ     DI
+	VMOVUPS  (R8)(DI*4), Z0
 	VPMOVD2M Z0, K1
-	MOVQ     rows+48(FP), R10
+	MOVQ     rows+48(FP), R8
 
-loop217:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-256, R12
-	CMPQ R11, R12
-	JAE  next220
+loop213:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-64, R10
+	CMPQ R9, R10
+	JAE  next216
 
-whole219:
-	VMOVUPS (DX)(R11*1), Z0
-	VMOVUPS (SI)(R11*1), Z1
-	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Z0
-	VMOVUPS 64(SI)(R11*1), Z1
-	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R11*1)
-	VMOVUPS 128(DX)(R11*1), Z0
-	VMOVUPS 128(SI)(R11*1), Z1
-	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R11*1)
-	VMOVUPS 192(DX)(R11*1), Z0
-	VMOVUPS 192(SI)(R11*1), Z1
-	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R11*1)
-	ADDQ    $0x00000100, R11
-	CMPQ    R11, R12
-	JB      whole219
+whole215:
+	VMOVUPS      (DX)(R9*1), Z0
+	VBROADCASTSS word3ea2f983<>+0(SB), Z13
+	VFMADD213PS  Z1, Z0, Z13
+	VRNDSCALEPS  $0x08, Z13, Z13
+	VSUBPS       Z1, Z13, Z14
+	VMOVAPS      Z0, Z15
+	VFNMADD231PS Z2, Z14, Z15
+	VFNMADD231PS Z3, Z14, Z15
+	VFNMADD231PS Z4, Z14, Z15
+	VMULPS       Z15, Z15, Z14
+	VBROADCASTSS word362e5113<>+0(SB), Z16
+	VFMADD213PS  Z5, Z14, Z16
+	VFMADD213PS  Z6, Z14, Z16
+	VFMADD213PS  Z7, Z14, Z16
+	VFMADD213PS  Z8, Z14, Z16
+	VMULPS       Z15, Z16, Z14
+	VCVTPS2DQ    Z13, Z13
+	VPSLLD       $0x1f, Z13, Z13
+	VXORPS       Z13, Z14, Z13
+	VANDPS       Z9, Z0, Z14
+	VCMPPS       $0x11, Z10, Z14, K2
+	VBLENDMPS    Z13, Z0, K2, Z11
+	VMOVUPS      Z11, (AX)(R9*1)
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, R10
+	JB           whole215
 
-next220:
-	MOVQ R8, R12
-	ANDQ $-64, R12
-	CMPQ R11, R12
+next216:
+	TESTQ        DI, DI
+	JZ           done214
+	VMOVUPS.Z    (DX)(R9*1), K1, Z0
+	VBROADCASTSS word3ea2f983<>+0(SB), Z13
+	VFMADD213PS  Z1, Z0, Z13
+	VRNDSCALEPS  $0x08, Z13, Z13
+	VSUBPS       Z1, Z13, Z14
+	VMOVAPS      Z0, Z15
+	VFNMADD231PS Z2, Z14, Z15
+	VFNMADD231PS Z3, Z14, Z15
+	VFNMADD231PS Z4, Z14, Z15
+	VMULPS       Z15, Z15, Z14
+	VBROADCASTSS word362e5113<>+0(SB), Z16
+	VFMADD213PS  Z5, Z14, Z16
+	VFMADD213PS  Z6, Z14, Z16
+	VFMADD213PS  Z7, Z14, Z16
+	VFMADD213PS  Z8, Z14, Z16
+	VMULPS       Z15, Z16, Z14
+	VCVTPS2DQ    Z13, Z13
+	VPSLLD       $0x1f, Z13, Z13
+	VXORPS       Z13, Z14, Z13
+	VANDPS       Z9, Z0, Z14
+	VCMPPS       $0x11, Z10, Z14, K2
+	VBLENDMPS    Z13, Z0, K2, Z12
+	VMOVUPS      Z12, K1, (AX)(R9*1)
+
+done214:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	DECQ R8
+	JNZ  loop213
+	VZEROUPPER
+	RET
+
+constants211:
+	VBROADCASTSS word3c08873a<>+0(SB), Z6
+	VBROADCASTSS word3f000000<>+0(SB), Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z8
+	VBROADCASTSS word40490fdb<>+0(SB), Z2
+	VBROADCASTSS word48000000<>+0(SB), Z10
+	VBROADCASTSS word7fffffff<>+0(SB), Z9
+	VBROADCASTSS worda7772ced<>+0(SB), Z4
+	VBROADCASTSS wordb3bbbd2e<>+0(SB), Z3
+	VBROADCASTSS wordb94fae88<>+0(SB), Z5
+	VBROADCASTSS wordbe2aaaa5<>+0(SB), Z7
+	JMP          start212
+
+// func avx512Erf(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Erf(SB), NOSPLIT, $0-64
+	JMP constants217
+
+start218:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     cols+56(FP), SI
+	MOVQ     SI, DI
+	ANDQ     $0x0f, DI
+	SUBQ     DI, SI
+	SHLQ     $0x02, SI
+	LEAQ     ramp<>+64(SB), R8
+	NEGQ     DI
+	VMOVUPS  (R8)(DI*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+48(FP), R8
+
+loop219:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-64, R10
+	CMPQ R9, R10
 	JAE  next222
 
 whole221:
-	VMOVUPS (DX)(R11*1), Z0
-	VMOVUPS (SI)(R11*1), Z1
-	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(R11*1)
-	ADDQ    $0x00000040, R11
-	CMPQ    R11, R12
-	JB      whole221
+	VMOVUPS      (DX)(R9*1), Z0
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMULPS       Z0, Z0, Z14
+	VBROADCASTSS word3605543a<>+0(SB), Z15
+	VFMADD213PS  Z3, Z14, Z15
+	VFMADD213PS  Z4, Z14, Z15
+	VFMADD213PS  Z5, Z14, Z15
+	VFMADD213PS  Z6, Z14, Z15
+	VFMADD213PS  Z7, Z14, Z15
+	VBROADCASTSS word381cf366<>+0(SB), Z16
+	VFMADD213PS  Z8, Z14, Z16
+	VFMADD213PS  Z9, Z14, Z16
+	VFMADD213PS  Z10, Z14, Z16
+	VFMADD213PS  Z11, Z14, Z16
+	VFMADD213PS  Z12, Z14, Z16
+	VMULPS       Z0, Z15, Z0
+	VDIVPS       Z16, Z0, Z0
+	VMAXPS       Z0, Z13, Z0
+	VMINPS       Z0, Z12, Z0
+	VMOVUPS      Z0, (AX)(R9*1)
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, R10
+	JB           whole221
 
 next222:
-	TESTQ     R9, R9
-	JZ        done218
-	VMOVUPS.Z (DX)(R11*1), K1, Z0
-	VMOVUPS.Z (SI)(R11*1), K1, Z1
-	VMULPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R11*1)
+	TESTQ        DI, DI
+	JZ           done220
+	VMOVUPS.Z    (DX)(R9*1), K1, Z0
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMULPS       Z0, Z0, Z14
+	VBROADCASTSS word3605543a<>+0(SB), Z15
+	VFMADD213PS  Z3, Z14, Z15
+	VFMADD213PS  Z4, Z14, Z15
+	VFMADD213PS  Z5, Z14, Z15
+	VFMADD213PS  Z6, Z14, Z15
+	VFMADD213PS  Z7, Z14, Z15
+	VBROADCASTSS word381cf366<>+0(SB), Z16
+	VFMADD213PS  Z8, Z14, Z16
+	VFMADD213PS  Z9, Z14, Z16
+	VFMADD213PS  Z10, Z14, Z16
+	VFMADD213PS  Z11, Z14, Z16
+	VFMADD213PS  Z12, Z14, Z16
+	VMULPS       Z0, Z15, Z0
+	VDIVPS       Z16, Z0, Z0
+	VMAXPS       Z0, Z13, Z0
+	VMINPS       Z0, Z12, Z0
+	VMOVUPS      Z0, K1, (AX)(R9*1)
 
-done218:
+done220:
 	ADDQ CX, AX
 	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop217
+	DECQ R8
+	JNZ  loop219
 	VZEROUPPER
 	RET
 
-constants215:
-	JMP start216
+constants217:
+	VBROADCASTSS word399531f5<>+0(SB), Z3
+	VBROADCASTSS word3a9b65d3<>+0(SB), Z8
+	VBROADCASTSS word3b7e8123<>+0(SB), Z4
+	VBROADCASTSS word3c79288d<>+0(SB), Z9
+	VBROADCASTSS word3d59817d<>+0(SB), Z5
+	VBROADCASTSS word3dec3d11<>+0(SB), Z10
+	VBROADCASTSS word3e463139<>+0(SB), Z6
+	VBROADCASTSS word3f013e75<>+0(SB), Z11
+	VBROADCASTSS word3f800000<>+0(SB), Z12
+	VBROADCASTSS word3f906eba<>+0(SB), Z7
+	VBROADCASTSS word40800000<>+0(SB), Z2
+	VBROADCASTSS wordbf800000<>+0(SB), Z13
+	VBROADCASTSS wordc0800000<>+0(SB), Z1
+	JMP          start218
 
-// func avx512Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+DATA word3605543a<>+0(SB)/4, $0x3605543a
+GLOBL word3605543a<>(SB), RODATA|NOPTR, $4
+
+DATA word381cf366<>+0(SB)/4, $0x381cf366
+GLOBL word381cf366<>(SB), RODATA|NOPTR, $4
+
+DATA word399531f5<>+0(SB)/4, $0x399531f5
+GLOBL word399531f5<>(SB), RODATA|NOPTR, $4
+
+DATA word3a9b65d3<>+0(SB)/4, $0x3a9b65d3
+GLOBL word3a9b65d3<>(SB), RODATA|NOPTR, $4
+
+DATA word3b7e8123<>+0(SB)/4, $0x3b7e8123
+GLOBL word3b7e8123<>(SB), RODATA|NOPTR, $4
+
+DATA word3c79288d<>+0(SB)/4, $0x3c79288d
+GLOBL word3c79288d<>(SB), RODATA|NOPTR, $4
+
+DATA word3d59817d<>+0(SB)/4, $0x3d59817d
+GLOBL word3d59817d<>(SB), RODATA|NOPTR, $4
+
+DATA word3dec3d11<>+0(SB)/4, $0x3dec3d11
+GLOBL word3dec3d11<>(SB), RODATA|NOPTR, $4
+
+DATA word3e463139<>+0(SB)/4, $0x3e463139
+GLOBL word3e463139<>(SB), RODATA|NOPTR, $4
+
+DATA word3f013e75<>+0(SB)/4, $0x3f013e75
+GLOBL word3f013e75<>(SB), RODATA|NOPTR, $4
+
+DATA word3f906eba<>+0(SB)/4, $0x3f906eba
+GLOBL word3f906eba<>(SB), RODATA|NOPTR, $4
+
+DATA word40800000<>+0(SB)/4, $0x40800000
+GLOBL word40800000<>(SB), RODATA|NOPTR, $4
+
+DATA wordc0800000<>+0(SB)/4, $0xc0800000
+GLOBL wordc0800000<>(SB), RODATA|NOPTR, $4
+
+// func avx512Add(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Max(SB), NOSPLIT, $0-64
+TEXT ·avx512Add(SB), NOSPLIT, $0-64
 	JMP constants223
 
 start224:
@@ -5659,19 +5835,19 @@ loop225:
 whole227:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
-	VMAXPS  Z0, Z1, Z0
+	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	VMOVUPS 64(DX)(R11*1), Z0
 	VMOVUPS 64(SI)(R11*1), Z1
-	VMAXPS  Z0, Z1, Z0
+	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, 64(AX)(R11*1)
 	VMOVUPS 128(DX)(R11*1), Z0
 	VMOVUPS 128(SI)(R11*1), Z1
-	VMAXPS  Z0, Z1, Z0
+	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, 128(AX)(R11*1)
 	VMOVUPS 192(DX)(R11*1), Z0
 	VMOVUPS 192(SI)(R11*1), Z1
-	VMAXPS  Z0, Z1, Z0
+	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
@@ -5686,7 +5862,7 @@ next228:
 whole229:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
-	VMAXPS  Z0, Z1, Z0
+	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	ADDQ    $0x00000040, R11
 	CMPQ    R11, R12
@@ -5697,7 +5873,7 @@ next230:
 	JZ        done226
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z1
-	VMAXPS    Z0, Z1, Z0
+	VADDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R11*1)
 
 done226:
@@ -5712,9 +5888,9 @@ done226:
 constants223:
 	JMP start224
 
-// func avx512Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx512Sub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Gate(SB), NOSPLIT, $0-64
+TEXT ·avx512Sub(SB), NOSPLIT, $0-64
 	JMP constants231
 
 start232:
@@ -5746,29 +5922,25 @@ loop233:
 	JAE  next236
 
 whole235:
-	VMOVUPS   (DX)(R11*1), Z0
-	VMOVUPS   (SI)(R11*1), Z8
-	VCMPPS    $0x11, Z8, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z2
-	VMOVUPS   Z2, (AX)(R11*1)
-	VMOVUPS   64(DX)(R11*1), Z0
-	VMOVUPS   64(SI)(R11*1), Z8
-	VCMPPS    $0x11, Z8, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z3
-	VMOVUPS   Z3, 64(AX)(R11*1)
-	VMOVUPS   128(DX)(R11*1), Z0
-	VMOVUPS   128(SI)(R11*1), Z8
-	VCMPPS    $0x11, Z8, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z4
-	VMOVUPS   Z4, 128(AX)(R11*1)
-	VMOVUPS   192(DX)(R11*1), Z0
-	VMOVUPS   192(SI)(R11*1), Z8
-	VCMPPS    $0x11, Z8, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z5
-	VMOVUPS   Z5, 192(AX)(R11*1)
-	ADDQ      $0x00000100, R11
-	CMPQ      R11, R12
-	JB        whole235
+	VMOVUPS (DX)(R11*1), Z0
+	VMOVUPS (SI)(R11*1), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Z0
+	VMOVUPS 64(SI)(R11*1), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R11*1)
+	VMOVUPS 128(DX)(R11*1), Z0
+	VMOVUPS 128(SI)(R11*1), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R11*1)
+	VMOVUPS 192(DX)(R11*1), Z0
+	VMOVUPS 192(SI)(R11*1), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R11*1)
+	ADDQ    $0x00000100, R11
+	CMPQ    R11, R12
+	JB      whole235
 
 next236:
 	MOVQ R8, R12
@@ -5777,23 +5949,21 @@ next236:
 	JAE  next238
 
 whole237:
-	VMOVUPS   (DX)(R11*1), Z0
-	VMOVUPS   (SI)(R11*1), Z8
-	VCMPPS    $0x11, Z8, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z6
-	VMOVUPS   Z6, (AX)(R11*1)
-	ADDQ      $0x00000040, R11
-	CMPQ      R11, R12
-	JB        whole237
+	VMOVUPS (DX)(R11*1), Z0
+	VMOVUPS (SI)(R11*1), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	ADDQ    $0x00000040, R11
+	CMPQ    R11, R12
+	JB      whole237
 
 next238:
 	TESTQ     R9, R9
 	JZ        done234
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
-	VMOVUPS.Z (SI)(R11*1), K1, Z8
-	VCMPPS    $0x11, Z8, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z7
-	VMOVUPS   Z7, K1, (AX)(R11*1)
+	VMOVUPS.Z (SI)(R11*1), K1, Z1
+	VSUBPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R11*1)
 
 done234:
 	ADDQ CX, AX
@@ -5805,12 +5975,11 @@ done234:
 	RET
 
 constants231:
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start232
+	JMP start232
 
-// func avx512Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx512Mul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Div(SB), NOSPLIT, $0-64
+TEXT ·avx512Mul(SB), NOSPLIT, $0-64
 	JMP constants239
 
 start240:
@@ -5844,19 +6013,19 @@ loop241:
 whole243:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
-	VDIVPS  Z1, Z0, Z0
+	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	VMOVUPS 64(DX)(R11*1), Z0
 	VMOVUPS 64(SI)(R11*1), Z1
-	VDIVPS  Z1, Z0, Z0
+	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, 64(AX)(R11*1)
 	VMOVUPS 128(DX)(R11*1), Z0
 	VMOVUPS 128(SI)(R11*1), Z1
-	VDIVPS  Z1, Z0, Z0
+	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, 128(AX)(R11*1)
 	VMOVUPS 192(DX)(R11*1), Z0
 	VMOVUPS 192(SI)(R11*1), Z1
-	VDIVPS  Z1, Z0, Z0
+	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
@@ -5871,7 +6040,7 @@ next244:
 whole245:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
-	VDIVPS  Z1, Z0, Z0
+	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	ADDQ    $0x00000040, R11
 	CMPQ    R11, R12
@@ -5882,7 +6051,7 @@ next246:
 	JZ        done242
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z1
-	VDIVPS    Z1, Z0, Z0
+	VMULPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R11*1)
 
 done242:
@@ -5897,9 +6066,9 @@ done242:
 constants239:
 	JMP start240
 
-// func avx512Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx512Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Less(SB), NOSPLIT, $0-64
+TEXT ·avx512Max(SB), NOSPLIT, $0-64
 	JMP constants247
 
 start248:
@@ -5931,29 +6100,25 @@ loop249:
 	JAE  next252
 
 whole251:
-	VMOVUPS   (DX)(R11*1), Z0
-	VMOVUPS   (SI)(R11*1), Z9
-	VCMPPS    $0x11, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z3
-	VMOVUPS   Z3, (AX)(R11*1)
-	VMOVUPS   64(DX)(R11*1), Z0
-	VMOVUPS   64(SI)(R11*1), Z9
-	VCMPPS    $0x11, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z4
-	VMOVUPS   Z4, 64(AX)(R11*1)
-	VMOVUPS   128(DX)(R11*1), Z0
-	VMOVUPS   128(SI)(R11*1), Z9
-	VCMPPS    $0x11, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z5
-	VMOVUPS   Z5, 128(AX)(R11*1)
-	VMOVUPS   192(DX)(R11*1), Z0
-	VMOVUPS   192(SI)(R11*1), Z9
-	VCMPPS    $0x11, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z6
-	VMOVUPS   Z6, 192(AX)(R11*1)
-	ADDQ      $0x00000100, R11
-	CMPQ      R11, R12
-	JB        whole251
+	VMOVUPS (DX)(R11*1), Z0
+	VMOVUPS (SI)(R11*1), Z1
+	VMAXPS  Z0, Z1, Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Z0
+	VMOVUPS 64(SI)(R11*1), Z1
+	VMAXPS  Z0, Z1, Z0
+	VMOVUPS Z0, 64(AX)(R11*1)
+	VMOVUPS 128(DX)(R11*1), Z0
+	VMOVUPS 128(SI)(R11*1), Z1
+	VMAXPS  Z0, Z1, Z0
+	VMOVUPS Z0, 128(AX)(R11*1)
+	VMOVUPS 192(DX)(R11*1), Z0
+	VMOVUPS 192(SI)(R11*1), Z1
+	VMAXPS  Z0, Z1, Z0
+	VMOVUPS Z0, 192(AX)(R11*1)
+	ADDQ    $0x00000100, R11
+	CMPQ    R11, R12
+	JB      whole251
 
 next252:
 	MOVQ R8, R12
@@ -5962,23 +6127,21 @@ next252:
 	JAE  next254
 
 whole253:
-	VMOVUPS   (DX)(R11*1), Z0
-	VMOVUPS   (SI)(R11*1), Z9
-	VCMPPS    $0x11, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z7
-	VMOVUPS   Z7, (AX)(R11*1)
-	ADDQ      $0x00000040, R11
-	CMPQ      R11, R12
-	JB        whole253
+	VMOVUPS (DX)(R11*1), Z0
+	VMOVUPS (SI)(R11*1), Z1
+	VMAXPS  Z0, Z1, Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	ADDQ    $0x00000040, R11
+	CMPQ    R11, R12
+	JB      whole253
 
 next254:
 	TESTQ     R9, R9
 	JZ        done250
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
-	VMOVUPS.Z (SI)(R11*1), K1, Z9
-	VCMPPS    $0x11, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z8
-	VMOVUPS   Z8, K1, (AX)(R11*1)
+	VMOVUPS.Z (SI)(R11*1), K1, Z1
+	VMAXPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (AX)(R11*1)
 
 done250:
 	ADDQ CX, AX
@@ -5990,13 +6153,11 @@ done250:
 	RET
 
 constants247:
-	VBROADCASTSS word00000000<>+0(SB), Z2
-	VBROADCASTSS word3f800000<>+0(SB), Z1
-	JMP          start248
+	JMP start248
 
-// func avx512Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx512Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Equal(SB), NOSPLIT, $0-64
+TEXT ·avx512Gate(SB), NOSPLIT, $0-64
 	JMP constants255
 
 start256:
@@ -6029,6 +6190,377 @@ loop257:
 
 whole259:
 	VMOVUPS   (DX)(R11*1), Z0
+	VMOVUPS   (SI)(R11*1), Z8
+	VCMPPS    $0x11, Z8, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z2
+	VMOVUPS   Z2, (AX)(R11*1)
+	VMOVUPS   64(DX)(R11*1), Z0
+	VMOVUPS   64(SI)(R11*1), Z8
+	VCMPPS    $0x11, Z8, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(R11*1)
+	VMOVUPS   128(DX)(R11*1), Z0
+	VMOVUPS   128(SI)(R11*1), Z8
+	VCMPPS    $0x11, Z8, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z4
+	VMOVUPS   Z4, 128(AX)(R11*1)
+	VMOVUPS   192(DX)(R11*1), Z0
+	VMOVUPS   192(SI)(R11*1), Z8
+	VCMPPS    $0x11, Z8, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z5
+	VMOVUPS   Z5, 192(AX)(R11*1)
+	ADDQ      $0x00000100, R11
+	CMPQ      R11, R12
+	JB        whole259
+
+next260:
+	MOVQ R8, R12
+	ANDQ $-64, R12
+	CMPQ R11, R12
+	JAE  next262
+
+whole261:
+	VMOVUPS   (DX)(R11*1), Z0
+	VMOVUPS   (SI)(R11*1), Z8
+	VCMPPS    $0x11, Z8, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z6
+	VMOVUPS   Z6, (AX)(R11*1)
+	ADDQ      $0x00000040, R11
+	CMPQ      R11, R12
+	JB        whole261
+
+next262:
+	TESTQ     R9, R9
+	JZ        done258
+	VMOVUPS.Z (DX)(R11*1), K1, Z0
+	VMOVUPS.Z (SI)(R11*1), K1, Z8
+	VCMPPS    $0x11, Z8, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z7
+	VMOVUPS   Z7, K1, (AX)(R11*1)
+
+done258:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop257
+	VZEROUPPER
+	RET
+
+constants255:
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	JMP          start256
+
+// func avx512Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Min(SB), NOSPLIT, $0-64
+	JMP constants263
+
+start264:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     cols+56(FP), R8
+	MOVQ     R8, R9
+	ANDQ     $0x0f, R9
+	SUBQ     R9, R8
+	SHLQ     $0x02, R8
+	LEAQ     ramp<>+64(SB), R10
+	NEGQ     R9
+	VMOVUPS  (R10)(R9*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+48(FP), R10
+
+loop265:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-256, R12
+	CMPQ R11, R12
+	JAE  next268
+
+whole267:
+	VMOVUPS (DX)(R11*1), Z0
+	VMOVUPS (SI)(R11*1), Z1
+	VMINPS  Z0, Z1, Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Z0
+	VMOVUPS 64(SI)(R11*1), Z1
+	VMINPS  Z0, Z1, Z0
+	VMOVUPS Z0, 64(AX)(R11*1)
+	VMOVUPS 128(DX)(R11*1), Z0
+	VMOVUPS 128(SI)(R11*1), Z1
+	VMINPS  Z0, Z1, Z0
+	VMOVUPS Z0, 128(AX)(R11*1)
+	VMOVUPS 192(DX)(R11*1), Z0
+	VMOVUPS 192(SI)(R11*1), Z1
+	VMINPS  Z0, Z1, Z0
+	VMOVUPS Z0, 192(AX)(R11*1)
+	ADDQ    $0x00000100, R11
+	CMPQ    R11, R12
+	JB      whole267
+
+next268:
+	MOVQ R8, R12
+	ANDQ $-64, R12
+	CMPQ R11, R12
+	JAE  next270
+
+whole269:
+	VMOVUPS (DX)(R11*1), Z0
+	VMOVUPS (SI)(R11*1), Z1
+	VMINPS  Z0, Z1, Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	ADDQ    $0x00000040, R11
+	CMPQ    R11, R12
+	JB      whole269
+
+next270:
+	TESTQ     R9, R9
+	JZ        done266
+	VMOVUPS.Z (DX)(R11*1), K1, Z0
+	VMOVUPS.Z (SI)(R11*1), K1, Z1
+	VMINPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (AX)(R11*1)
+
+done266:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop265
+	VZEROUPPER
+	RET
+
+constants263:
+	JMP start264
+
+// func avx512Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Div(SB), NOSPLIT, $0-64
+	JMP constants271
+
+start272:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     cols+56(FP), R8
+	MOVQ     R8, R9
+	ANDQ     $0x0f, R9
+	SUBQ     R9, R8
+	SHLQ     $0x02, R8
+	LEAQ     ramp<>+64(SB), R10
+	NEGQ     R9
+	VMOVUPS  (R10)(R9*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+48(FP), R10
+
+loop273:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-256, R12
+	CMPQ R11, R12
+	JAE  next276
+
+whole275:
+	VMOVUPS (DX)(R11*1), Z0
+	VMOVUPS (SI)(R11*1), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Z0
+	VMOVUPS 64(SI)(R11*1), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R11*1)
+	VMOVUPS 128(DX)(R11*1), Z0
+	VMOVUPS 128(SI)(R11*1), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R11*1)
+	VMOVUPS 192(DX)(R11*1), Z0
+	VMOVUPS 192(SI)(R11*1), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R11*1)
+	ADDQ    $0x00000100, R11
+	CMPQ    R11, R12
+	JB      whole275
+
+next276:
+	MOVQ R8, R12
+	ANDQ $-64, R12
+	CMPQ R11, R12
+	JAE  next278
+
+whole277:
+	VMOVUPS (DX)(R11*1), Z0
+	VMOVUPS (SI)(R11*1), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	ADDQ    $0x00000040, R11
+	CMPQ    R11, R12
+	JB      whole277
+
+next278:
+	TESTQ     R9, R9
+	JZ        done274
+	VMOVUPS.Z (DX)(R11*1), K1, Z0
+	VMOVUPS.Z (SI)(R11*1), K1, Z1
+	VDIVPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R11*1)
+
+done274:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop273
+	VZEROUPPER
+	RET
+
+constants271:
+	JMP start272
+
+// func avx512Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Less(SB), NOSPLIT, $0-64
+	JMP constants279
+
+start280:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     cols+56(FP), R8
+	MOVQ     R8, R9
+	ANDQ     $0x0f, R9
+	SUBQ     R9, R8
+	SHLQ     $0x02, R8
+	LEAQ     ramp<>+64(SB), R10
+	NEGQ     R9
+	VMOVUPS  (R10)(R9*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+48(FP), R10
+
+loop281:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-256, R12
+	CMPQ R11, R12
+	JAE  next284
+
+whole283:
+	VMOVUPS   (DX)(R11*1), Z0
+	VMOVUPS   (SI)(R11*1), Z9
+	VCMPPS    $0x11, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z3
+	VMOVUPS   Z3, (AX)(R11*1)
+	VMOVUPS   64(DX)(R11*1), Z0
+	VMOVUPS   64(SI)(R11*1), Z9
+	VCMPPS    $0x11, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z4
+	VMOVUPS   Z4, 64(AX)(R11*1)
+	VMOVUPS   128(DX)(R11*1), Z0
+	VMOVUPS   128(SI)(R11*1), Z9
+	VCMPPS    $0x11, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z5
+	VMOVUPS   Z5, 128(AX)(R11*1)
+	VMOVUPS   192(DX)(R11*1), Z0
+	VMOVUPS   192(SI)(R11*1), Z9
+	VCMPPS    $0x11, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z6
+	VMOVUPS   Z6, 192(AX)(R11*1)
+	ADDQ      $0x00000100, R11
+	CMPQ      R11, R12
+	JB        whole283
+
+next284:
+	MOVQ R8, R12
+	ANDQ $-64, R12
+	CMPQ R11, R12
+	JAE  next286
+
+whole285:
+	VMOVUPS   (DX)(R11*1), Z0
+	VMOVUPS   (SI)(R11*1), Z9
+	VCMPPS    $0x11, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z7
+	VMOVUPS   Z7, (AX)(R11*1)
+	ADDQ      $0x00000040, R11
+	CMPQ      R11, R12
+	JB        whole285
+
+next286:
+	TESTQ     R9, R9
+	JZ        done282
+	VMOVUPS.Z (DX)(R11*1), K1, Z0
+	VMOVUPS.Z (SI)(R11*1), K1, Z9
+	VCMPPS    $0x11, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z8
+	VMOVUPS   Z8, K1, (AX)(R11*1)
+
+done282:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop281
+	VZEROUPPER
+	RET
+
+constants279:
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VBROADCASTSS word3f800000<>+0(SB), Z1
+	JMP          start280
+
+// func avx512Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Equal(SB), NOSPLIT, $0-64
+	JMP constants287
+
+start288:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     cols+56(FP), R8
+	MOVQ     R8, R9
+	ANDQ     $0x0f, R9
+	SUBQ     R9, R8
+	SHLQ     $0x02, R8
+	LEAQ     ramp<>+64(SB), R10
+	NEGQ     R9
+	VMOVUPS  (R10)(R9*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+48(FP), R10
+
+loop289:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-256, R12
+	CMPQ R11, R12
+	JAE  next292
+
+whole291:
+	VMOVUPS   (DX)(R11*1), Z0
 	VMOVUPS   (SI)(R11*1), Z9
 	VCMPPS    $0x00, Z9, Z0, K2
 	VBLENDMPS Z1, Z2, K2, Z3
@@ -6050,15 +6582,15 @@ whole259:
 	VMOVUPS   Z6, 192(AX)(R11*1)
 	ADDQ      $0x00000100, R11
 	CMPQ      R11, R12
-	JB        whole259
+	JB        whole291
 
-next260:
+next292:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next262
+	JAE  next294
 
-whole261:
+whole293:
 	VMOVUPS   (DX)(R11*1), Z0
 	VMOVUPS   (SI)(R11*1), Z9
 	VCMPPS    $0x00, Z9, Z0, K2
@@ -6066,454 +6598,34 @@ whole261:
 	VMOVUPS   Z7, (AX)(R11*1)
 	ADDQ      $0x00000040, R11
 	CMPQ      R11, R12
-	JB        whole261
+	JB        whole293
 
-next262:
+next294:
 	TESTQ     R9, R9
-	JZ        done258
+	JZ        done290
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z9
 	VCMPPS    $0x00, Z9, Z0, K2
 	VBLENDMPS Z1, Z2, K2, Z8
 	VMOVUPS   Z8, K1, (AX)(R11*1)
 
-done258:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop257
-	VZEROUPPER
-	RET
-
-constants255:
-	VBROADCASTSS word00000000<>+0(SB), Z2
-	VBROADCASTSS word3f800000<>+0(SB), Z1
-	JMP          start256
-
-// func avx512AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddAdd(SB), NOSPLIT, $0-80
-	JMP constants263
-
-start264:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop265:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next268
-
-whole267:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole267
-
-next268:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next270
-
-whole269:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole269
-
-next270:
-	TESTQ     R11, R11
-	JZ        done266
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done266:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop265
-	VZEROUPPER
-	RET
-
-constants263:
-	JMP start264
-
-// func avx512AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddSub(SB), NOSPLIT, $0-80
-	JMP constants271
-
-start272:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop273:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next276
-
-whole275:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole275
-
-next276:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next278
-
-whole277:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole277
-
-next278:
-	TESTQ     R11, R11
-	JZ        done274
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VSUBPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done274:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop273
-	VZEROUPPER
-	RET
-
-constants271:
-	JMP start272
-
-// func avx512AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddMul(SB), NOSPLIT, $0-80
-	JMP constants279
-
-start280:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop281:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next284
-
-whole283:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole283
-
-next284:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next286
-
-whole285:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole285
-
-next286:
-	TESTQ     R11, R11
-	JZ        done282
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done282:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop281
-	VZEROUPPER
-	RET
-
-constants279:
-	JMP start280
-
-// func avx512AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddMax(SB), NOSPLIT, $0-80
-	JMP constants287
-
-start288:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop289:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next292
-
-whole291:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole291
-
-next292:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next294
-
-whole293:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole293
-
-next294:
-	TESTQ     R11, R11
-	JZ        done290
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VMAXPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
 done290:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
+	DECQ R10
 	JNZ  loop289
 	VZEROUPPER
 	RET
 
 constants287:
-	JMP start288
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VBROADCASTSS word3f800000<>+0(SB), Z1
+	JMP          start288
 
-// func avx512AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddGate(SB), NOSPLIT, $0-80
+TEXT ·avx512Select(SB), NOSPLIT, $0-80
 	JMP constants295
 
 start296:
@@ -6551,30 +6663,26 @@ whole299:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z2
+	VCMPPS    $0x11, Z0, Z1, K2
+	VBLENDMPS Z8, Z9, K2, Z2
 	VMOVUPS   Z2, (AX)(R13*1)
 	VMOVUPS   64(DX)(R13*1), Z0
 	VMOVUPS   64(SI)(R13*1), Z8
 	VMOVUPS   64(R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z3
+	VCMPPS    $0x11, Z0, Z1, K2
+	VBLENDMPS Z8, Z9, K2, Z3
 	VMOVUPS   Z3, 64(AX)(R13*1)
 	VMOVUPS   128(DX)(R13*1), Z0
 	VMOVUPS   128(SI)(R13*1), Z8
 	VMOVUPS   128(R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z4
+	VCMPPS    $0x11, Z0, Z1, K2
+	VBLENDMPS Z8, Z9, K2, Z4
 	VMOVUPS   Z4, 128(AX)(R13*1)
 	VMOVUPS   192(DX)(R13*1), Z0
 	VMOVUPS   192(SI)(R13*1), Z8
 	VMOVUPS   192(R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z5
+	VCMPPS    $0x11, Z0, Z1, K2
+	VBLENDMPS Z8, Z9, K2, Z5
 	VMOVUPS   Z5, 192(AX)(R13*1)
 	ADDQ      $0x00000100, R13
 	CMPQ      R13, R14
@@ -6590,9 +6698,8 @@ whole301:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z6
+	VCMPPS    $0x11, Z0, Z1, K2
+	VBLENDMPS Z8, Z9, K2, Z6
 	VMOVUPS   Z6, (AX)(R13*1)
 	ADDQ      $0x00000040, R13
 	CMPQ      R13, R14
@@ -6604,9 +6711,8 @@ next302:
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z8
 	VMOVUPS.Z (R8)(R13*1), K1, Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z7
+	VCMPPS    $0x11, Z0, Z1, K2
+	VBLENDMPS Z8, Z9, K2, Z7
 	VMOVUPS   Z7, K1, (AX)(R13*1)
 
 done298:
@@ -6623,9 +6729,9 @@ constants295:
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	JMP          start296
 
-// func avx512AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddSubFrom(SB), NOSPLIT, $0-80
+TEXT ·avx512AddAdd(SB), NOSPLIT, $0-80
 	JMP constants303
 
 start304:
@@ -6664,25 +6770,25 @@ whole307:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Z0
 	VMOVUPS 64(SI)(R13*1), Z1
 	VMOVUPS 64(R8)(R13*1), Z2
 	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, 64(AX)(R13*1)
 	VMOVUPS 128(DX)(R13*1), Z0
 	VMOVUPS 128(SI)(R13*1), Z1
 	VMOVUPS 128(R8)(R13*1), Z2
 	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, 128(AX)(R13*1)
 	VMOVUPS 192(DX)(R13*1), Z0
 	VMOVUPS 192(SI)(R13*1), Z1
 	VMOVUPS 192(R8)(R13*1), Z2
 	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
@@ -6699,7 +6805,7 @@ whole309:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
@@ -6712,7 +6818,7 @@ next310:
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VADDPS    Z1, Z0, Z0
-	VSUBPS    Z0, Z2, Z0
+	VADDPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
 done306:
@@ -6728,9 +6834,9 @@ done306:
 constants303:
 	JMP start304
 
-// func avx512SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubAdd(SB), NOSPLIT, $0-80
+TEXT ·avx512AddSub(SB), NOSPLIT, $0-80
 	JMP constants311
 
 start312:
@@ -6768,26 +6874,26 @@ whole315:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Z0
 	VMOVUPS 64(SI)(R13*1), Z1
 	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, 64(AX)(R13*1)
 	VMOVUPS 128(DX)(R13*1), Z0
 	VMOVUPS 128(SI)(R13*1), Z1
 	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, 128(AX)(R13*1)
 	VMOVUPS 192(DX)(R13*1), Z0
 	VMOVUPS 192(SI)(R13*1), Z1
 	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
@@ -6803,8 +6909,8 @@ whole317:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
@@ -6816,8 +6922,8 @@ next318:
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VADDPS    Z2, Z0, Z0
+	VADDPS    Z1, Z0, Z0
+	VSUBPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
 done314:
@@ -6833,9 +6939,9 @@ done314:
 constants311:
 	JMP start312
 
-// func avx512SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubSub(SB), NOSPLIT, $0-80
+TEXT ·avx512AddMul(SB), NOSPLIT, $0-80
 	JMP constants319
 
 start320:
@@ -6873,26 +6979,26 @@ whole323:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Z0
 	VMOVUPS 64(SI)(R13*1), Z1
 	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, 64(AX)(R13*1)
 	VMOVUPS 128(DX)(R13*1), Z0
 	VMOVUPS 128(SI)(R13*1), Z1
 	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, 128(AX)(R13*1)
 	VMOVUPS 192(DX)(R13*1), Z0
 	VMOVUPS 192(SI)(R13*1), Z1
 	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
@@ -6908,8 +7014,8 @@ whole325:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
@@ -6921,8 +7027,8 @@ next326:
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VSUBPS    Z2, Z0, Z0
+	VADDPS    Z1, Z0, Z0
+	VMULPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
 done322:
@@ -6938,9 +7044,9 @@ done322:
 constants319:
 	JMP start320
 
-// func avx512SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubMul(SB), NOSPLIT, $0-80
+TEXT ·avx512AddMax(SB), NOSPLIT, $0-80
 	JMP constants327
 
 start328:
@@ -6978,26 +7084,26 @@ whole331:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Z0
 	VMOVUPS 64(SI)(R13*1), Z1
 	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, 64(AX)(R13*1)
 	VMOVUPS 128(DX)(R13*1), Z0
 	VMOVUPS 128(SI)(R13*1), Z1
 	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, 128(AX)(R13*1)
 	VMOVUPS 192(DX)(R13*1), Z0
 	VMOVUPS 192(SI)(R13*1), Z1
 	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
@@ -7013,8 +7119,8 @@ whole333:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
@@ -7026,8 +7132,8 @@ next334:
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
+	VADDPS    Z1, Z0, Z0
+	VMAXPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
 done330:
@@ -7043,9 +7149,9 @@ done330:
 constants327:
 	JMP start328
 
-// func avx512SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubMax(SB), NOSPLIT, $0-80
+TEXT ·avx512AddGate(SB), NOSPLIT, $0-80
 	JMP constants335
 
 start336:
@@ -7080,33 +7186,37 @@ loop337:
 	JAE  next340
 
 whole339:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole339
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z2
+	VMOVUPS   Z2, (AX)(R13*1)
+	VMOVUPS   64(DX)(R13*1), Z0
+	VMOVUPS   64(SI)(R13*1), Z8
+	VMOVUPS   64(R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(R13*1)
+	VMOVUPS   128(DX)(R13*1), Z0
+	VMOVUPS   128(SI)(R13*1), Z8
+	VMOVUPS   128(R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z4
+	VMOVUPS   Z4, 128(AX)(R13*1)
+	VMOVUPS   192(DX)(R13*1), Z0
+	VMOVUPS   192(SI)(R13*1), Z8
+	VMOVUPS   192(R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z5
+	VMOVUPS   Z5, 192(AX)(R13*1)
+	ADDQ      $0x00000100, R13
+	CMPQ      R13, R14
+	JB        whole339
 
 next340:
 	MOVQ R10, R14
@@ -7115,25 +7225,27 @@ next340:
 	JAE  next342
 
 whole341:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole341
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z6
+	VMOVUPS   Z6, (AX)(R13*1)
+	ADDQ      $0x00000040, R13
+	CMPQ      R13, R14
+	JB        whole341
 
 next342:
 	TESTQ     R11, R11
 	JZ        done338
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VMAXPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
+	VMOVUPS.Z (SI)(R13*1), K1, Z8
+	VMOVUPS.Z (R8)(R13*1), K1, Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z7
+	VMOVUPS   Z7, K1, (AX)(R13*1)
 
 done338:
 	ADDQ CX, AX
@@ -7146,11 +7258,12 @@ done338:
 	RET
 
 constants335:
-	JMP start336
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	JMP          start336
 
-// func avx512SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubGate(SB), NOSPLIT, $0-80
+TEXT ·avx512AddSubFrom(SB), NOSPLIT, $0-80
 	JMP constants343
 
 start344:
@@ -7185,37 +7298,33 @@ loop345:
 	JAE  next348
 
 whole347:
-	VMOVUPS   (DX)(R13*1), Z0
-	VMOVUPS   (SI)(R13*1), Z8
-	VMOVUPS   (R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z2
-	VMOVUPS   Z2, (AX)(R13*1)
-	VMOVUPS   64(DX)(R13*1), Z0
-	VMOVUPS   64(SI)(R13*1), Z8
-	VMOVUPS   64(R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z3
-	VMOVUPS   Z3, 64(AX)(R13*1)
-	VMOVUPS   128(DX)(R13*1), Z0
-	VMOVUPS   128(SI)(R13*1), Z8
-	VMOVUPS   128(R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z4
-	VMOVUPS   Z4, 128(AX)(R13*1)
-	VMOVUPS   192(DX)(R13*1), Z0
-	VMOVUPS   192(SI)(R13*1), Z8
-	VMOVUPS   192(R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z5
-	VMOVUPS   Z5, 192(AX)(R13*1)
-	ADDQ      $0x00000100, R13
-	CMPQ      R13, R14
-	JB        whole347
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole347
 
 next348:
 	MOVQ R10, R14
@@ -7224,27 +7333,25 @@ next348:
 	JAE  next350
 
 whole349:
-	VMOVUPS   (DX)(R13*1), Z0
-	VMOVUPS   (SI)(R13*1), Z8
-	VMOVUPS   (R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z6
-	VMOVUPS   Z6, (AX)(R13*1)
-	ADDQ      $0x00000040, R13
-	CMPQ      R13, R14
-	JB        whole349
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole349
 
 next350:
 	TESTQ     R11, R11
 	JZ        done346
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z8
-	VMOVUPS.Z (R8)(R13*1), K1, Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z7
-	VMOVUPS   Z7, K1, (AX)(R13*1)
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VADDPS    Z1, Z0, Z0
+	VSUBPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
 
 done346:
 	ADDQ CX, AX
@@ -7257,12 +7364,11 @@ done346:
 	RET
 
 constants343:
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start344
+	JMP start344
 
-// func avx512SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubSubFrom(SB), NOSPLIT, $0-80
+TEXT ·avx512SubAdd(SB), NOSPLIT, $0-80
 	JMP constants351
 
 start352:
@@ -7301,25 +7407,25 @@ whole355:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Z0
 	VMOVUPS 64(SI)(R13*1), Z1
 	VMOVUPS 64(R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, 64(AX)(R13*1)
 	VMOVUPS 128(DX)(R13*1), Z0
 	VMOVUPS 128(SI)(R13*1), Z1
 	VMOVUPS 128(R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, 128(AX)(R13*1)
 	VMOVUPS 192(DX)(R13*1), Z0
 	VMOVUPS 192(SI)(R13*1), Z1
 	VMOVUPS 192(R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
@@ -7336,7 +7442,7 @@ whole357:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
@@ -7349,7 +7455,7 @@ next358:
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VSUBPS    Z1, Z0, Z0
-	VSUBPS    Z0, Z2, Z0
+	VADDPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
 done354:
@@ -7365,9 +7471,9 @@ done354:
 constants351:
 	JMP start352
 
-// func avx512MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulAdd(SB), NOSPLIT, $0-80
+TEXT ·avx512SubSub(SB), NOSPLIT, $0-80
 	JMP constants359
 
 start360:
@@ -7405,26 +7511,26 @@ whole363:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Z0
 	VMOVUPS 64(SI)(R13*1), Z1
 	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, 64(AX)(R13*1)
 	VMOVUPS 128(DX)(R13*1), Z0
 	VMOVUPS 128(SI)(R13*1), Z1
 	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, 128(AX)(R13*1)
 	VMOVUPS 192(DX)(R13*1), Z0
 	VMOVUPS 192(SI)(R13*1), Z1
 	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
@@ -7440,8 +7546,8 @@ whole365:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
@@ -7453,8 +7559,8 @@ next366:
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VADDPS    Z2, Z0, Z0
+	VSUBPS    Z1, Z0, Z0
+	VSUBPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
 done362:
@@ -7470,9 +7576,9 @@ done362:
 constants359:
 	JMP start360
 
-// func avx512MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulSub(SB), NOSPLIT, $0-80
+TEXT ·avx512SubMul(SB), NOSPLIT, $0-80
 	JMP constants367
 
 start368:
@@ -7510,26 +7616,26 @@ whole371:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Z0
 	VMOVUPS 64(SI)(R13*1), Z1
 	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, 64(AX)(R13*1)
 	VMOVUPS 128(DX)(R13*1), Z0
 	VMOVUPS 128(SI)(R13*1), Z1
 	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, 128(AX)(R13*1)
 	VMOVUPS 192(DX)(R13*1), Z0
 	VMOVUPS 192(SI)(R13*1), Z1
 	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
@@ -7545,8 +7651,8 @@ whole373:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
@@ -7558,8 +7664,8 @@ next374:
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VSUBPS    Z2, Z0, Z0
+	VSUBPS    Z1, Z0, Z0
+	VMULPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
 done370:
@@ -7575,9 +7681,9 @@ done370:
 constants367:
 	JMP start368
 
-// func avx512MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulMul(SB), NOSPLIT, $0-80
+TEXT ·avx512SubMax(SB), NOSPLIT, $0-80
 	JMP constants375
 
 start376:
@@ -7615,26 +7721,26 @@ whole379:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Z0
 	VMOVUPS 64(SI)(R13*1), Z1
 	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, 64(AX)(R13*1)
 	VMOVUPS 128(DX)(R13*1), Z0
 	VMOVUPS 128(SI)(R13*1), Z1
 	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, 128(AX)(R13*1)
 	VMOVUPS 192(DX)(R13*1), Z0
 	VMOVUPS 192(SI)(R13*1), Z1
 	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
@@ -7650,8 +7756,8 @@ whole381:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
@@ -7663,8 +7769,8 @@ next382:
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
+	VSUBPS    Z1, Z0, Z0
+	VMAXPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
 done378:
@@ -7680,9 +7786,9 @@ done378:
 constants375:
 	JMP start376
 
-// func avx512MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulMax(SB), NOSPLIT, $0-80
+TEXT ·avx512SubGate(SB), NOSPLIT, $0-80
 	JMP constants383
 
 start384:
@@ -7717,33 +7823,37 @@ loop385:
 	JAE  next388
 
 whole387:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole387
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z2
+	VMOVUPS   Z2, (AX)(R13*1)
+	VMOVUPS   64(DX)(R13*1), Z0
+	VMOVUPS   64(SI)(R13*1), Z8
+	VMOVUPS   64(R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(R13*1)
+	VMOVUPS   128(DX)(R13*1), Z0
+	VMOVUPS   128(SI)(R13*1), Z8
+	VMOVUPS   128(R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z4
+	VMOVUPS   Z4, 128(AX)(R13*1)
+	VMOVUPS   192(DX)(R13*1), Z0
+	VMOVUPS   192(SI)(R13*1), Z8
+	VMOVUPS   192(R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z5
+	VMOVUPS   Z5, 192(AX)(R13*1)
+	ADDQ      $0x00000100, R13
+	CMPQ      R13, R14
+	JB        whole387
 
 next388:
 	MOVQ R10, R14
@@ -7752,25 +7862,27 @@ next388:
 	JAE  next390
 
 whole389:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole389
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z6
+	VMOVUPS   Z6, (AX)(R13*1)
+	ADDQ      $0x00000040, R13
+	CMPQ      R13, R14
+	JB        whole389
 
 next390:
 	TESTQ     R11, R11
 	JZ        done386
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VMAXPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
+	VMOVUPS.Z (SI)(R13*1), K1, Z8
+	VMOVUPS.Z (R8)(R13*1), K1, Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z7
+	VMOVUPS   Z7, K1, (AX)(R13*1)
 
 done386:
 	ADDQ CX, AX
@@ -7783,11 +7895,12 @@ done386:
 	RET
 
 constants383:
-	JMP start384
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	JMP          start384
 
-// func avx512MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulGate(SB), NOSPLIT, $0-80
+TEXT ·avx512SubSubFrom(SB), NOSPLIT, $0-80
 	JMP constants391
 
 start392:
@@ -7822,37 +7935,33 @@ loop393:
 	JAE  next396
 
 whole395:
-	VMOVUPS   (DX)(R13*1), Z0
-	VMOVUPS   (SI)(R13*1), Z8
-	VMOVUPS   (R8)(R13*1), Z9
-	VMULPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z2
-	VMOVUPS   Z2, (AX)(R13*1)
-	VMOVUPS   64(DX)(R13*1), Z0
-	VMOVUPS   64(SI)(R13*1), Z8
-	VMOVUPS   64(R8)(R13*1), Z9
-	VMULPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z3
-	VMOVUPS   Z3, 64(AX)(R13*1)
-	VMOVUPS   128(DX)(R13*1), Z0
-	VMOVUPS   128(SI)(R13*1), Z8
-	VMOVUPS   128(R8)(R13*1), Z9
-	VMULPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z4
-	VMOVUPS   Z4, 128(AX)(R13*1)
-	VMOVUPS   192(DX)(R13*1), Z0
-	VMOVUPS   192(SI)(R13*1), Z8
-	VMOVUPS   192(R8)(R13*1), Z9
-	VMULPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z5
-	VMOVUPS   Z5, 192(AX)(R13*1)
-	ADDQ      $0x00000100, R13
-	CMPQ      R13, R14
-	JB        whole395
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole395
 
 next396:
 	MOVQ R10, R14
@@ -7861,27 +7970,25 @@ next396:
 	JAE  next398
 
 whole397:
-	VMOVUPS   (DX)(R13*1), Z0
-	VMOVUPS   (SI)(R13*1), Z8
-	VMOVUPS   (R8)(R13*1), Z9
-	VMULPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z6
-	VMOVUPS   Z6, (AX)(R13*1)
-	ADDQ      $0x00000040, R13
-	CMPQ      R13, R14
-	JB        whole397
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole397
 
 next398:
 	TESTQ     R11, R11
 	JZ        done394
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z8
-	VMOVUPS.Z (R8)(R13*1), K1, Z9
-	VMULPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z7
-	VMOVUPS   Z7, K1, (AX)(R13*1)
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VSUBPS    Z1, Z0, Z0
+	VSUBPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
 
 done394:
 	ADDQ CX, AX
@@ -7894,12 +8001,11 @@ done394:
 	RET
 
 constants391:
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start392
+	JMP start392
 
-// func avx512MulSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulSubFrom(SB), NOSPLIT, $0-80
+TEXT ·avx512MulAdd(SB), NOSPLIT, $0-80
 	JMP constants399
 
 start400:
@@ -7938,6 +8044,538 @@ whole403:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole403
+
+next404:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next406
+
+whole405:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole405
+
+next406:
+	TESTQ     R11, R11
+	JZ        done402
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VADDPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done402:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop401
+	VZEROUPPER
+	RET
+
+constants399:
+	JMP start400
+
+// func avx512MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulSub(SB), NOSPLIT, $0-80
+	JMP constants407
+
+start408:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop409:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next412
+
+whole411:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole411
+
+next412:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next414
+
+whole413:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole413
+
+next414:
+	TESTQ     R11, R11
+	JZ        done410
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VSUBPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done410:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop409
+	VZEROUPPER
+	RET
+
+constants407:
+	JMP start408
+
+// func avx512MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulMul(SB), NOSPLIT, $0-80
+	JMP constants415
+
+start416:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop417:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next420
+
+whole419:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole419
+
+next420:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next422
+
+whole421:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole421
+
+next422:
+	TESTQ     R11, R11
+	JZ        done418
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VMULPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done418:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop417
+	VZEROUPPER
+	RET
+
+constants415:
+	JMP start416
+
+// func avx512MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulMax(SB), NOSPLIT, $0-80
+	JMP constants423
+
+start424:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop425:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next428
+
+whole427:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole427
+
+next428:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next430
+
+whole429:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole429
+
+next430:
+	TESTQ     R11, R11
+	JZ        done426
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VMAXPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done426:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop425
+	VZEROUPPER
+	RET
+
+constants423:
+	JMP start424
+
+// func avx512MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulGate(SB), NOSPLIT, $0-80
+	JMP constants431
+
+start432:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop433:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next436
+
+whole435:
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VMULPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z2
+	VMOVUPS   Z2, (AX)(R13*1)
+	VMOVUPS   64(DX)(R13*1), Z0
+	VMOVUPS   64(SI)(R13*1), Z8
+	VMOVUPS   64(R8)(R13*1), Z9
+	VMULPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(R13*1)
+	VMOVUPS   128(DX)(R13*1), Z0
+	VMOVUPS   128(SI)(R13*1), Z8
+	VMOVUPS   128(R8)(R13*1), Z9
+	VMULPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z4
+	VMOVUPS   Z4, 128(AX)(R13*1)
+	VMOVUPS   192(DX)(R13*1), Z0
+	VMOVUPS   192(SI)(R13*1), Z8
+	VMOVUPS   192(R8)(R13*1), Z9
+	VMULPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z5
+	VMOVUPS   Z5, 192(AX)(R13*1)
+	ADDQ      $0x00000100, R13
+	CMPQ      R13, R14
+	JB        whole435
+
+next436:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next438
+
+whole437:
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VMULPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z6
+	VMOVUPS   Z6, (AX)(R13*1)
+	ADDQ      $0x00000040, R13
+	CMPQ      R13, R14
+	JB        whole437
+
+next438:
+	TESTQ     R11, R11
+	JZ        done434
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z8
+	VMOVUPS.Z (R8)(R13*1), K1, Z9
+	VMULPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z7
+	VMOVUPS   Z7, K1, (AX)(R13*1)
+
+done434:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop433
+	VZEROUPPER
+	RET
+
+constants431:
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	JMP          start432
+
+// func avx512MulSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulSubFrom(SB), NOSPLIT, $0-80
+	JMP constants439
+
+start440:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop441:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next444
+
+whole443:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
 	VSUBPS  Z0, Z2, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Z0
@@ -7960,15 +8598,15 @@ whole403:
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
-	JB      whole403
+	JB      whole443
 
-next404:
+next444:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next406
+	JAE  next446
 
-whole405:
+whole445:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -7977,11 +8615,11 @@ whole405:
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
-	JB      whole405
+	JB      whole445
 
-next406:
+next446:
 	TESTQ     R11, R11
-	JZ        done402
+	JZ        done442
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
@@ -7989,18 +8627,18 @@ next406:
 	VSUBPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done402:
+done442:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop401
+	JNZ  loop441
 	VZEROUPPER
 	RET
 
-constants399:
-	JMP start400
+constants439:
+	JMP start440
 
 // func avx512Uniform(dst *float32, batches int, counter uint64, step uint64, keys *[20]uint64)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -8018,7 +8656,7 @@ TEXT ·avx512Uniform(SB), NOSPLIT, $0-40
 	VBROADCASTSS wordcd9e8d57<>+0(SB), Z3
 	MOVQ         batches+8(FP), DX
 
-loop407:
+loop447:
 	VMOVUPS      Z0, Z4
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
@@ -8206,7 +8844,7 @@ loop407:
 	VMOVUPS      Z4, (AX)
 	ADDQ         $0x40, AX
 	DECQ         DX
-	JNZ          loop407
+	JNZ          loop447
 	VZEROUPPER
 	RET
 
@@ -8257,21 +8895,21 @@ TEXT ·avx512MaxPool(SB), NOSPLIT, $0-64
 	VPMOVD2M Z0, K1
 	MOVQ     pixels+48(FP), DI
 
-loop408:
+loop448:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next411
+	JAE  next451
 
-whole410:
+whole450:
 	VBROADCASTSS wordff800000<>+0(SB), Z0
 	MOVQ         taps+32(FP), R10
 	VBROADCASTSS 4(R10), Z5
 	MOVQ         taps+32(FP), R10
 	MOVQ         count+40(FP), R11
 
-loop412:
+loop452:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Z6
@@ -8285,23 +8923,23 @@ loop412:
 	VMOVUPS      Z2, Z0
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop412
+	JNZ          loop452
 	VMOVUPS      Z0, (AX)(R8*1)
 	VMOVUPS      Z5, (CX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
-	JB           whole410
+	JB           whole450
 
-next411:
+next451:
 	TESTQ        SI, SI
-	JZ           done409
+	JZ           done449
 	VBROADCASTSS wordff800000<>+0(SB), Z0
 	MOVQ         taps+32(FP), R9
 	VBROADCASTSS 4(R9), Z5
 	MOVQ         taps+32(FP), R9
 	MOVQ         count+40(FP), R10
 
-loop413:
+loop453:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Z6
@@ -8315,11 +8953,11 @@ loop413:
 	VMOVUPS      Z4, Z0
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop413
+	JNZ          loop453
 	VMOVUPS      Z0, K1, (AX)(R8*1)
 	VMOVUPS      Z5, K1, (CX)(R8*1)
 
-done409:
+done449:
 	MOVQ channels+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -8330,7 +8968,7 @@ done409:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop408
+	JNZ  loop448
 	VZEROUPPER
 	RET
 
@@ -8351,20 +8989,20 @@ TEXT ·avx512MaxPoolGrad(SB), NOSPLIT, $0-64
 	VPMOVD2M Z0, K1
 	MOVQ     pixels+48(FP), DI
 
-loop414:
+loop454:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next417
+	JAE  next457
 
-whole416:
+whole456:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z3, Z3, Z3
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop418:
+loop458:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Z4
@@ -8375,21 +9013,21 @@ loop418:
 	VADDPS       Z1, Z0, Z0
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop418
+	JNZ          loop458
 	VMOVUPS      Z0, (AX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
-	JB           whole416
+	JB           whole456
 
-next417:
+next457:
 	TESTQ  SI, SI
-	JZ     done415
+	JZ     done455
 	VXORPS Z0, Z0, Z0
 	VXORPS Z3, Z3, Z3
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop419:
+loop459:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Z4
@@ -8400,10 +9038,10 @@ loop419:
 	VADDPS       Z2, Z0, Z0
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop419
+	JNZ          loop459
 	VMOVUPS      Z0, K1, (AX)(R8*1)
 
-done415:
+done455:
 	MOVQ stride+24(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -8414,7 +9052,7 @@ done415:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop414
+	JNZ  loop454
 	VZEROUPPER
 	RET
 
@@ -8447,14 +9085,14 @@ TEXT ·avx512FromInputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z8, K1
 	MOVQ         count+48(FP), R8
 
-loop420:
+loop460:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next423
+	JAE  next463
 
-whole422:
+whole462:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z8
 	ADDQ         BX, R11
@@ -8505,11 +9143,11 @@ whole422:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole422
+	JB           whole462
 
-next423:
+next463:
 	TESTQ        DI, DI
-	JZ           done421
+	JZ           done461
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z8
 	ADDQ         BX, R10
@@ -8559,7 +9197,7 @@ next423:
 	VMOVUPS      Z8, K1, (R9)
 	ADDQ         CX, R9
 
-done421:
+done461:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -8567,7 +9205,7 @@ done421:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop420
+	JNZ  loop460
 	VZEROUPPER
 	RET
 
@@ -8623,14 +9261,14 @@ TEXT ·avx512FromTapsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop424:
+loop464:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next427
+	JAE  next467
 
-whole426:
+whole466:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -8672,11 +9310,11 @@ whole426:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole426
+	JB           whole466
 
-next427:
+next467:
 	TESTQ        DI, DI
-	JZ           done425
+	JZ           done465
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -8717,7 +9355,7 @@ next427:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done425:
+done465:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -8725,7 +9363,7 @@ done425:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop424
+	JNZ  loop464
 	VZEROUPPER
 	RET
 
@@ -8774,14 +9412,14 @@ TEXT ·avx512ToOutputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop428:
+loop468:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next431
+	JAE  next471
 
-whole430:
+whole470:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -8826,11 +9464,11 @@ whole430:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole430
+	JB           whole470
 
-next431:
+next471:
 	TESTQ        DI, DI
-	JZ           done429
+	JZ           done469
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -8874,7 +9512,7 @@ next431:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done429:
+done469:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -8882,7 +9520,7 @@ done429:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop428
+	JNZ  loop468
 	VZEROUPPER
 	RET
 
@@ -8919,14 +9557,14 @@ TEXT ·avx512FromOutputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop432:
+loop472:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next435
+	JAE  next475
 
-whole434:
+whole474:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -8969,11 +9607,11 @@ whole434:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole434
+	JB           whole474
 
-next435:
+next475:
 	TESTQ        DI, DI
-	JZ           done433
+	JZ           done473
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -9015,7 +9653,7 @@ next435:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done433:
+done473:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9023,7 +9661,7 @@ done433:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop432
+	JNZ  loop472
 	VZEROUPPER
 	RET
 
@@ -9055,14 +9693,14 @@ TEXT ·avx512ToTapsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop436:
+loop476:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next439
+	JAE  next479
 
-whole438:
+whole478:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -9101,11 +9739,11 @@ whole438:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole438
+	JB           whole478
 
-next439:
+next479:
 	TESTQ        DI, DI
-	JZ           done437
+	JZ           done477
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -9143,7 +9781,7 @@ next439:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done437:
+done477:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9151,7 +9789,7 @@ done437:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop436
+	JNZ  loop476
 	VZEROUPPER
 	RET
 
@@ -9194,14 +9832,14 @@ TEXT ·avx512FromInputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z18, K1
 	MOVQ         count+48(FP), R8
 
-loop440:
+loop480:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next443
+	JAE  next483
 
-whole442:
+whole482:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z18
 	ADDQ         BX, R11
@@ -9274,11 +9912,11 @@ whole442:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole442
+	JB           whole482
 
-next443:
+next483:
 	TESTQ        DI, DI
-	JZ           done441
+	JZ           done481
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z18
 	ADDQ         BX, R10
@@ -9350,7 +9988,7 @@ next443:
 	VMOVUPS      Z19, K1, (R9)
 	ADDQ         CX, R9
 
-done441:
+done481:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9358,7 +9996,7 @@ done441:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop440
+	JNZ  loop480
 	VZEROUPPER
 	RET
 
@@ -9451,14 +10089,14 @@ TEXT ·avx512FromTapsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop444:
+loop484:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next447
+	JAE  next487
 
-whole446:
+whole486:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -9508,11 +10146,11 @@ whole446:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole446
+	JB           whole486
 
-next447:
+next487:
 	TESTQ        DI, DI
-	JZ           done445
+	JZ           done485
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -9561,7 +10199,7 @@ next447:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done445:
+done485:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9569,7 +10207,7 @@ done445:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop444
+	JNZ  loop484
 	VZEROUPPER
 	RET
 
@@ -9633,14 +10271,14 @@ TEXT ·avx512ToOutputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop448:
+loop488:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next451
+	JAE  next491
 
-whole450:
+whole490:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -9703,11 +10341,11 @@ whole450:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole450
+	JB           whole490
 
-next451:
+next491:
 	TESTQ        DI, DI
-	JZ           done449
+	JZ           done489
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -9769,7 +10407,7 @@ next451:
 	VMOVUPS      Z18, K1, (R9)
 	ADDQ         CX, R9
 
-done449:
+done489:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9777,7 +10415,7 @@ done449:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop448
+	JNZ  loop488
 	VZEROUPPER
 	RET
 
@@ -9838,14 +10476,14 @@ TEXT ·avx512FromOutputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop452:
+loop492:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next455
+	JAE  next495
 
-whole454:
+whole494:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -9905,11 +10543,11 @@ whole454:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole454
+	JB           whole494
 
-next455:
+next495:
 	TESTQ        DI, DI
-	JZ           done453
+	JZ           done493
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -9968,7 +10606,7 @@ next455:
 	VMOVUPS      Z12, K1, (R9)
 	ADDQ         CX, R9
 
-done453:
+done493:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9976,7 +10614,7 @@ done453:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop452
+	JNZ  loop492
 	VZEROUPPER
 	RET
 
@@ -10015,14 +10653,14 @@ TEXT ·avx512ToTapsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop456:
+loop496:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next459
+	JAE  next499
 
-whole458:
+whole498:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -10068,11 +10706,11 @@ whole458:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole458
+	JB           whole498
 
-next459:
+next499:
 	TESTQ        DI, DI
-	JZ           done457
+	JZ           done497
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -10117,7 +10755,7 @@ next459:
 	VMOVUPS      Z20, K1, (R9)
 	ADDQ         CX, R9
 
-done457:
+done497:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10125,7 +10763,7 @@ done457:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop456
+	JNZ  loop496
 	VZEROUPPER
 	RET
 
@@ -10159,14 +10797,14 @@ TEXT ·avx512FromInputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z10, K1
 	MOVQ         count+48(FP), R8
 
-loop460:
+loop500:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next463
+	JAE  next503
 
-whole462:
+whole502:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z10
 	ADDQ         BX, R11
@@ -10247,11 +10885,11 @@ whole462:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole462
+	JB           whole502
 
-next463:
+next503:
 	TESTQ        DI, DI
-	JZ           done461
+	JZ           done501
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z10
 	ADDQ         BX, R10
@@ -10331,7 +10969,7 @@ next463:
 	VMOVUPS      Z10, K1, (R9)
 	ADDQ         CX, R9
 
-done461:
+done501:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10339,15 +10977,12 @@ done461:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop460
+	JNZ  loop500
 	VZEROUPPER
 	RET
 
 DATA word40a80000<>+0(SB)/4, $0x40a80000
 GLOBL word40a80000<>(SB), RODATA|NOPTR, $4
-
-DATA word40800000<>+0(SB)/4, $0x40800000
-GLOBL word40800000<>(SB), RODATA|NOPTR, $4
 
 DATA word40200000<>+0(SB)/4, $0x40200000
 GLOBL word40200000<>(SB), RODATA|NOPTR, $4
@@ -10395,14 +11030,14 @@ TEXT ·avx512FromTapsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop464:
+loop504:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next467
+	JAE  next507
 
-whole466:
+whole506:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -10472,11 +11107,11 @@ whole466:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole466
+	JB           whole506
 
-next467:
+next507:
 	TESTQ        DI, DI
-	JZ           done465
+	JZ           done505
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -10545,7 +11180,7 @@ next467:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done465:
+done505:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10553,7 +11188,7 @@ done465:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop464
+	JNZ  loop504
 	VZEROUPPER
 	RET
 
@@ -10605,14 +11240,14 @@ TEXT ·avx512ToOutputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop468:
+loop508:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next471
+	JAE  next511
 
-whole470:
+whole510:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -10667,11 +11302,11 @@ whole470:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole470
+	JB           whole510
 
-next471:
+next511:
 	TESTQ        DI, DI
-	JZ           done469
+	JZ           done509
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -10725,7 +11360,7 @@ next471:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done469:
+done509:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10733,7 +11368,7 @@ done469:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop468
+	JNZ  loop508
 	VZEROUPPER
 	RET
 
@@ -10770,14 +11405,14 @@ TEXT ·avx512FromOutputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop472:
+loop512:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next475
+	JAE  next515
 
-whole474:
+whole514:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -10832,11 +11467,11 @@ whole474:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole474
+	JB           whole514
 
-next475:
+next515:
 	TESTQ        DI, DI
-	JZ           done473
+	JZ           done513
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -10890,7 +11525,7 @@ next475:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done473:
+done513:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10898,7 +11533,7 @@ done473:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop472
+	JNZ  loop512
 	VZEROUPPER
 	RET
 
@@ -10936,14 +11571,14 @@ TEXT ·avx512ToTapsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop476:
+loop516:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next479
+	JAE  next519
 
-whole478:
+whole518:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -11010,11 +11645,11 @@ whole478:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole478
+	JB           whole518
 
-next479:
+next519:
 	TESTQ        DI, DI
-	JZ           done477
+	JZ           done517
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -11080,7 +11715,7 @@ next479:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done477:
+done517:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11088,7 +11723,7 @@ done477:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop476
+	JNZ  loop516
 	VZEROUPPER
 	RET
 
@@ -11106,18 +11741,18 @@ TEXT ·avx2Tile1x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop480:
+loop520:
 	VXORPS  Y0, Y0, Y0
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh481
+	JZ      fresh521
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 
-fresh481:
+fresh521:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -11127,7 +11762,7 @@ fresh481:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop483:
+loop523:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y1
 	VBROADCASTSS (BX)(R8*4), Y2
@@ -11135,7 +11770,7 @@ loop483:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          loop483
+	JNZ          loop523
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -11143,7 +11778,7 @@ loop483:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop480
+	JNZ          loop520
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -11164,12 +11799,12 @@ TEXT ·avx2Tile2x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop484:
+loop524:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh485
+	JZ      fresh525
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -11178,7 +11813,7 @@ loop484:
 	VMOVUPS (DX), Y1
 	ADDQ    BX, DX
 
-fresh485:
+fresh525:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -11190,7 +11825,7 @@ fresh485:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop487:
+loop527:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y2
 	VBROADCASTSS (SI)(R9*4), Y3
@@ -11200,7 +11835,7 @@ loop487:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          loop487
+	JNZ          loop527
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -11210,7 +11845,7 @@ loop487:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop484
+	JNZ          loop524
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -11231,13 +11866,13 @@ TEXT ·avx2Tile3x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop488:
+loop528:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh489
+	JZ      fresh529
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -11248,7 +11883,7 @@ loop488:
 	VMOVUPS (DX), Y2
 	ADDQ    BX, DX
 
-fresh489:
+fresh529:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -11262,7 +11897,7 @@ fresh489:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop491:
+loop531:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y3
 	VBROADCASTSS (SI)(R10*4), Y4
@@ -11274,7 +11909,7 @@ loop491:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          loop491
+	JNZ          loop531
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -11286,7 +11921,7 @@ loop491:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop488
+	JNZ          loop528
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -11307,14 +11942,14 @@ TEXT ·avx2Tile4x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop492:
+loop532:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh493
+	JZ      fresh533
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -11327,7 +11962,7 @@ loop492:
 	VMOVUPS (DX), Y3
 	ADDQ    BX, DX
 
-fresh493:
+fresh533:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -11343,7 +11978,7 @@ fresh493:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop495:
+loop535:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (SI)(R11*4), Y5
@@ -11357,7 +11992,7 @@ loop495:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          loop495
+	JNZ          loop535
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -11371,7 +12006,7 @@ loop495:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop492
+	JNZ          loop532
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -11392,7 +12027,7 @@ TEXT ·avx2Tile5x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop496:
+loop536:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -11400,7 +12035,7 @@ loop496:
 	VXORPS  Y4, Y4, Y4
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh497
+	JZ      fresh537
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -11415,7 +12050,7 @@ loop496:
 	VMOVUPS (DX), Y4
 	ADDQ    BX, DX
 
-fresh497:
+fresh537:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -11433,7 +12068,7 @@ fresh497:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 
-loop499:
+loop539:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y5
 	VBROADCASTSS (SI)(R12*4), Y6
@@ -11449,7 +12084,7 @@ loop499:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          loop499
+	JNZ          loop539
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -11465,7 +12100,7 @@ loop499:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop496
+	JNZ          loop536
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -11486,7 +12121,7 @@ TEXT ·avx2Tile6x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop500:
+loop540:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -11495,7 +12130,7 @@ loop500:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh501
+	JZ      fresh541
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -11512,7 +12147,7 @@ loop500:
 	VMOVUPS (DX), Y5
 	ADDQ    BX, DX
 
-fresh501:
+fresh541:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -11532,7 +12167,7 @@ fresh501:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 
-loop503:
+loop543:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (SI)(R13*4), Y7
@@ -11550,7 +12185,7 @@ loop503:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R11
 	DECQ         R12
-	JNZ          loop503
+	JNZ          loop543
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -11568,7 +12203,7 @@ loop503:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop500
+	JNZ          loop540
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -11589,7 +12224,7 @@ TEXT ·avx2Tile7x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop504:
+loop544:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -11599,7 +12234,7 @@ loop504:
 	VXORPS  Y6, Y6, Y6
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh505
+	JZ      fresh545
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -11618,7 +12253,7 @@ loop504:
 	VMOVUPS (DX), Y6
 	ADDQ    BX, DX
 
-fresh505:
+fresh545:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -11640,23 +12275,23 @@ fresh505:
 	MOVQ    b+40(FP), R12
 	MOVQ    depth+48(FP), R13
 	SUBQ    $0x08, R13
-	JL      rest508
+	JL      rest548
 
-turn507:
+turn547:
 	TESTQ      $0x00000007, AX
-	JNZ        between509
+	JNZ        between549
 	MOVQ       16(AX), R14
 	TESTQ      R14, R14
-	JZ         ended510
+	JZ         ended550
 	PREFETCHT1 (R14)
 	PREFETCHT1 64(R14)
 	PREFETCHT1 128(R14)
 	PREFETCHT1 192(R14)
 
-between509:
+between549:
 	ADDQ 16(SP), AX
 
-ended510:
+ended550:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -11788,13 +12423,13 @@ ended510:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x08, R13
-	JGE          turn507
+	JGE          turn547
 
-rest508:
+rest548:
 	ADDQ $0x08, R13
-	JZ   done506
+	JZ   done546
 
-loop511:
+loop551:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -11814,9 +12449,9 @@ loop511:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R12
 	DECQ         R13
-	JNZ          loop511
+	JNZ          loop551
 
-done506:
+done546:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -11836,7 +12471,7 @@ done506:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop504
+	JNZ     loop544
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -11857,7 +12492,7 @@ TEXT ·avx2Tile8x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop512:
+loop552:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -11868,7 +12503,7 @@ loop512:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh513
+	JZ      fresh553
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -11889,7 +12524,7 @@ loop512:
 	VMOVUPS (DX), Y7
 	ADDQ    BX, DX
 
-fresh513:
+fresh553:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -11913,23 +12548,23 @@ fresh513:
 	MOVQ    b+40(FP), R13
 	MOVQ    depth+48(FP), R14
 	SUBQ    $0x08, R14
-	JL      rest516
+	JL      rest556
 
-turn515:
+turn555:
 	TESTQ      $0x00000007, AX
-	JNZ        between517
+	JNZ        between557
 	MOVQ       16(AX), R15
 	TESTQ      R15, R15
-	JZ         ended518
+	JZ         ended558
 	PREFETCHT1 (R15)
 	PREFETCHT1 64(R15)
 	PREFETCHT1 128(R15)
 	PREFETCHT1 192(R15)
 
-between517:
+between557:
 	ADDQ 16(SP), AX
 
-ended518:
+ended558:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -12077,13 +12712,13 @@ ended518:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R13
 	SUBQ         $0x08, R14
-	JGE          turn515
+	JGE          turn555
 
-rest516:
+rest556:
 	ADDQ $0x08, R14
-	JZ   done514
+	JZ   done554
 
-loop519:
+loop559:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -12105,9 +12740,9 @@ loop519:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R13
 	DECQ         R14
-	JNZ          loop519
+	JNZ          loop559
 
-done514:
+done554:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12129,7 +12764,7 @@ done514:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop512
+	JNZ     loop552
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -12150,12 +12785,12 @@ TEXT ·avx2Tile1x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop520:
+loop560:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh521
+	JZ      fresh561
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12163,7 +12798,7 @@ loop520:
 	VMOVUPS 32(DX), Y1
 	ADDQ    BX, DX
 
-fresh521:
+fresh561:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -12173,7 +12808,7 @@ fresh521:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop523:
+loop563:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y2
 	VMOVUPS      32(SI), Y3
@@ -12183,7 +12818,7 @@ loop523:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, SI
 	DECQ         DI
-	JNZ          loop523
+	JNZ          loop563
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12192,7 +12827,7 @@ loop523:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop520
+	JNZ          loop560
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12213,14 +12848,14 @@ TEXT ·avx2Tile2x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop524:
+loop564:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh525
+	JZ      fresh565
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12231,7 +12866,7 @@ loop524:
 	VMOVUPS 32(DX), Y3
 	ADDQ    BX, DX
 
-fresh525:
+fresh565:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12243,7 +12878,7 @@ fresh525:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop527:
+loop567:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
@@ -12256,7 +12891,7 @@ loop527:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, DI
 	DECQ         R8
-	JNZ          loop527
+	JNZ          loop567
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12268,7 +12903,7 @@ loop527:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop524
+	JNZ          loop564
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12289,7 +12924,7 @@ TEXT ·avx2Tile3x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop528:
+loop568:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12298,7 +12933,7 @@ loop528:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh529
+	JZ      fresh569
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12312,7 +12947,7 @@ loop528:
 	VMOVUPS 32(DX), Y5
 	ADDQ    BX, DX
 
-fresh529:
+fresh569:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12326,7 +12961,7 @@ fresh529:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop531:
+loop571:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y6
 	VMOVUPS      32(R8), Y7
@@ -12342,7 +12977,7 @@ loop531:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R8
 	DECQ         R9
-	JNZ          loop531
+	JNZ          loop571
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12357,7 +12992,7 @@ loop531:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop528
+	JNZ          loop568
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12378,7 +13013,7 @@ TEXT ·avx2Tile4x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop532:
+loop572:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12389,7 +13024,7 @@ loop532:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh533
+	JZ      fresh573
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12406,7 +13041,7 @@ loop532:
 	VMOVUPS 32(DX), Y7
 	ADDQ    BX, DX
 
-fresh533:
+fresh573:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12422,7 +13057,7 @@ fresh533:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop535:
+loop575:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
@@ -12441,7 +13076,7 @@ loop535:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R9
 	DECQ         R10
-	JNZ          loop535
+	JNZ          loop575
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12459,7 +13094,7 @@ loop535:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop532
+	JNZ          loop572
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12480,7 +13115,7 @@ TEXT ·avx2Tile5x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop536:
+loop576:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12493,7 +13128,7 @@ loop536:
 	VXORPS  Y9, Y9, Y9
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh537
+	JZ      fresh577
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12513,7 +13148,7 @@ loop536:
 	VMOVUPS 32(DX), Y9
 	ADDQ    BX, DX
 
-fresh537:
+fresh577:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12531,23 +13166,23 @@ fresh537:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 	SUBQ    $0x08, R11
-	JL      rest540
+	JL      rest580
 
-turn539:
+turn579:
 	TESTQ      $0x00000007, AX
-	JNZ        between541
+	JNZ        between581
 	MOVQ       16(AX), R12
 	TESTQ      R12, R12
-	JZ         ended542
+	JZ         ended582
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 
-between541:
+between581:
 	ADDQ 16(SP), AX
 
-ended542:
+ended582:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -12695,13 +13330,13 @@ ended542:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x08, R11
-	JGE          turn539
+	JGE          turn579
 
-rest540:
+rest580:
 	ADDQ $0x08, R11
-	JZ   done538
+	JZ   done578
 
-loop543:
+loop583:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -12723,9 +13358,9 @@ loop543:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R10
 	DECQ         R11
-	JNZ          loop543
+	JNZ          loop583
 
-done538:
+done578:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12746,7 +13381,7 @@ done538:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop536
+	JNZ     loop576
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -12767,7 +13402,7 @@ TEXT ·avx2Tile6x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop544:
+loop584:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12782,7 +13417,7 @@ loop544:
 	VXORPS  Y11, Y11, Y11
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh545
+	JZ      fresh585
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12805,7 +13440,7 @@ loop544:
 	VMOVUPS 32(DX), Y11
 	ADDQ    BX, DX
 
-fresh545:
+fresh585:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12825,23 +13460,23 @@ fresh545:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 	SUBQ    $0x08, R12
-	JL      rest548
+	JL      rest588
 
-turn547:
+turn587:
 	TESTQ      $0x00000007, AX
-	JNZ        between549
+	JNZ        between589
 	MOVQ       16(AX), R13
 	TESTQ      R13, R13
-	JZ         ended550
+	JZ         ended590
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 
-between549:
+between589:
 	ADDQ 16(SP), AX
 
-ended550:
+ended590:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -13013,13 +13648,13 @@ ended550:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x08, R12
-	JGE          turn547
+	JGE          turn587
 
-rest548:
+rest588:
 	ADDQ $0x08, R12
-	JZ   done546
+	JZ   done586
 
-loop551:
+loop591:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -13044,9 +13679,9 @@ loop551:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R11
 	DECQ         R12
-	JNZ          loop551
+	JNZ          loop591
 
-done546:
+done586:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13070,7 +13705,7 @@ done546:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop544
+	JNZ     loop584
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -13090,7 +13725,7 @@ TEXT ·avx2Transpose(SB), NOSPLIT, $0-40
 	LEAQ (SI)(DX*4), DI
 	MOVQ quads+32(FP), R8
 
-loop552:
+loop592:
 	VMOVUPS     (SI), X0
 	VINSERTF128 $0x01, (DI), Y0, Y0
 	VMOVUPS     (SI)(DX*1), X1
@@ -13118,7 +13753,7 @@ loop552:
 	ADDQ        $0x10, SI
 	ADDQ        $0x10, DI
 	DECQ        R8
-	JNZ         loop552
+	JNZ         loop592
 	VZEROUPPER
 	RET
 
@@ -13129,14 +13764,14 @@ TEXT ·avx2Widen(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ vectors+16(FP), DX
 
-loop553:
+loop593:
 	VPMOVZXBD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $0x08, CX
 	ADDQ      $0x20, AX
 	DECQ      DX
-	JNZ       loop553
+	JNZ       loop593
 	VZEROUPPER
 	RET
 
@@ -13159,14 +13794,14 @@ TEXT ·avx2Copy(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop554:
+loop594:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-128, R10
 	CMPQ R9, R10
-	JAE  next557
+	JAE  next597
 
-whole556:
+whole596:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	VMOVUPS 32(DX)(R9*1), Y1
@@ -13177,32 +13812,32 @@ whole556:
 	VMOVUPS Y1, 96(AX)(R9*1)
 	ADDQ    $0x00000080, R9
 	CMPQ    R9, R10
-	JB      whole556
+	JB      whole596
 
-next557:
+next597:
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next559
+	JAE  next599
 
-whole558:
+whole598:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
-	JB      whole558
+	JB      whole598
 
-next559:
+next599:
 	TESTQ      DI, DI
-	JZ         done555
+	JZ         done595
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done555:
+done595:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop554
+	JNZ  loop594
 	VZEROUPPER
 	RET
 
@@ -13225,33 +13860,33 @@ TEXT ·avx2Sqrt(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop560:
+loop600:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next563
+	JAE  next603
 
-whole562:
+whole602:
 	VMOVUPS (DX)(R9*1), Y1
 	VSQRTPS Y1, Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
-	JB      whole562
+	JB      whole602
 
-next563:
+next603:
 	TESTQ      DI, DI
-	JZ         done561
+	JZ         done601
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VSQRTPS    Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done561:
+done601:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop560
+	JNZ  loop600
 	VZEROUPPER
 	RET
 
@@ -13274,14 +13909,14 @@ TEXT ·avx2Exp(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop564:
+loop604:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next567
+	JAE  next607
 
-whole566:
+whole606:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS wordc2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -13321,11 +13956,11 @@ whole566:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole566
+	JB           whole606
 
-next567:
+next607:
 	TESTQ        DI, DI
-	JZ           done565
+	JZ           done605
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS wordc2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -13364,11 +13999,11 @@ next567:
 	VMULPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done565:
+done605:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop564
+	JNZ  loop604
 	VZEROUPPER
 	RET
 
@@ -13394,14 +14029,14 @@ TEXT ·avx2Log(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop568:
+loop608:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next571
+	JAE  next611
 
-whole570:
+whole610:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word3f3504f3<>+0(SB), Y3
@@ -13439,11 +14074,11 @@ whole570:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole570
+	JB           whole610
 
-next571:
+next611:
 	TESTQ        DI, DI
-	JZ           done569
+	JZ           done609
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word3f3504f3<>+0(SB), Y3
@@ -13480,11 +14115,11 @@ next571:
 	VBLENDVPS    Y1, Y3, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done569:
+done609:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop568
+	JNZ  loop608
 	VZEROUPPER
 	RET
 
@@ -13507,14 +14142,14 @@ TEXT ·avx2Sigmoid(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop572:
+loop612:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next575
+	JAE  next615
 
-whole574:
+whole614:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y1
@@ -13559,11 +14194,11 @@ whole574:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole574
+	JB           whole614
 
-next575:
+next615:
 	TESTQ        DI, DI
-	JZ           done573
+	JZ           done613
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y1
@@ -13607,11 +14242,11 @@ next575:
 	VDIVPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done573:
+done613:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop572
+	JNZ  loop612
 	VZEROUPPER
 	RET
 
@@ -13634,14 +14269,14 @@ TEXT ·avx2Tanh(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop576:
+loop616:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next579
+	JAE  next619
 
-whole578:
+whole618:
 	VMOVUPS      (DX)(R9*1), Y1
 	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -13704,11 +14339,11 @@ whole578:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole578
+	JB           whole618
 
-next579:
+next619:
 	TESTQ        DI, DI
-	JZ           done577
+	JZ           done617
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -13770,11 +14405,11 @@ next579:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done577:
+done617:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop576
+	JNZ  loop616
 	VZEROUPPER
 	RET
 
@@ -13797,33 +14432,419 @@ TEXT ·avx2Floor(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop580:
+loop620:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next583
+	JAE  next623
 
-whole582:
+whole622:
 	VMOVUPS  (DX)(R9*1), Y1
 	VROUNDPS $0x09, Y1, Y1
 	VMOVUPS  Y1, (AX)(R9*1)
 	ADDQ     $0x00000020, R9
 	CMPQ     R9, R10
-	JB       whole582
+	JB       whole622
 
-next583:
+next623:
 	TESTQ      DI, DI
-	JZ         done581
+	JZ         done621
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VROUNDPS   $0x09, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done581:
+done621:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop580
+	JNZ  loop620
+	VZEROUPPER
+	RET
+
+// func avx2Abs(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Abs(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    rows+48(FP), R8
+
+loop624:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next627
+
+whole626:
+	VMOVUPS      (DX)(R9*1), Y1
+	VBROADCASTSS word7fffffff<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)(R9*1)
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole626
+
+next627:
+	TESTQ        DI, DI
+	JZ           done625
+	VMASKMOVPS   (DX)(R9*1), Y0, Y1
+	VBROADCASTSS word7fffffff<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+
+done625:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	DECQ R8
+	JNZ  loop624
+	VZEROUPPER
+	RET
+
+// func avx2Sin(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Sin(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    rows+48(FP), R8
+
+loop628:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next631
+
+whole630:
+	VMOVUPS      (DX)(R9*1), Y1
+	VBROADCASTSS word3ea2f983<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y1, Y4
+	VBROADCASTSS word40490fdb<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS wordb3bbbd2e<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS worda7772ced<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMULPS       Y4, Y4, Y3
+	VBROADCASTSS word362e5113<>+0(SB), Y5
+	VBROADCASTSS wordb94fae88<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3c08873a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS wordbe2aaaa5<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VMULPS       Y4, Y5, Y3
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x1f, Y2, Y2
+	VXORPS       Y2, Y3, Y2
+	VBROADCASTSS word7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS word48000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y4, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)(R9*1)
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole630
+
+next631:
+	TESTQ        DI, DI
+	JZ           done629
+	VMASKMOVPS   (DX)(R9*1), Y0, Y1
+	VBROADCASTSS word3ea2f983<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y1, Y4
+	VBROADCASTSS word40490fdb<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS wordb3bbbd2e<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS worda7772ced<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMULPS       Y4, Y4, Y3
+	VBROADCASTSS word362e5113<>+0(SB), Y5
+	VBROADCASTSS wordb94fae88<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3c08873a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS wordbe2aaaa5<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VMULPS       Y4, Y5, Y3
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x1f, Y2, Y2
+	VXORPS       Y2, Y3, Y2
+	VBROADCASTSS word7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS word48000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y4, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+
+done629:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	DECQ R8
+	JNZ  loop628
+	VZEROUPPER
+	RET
+
+// func avx2Cos(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Cos(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    rows+48(FP), R8
+
+loop632:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next635
+
+whole634:
+	VMOVUPS      (DX)(R9*1), Y1
+	VBROADCASTSS word3ea2f983<>+0(SB), Y2
+	VBROADCASTSS word3f000000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS word3f000000<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y1, Y4
+	VBROADCASTSS word40490fdb<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS wordb3bbbd2e<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS worda7772ced<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMULPS       Y4, Y4, Y3
+	VBROADCASTSS word362e5113<>+0(SB), Y5
+	VBROADCASTSS wordb94fae88<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3c08873a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS wordbe2aaaa5<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VMULPS       Y4, Y5, Y3
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x1f, Y2, Y2
+	VXORPS       Y2, Y3, Y2
+	VBROADCASTSS word7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS word48000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y4, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)(R9*1)
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole634
+
+next635:
+	TESTQ        DI, DI
+	JZ           done633
+	VMASKMOVPS   (DX)(R9*1), Y0, Y1
+	VBROADCASTSS word3ea2f983<>+0(SB), Y2
+	VBROADCASTSS word3f000000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS word3f000000<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y1, Y4
+	VBROADCASTSS word40490fdb<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS wordb3bbbd2e<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS worda7772ced<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMULPS       Y4, Y4, Y3
+	VBROADCASTSS word362e5113<>+0(SB), Y5
+	VBROADCASTSS wordb94fae88<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3c08873a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS wordbe2aaaa5<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VMULPS       Y4, Y5, Y3
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x1f, Y2, Y2
+	VXORPS       Y2, Y3, Y2
+	VBROADCASTSS word7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS word48000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y4, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+
+done633:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	DECQ R8
+	JNZ  loop632
+	VZEROUPPER
+	RET
+
+// func avx2Erf(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, FMA3
+TEXT ·avx2Erf(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    rows+48(FP), R8
+
+loop636:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next639
+
+whole638:
+	VMOVUPS      (DX)(R9*1), Y1
+	VBROADCASTSS wordc0800000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS word40800000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMULPS       Y1, Y1, Y2
+	VBROADCASTSS word3605543a<>+0(SB), Y3
+	VBROADCASTSS word399531f5<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS word3b7e8123<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS word3d59817d<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS word3e463139<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS word3f906eba<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS word381cf366<>+0(SB), Y4
+	VBROADCASTSS word3a9b65d3<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3c79288d<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3dec3d11<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3f013e75<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VMULPS       Y1, Y3, Y1
+	VDIVPS       Y4, Y1, Y1
+	VBROADCASTSS wordbf800000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R9*1)
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole638
+
+next639:
+	TESTQ        DI, DI
+	JZ           done637
+	VMASKMOVPS   (DX)(R9*1), Y0, Y1
+	VBROADCASTSS wordc0800000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS word40800000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMULPS       Y1, Y1, Y2
+	VBROADCASTSS word3605543a<>+0(SB), Y3
+	VBROADCASTSS word399531f5<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS word3b7e8123<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS word3d59817d<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS word3e463139<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS word3f906eba<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS word381cf366<>+0(SB), Y4
+	VBROADCASTSS word3a9b65d3<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3c79288d<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3dec3d11<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3f013e75<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VMULPS       Y1, Y3, Y1
+	VDIVPS       Y4, Y1, Y1
+	VBROADCASTSS wordbf800000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+
+done637:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	DECQ R8
+	JNZ  loop636
 	VZEROUPPER
 	RET
 
@@ -13849,14 +14870,14 @@ TEXT ·avx2Add(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop584:
+loop640:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next587
+	JAE  next643
 
-whole586:
+whole642:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VADDPS  Y2, Y1, Y1
@@ -13875,37 +14896,37 @@ whole586:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole586
+	JB      whole642
 
-next587:
+next643:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next589
+	JAE  next645
 
-whole588:
+whole644:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole588
+	JB      whole644
 
-next589:
+next645:
 	TESTQ      R9, R9
-	JZ         done585
+	JZ         done641
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
 	VADDPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
-done585:
+done641:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop584
+	JNZ  loop640
 	VZEROUPPER
 	RET
 
@@ -13931,14 +14952,14 @@ TEXT ·avx2Sub(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop590:
+loop646:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next593
+	JAE  next649
 
-whole592:
+whole648:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VSUBPS  Y2, Y1, Y1
@@ -13957,37 +14978,37 @@ whole592:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole592
+	JB      whole648
 
-next593:
+next649:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next595
+	JAE  next651
 
-whole594:
+whole650:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole594
+	JB      whole650
 
-next595:
+next651:
 	TESTQ      R9, R9
-	JZ         done591
+	JZ         done647
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
 	VSUBPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
-done591:
+done647:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop590
+	JNZ  loop646
 	VZEROUPPER
 	RET
 
@@ -14013,14 +15034,14 @@ TEXT ·avx2Mul(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop596:
+loop652:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next599
+	JAE  next655
 
-whole598:
+whole654:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMULPS  Y2, Y1, Y1
@@ -14039,37 +15060,37 @@ whole598:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole598
+	JB      whole654
 
-next599:
+next655:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next601
+	JAE  next657
 
-whole600:
+whole656:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMULPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole600
+	JB      whole656
 
-next601:
+next657:
 	TESTQ      R9, R9
-	JZ         done597
+	JZ         done653
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
 	VMULPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
-done597:
+done653:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop596
+	JNZ  loop652
 	VZEROUPPER
 	RET
 
@@ -14095,14 +15116,14 @@ TEXT ·avx2Max(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop602:
+loop658:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next605
+	JAE  next661
 
-whole604:
+whole660:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMAXPS  Y1, Y2, Y1
@@ -14121,37 +15142,37 @@ whole604:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole604
+	JB      whole660
 
-next605:
+next661:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next607
+	JAE  next663
 
-whole606:
+whole662:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMAXPS  Y1, Y2, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole606
+	JB      whole662
 
-next607:
+next663:
 	TESTQ      R9, R9
-	JZ         done603
+	JZ         done659
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
 	VMAXPS     Y1, Y2, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
-done603:
+done659:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop602
+	JNZ  loop658
 	VZEROUPPER
 	RET
 
@@ -14177,14 +15198,14 @@ TEXT ·avx2Gate(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop608:
+loop664:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next611
+	JAE  next667
 
-whole610:
+whole666:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -14211,15 +15232,15 @@ whole610:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole610
+	JB           whole666
 
-next611:
+next667:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next613
+	JAE  next669
 
-whole612:
+whole668:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -14228,11 +15249,11 @@ whole612:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole612
+	JB           whole668
 
-next613:
+next669:
 	TESTQ        R9, R9
-	JZ           done609
+	JZ           done665
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -14240,12 +15261,94 @@ next613:
 	VBLENDVPS    Y2, Y1, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done609:
+done665:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop608
+	JNZ  loop664
+	VZEROUPPER
+	RET
+
+// func avx2Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Min(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop670:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next673
+
+whole672:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole672
+
+next673:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next675
+
+whole674:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole674
+
+next675:
+	TESTQ      R9, R9
+	JZ         done671
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VMINPS     Y1, Y2, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done671:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop670
 	VZEROUPPER
 	RET
 
@@ -14271,14 +15374,14 @@ TEXT ·avx2Div(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop614:
+loop676:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next617
+	JAE  next679
 
-whole616:
+whole678:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VDIVPS  Y2, Y1, Y1
@@ -14297,37 +15400,37 @@ whole616:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole616
+	JB      whole678
 
-next617:
+next679:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next619
+	JAE  next681
 
-whole618:
+whole680:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VDIVPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole618
+	JB      whole680
 
-next619:
+next681:
 	TESTQ      R9, R9
-	JZ         done615
+	JZ         done677
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
 	VDIVPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
-done615:
+done677:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop614
+	JNZ  loop676
 	VZEROUPPER
 	RET
 
@@ -14353,14 +15456,14 @@ TEXT ·avx2Less(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop620:
+loop682:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next623
+	JAE  next685
 
-whole622:
+whole684:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x11, Y2, Y1, Y1
@@ -14391,15 +15494,15 @@ whole622:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole622
+	JB           whole684
 
-next623:
+next685:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next625
+	JAE  next687
 
-whole624:
+whole686:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x11, Y2, Y1, Y1
@@ -14409,11 +15512,11 @@ whole624:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole624
+	JB           whole686
 
-next625:
+next687:
 	TESTQ        R9, R9
-	JZ           done621
+	JZ           done683
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VCMPPS       $0x11, Y2, Y1, Y1
@@ -14422,12 +15525,12 @@ next625:
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done621:
+done683:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop620
+	JNZ  loop682
 	VZEROUPPER
 	RET
 
@@ -14453,14 +15556,14 @@ TEXT ·avx2Equal(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop626:
+loop688:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next629
+	JAE  next691
 
-whole628:
+whole690:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -14491,15 +15594,15 @@ whole628:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole628
+	JB           whole690
 
-next629:
+next691:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next631
+	JAE  next693
 
-whole630:
+whole692:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -14509,11 +15612,11 @@ whole630:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole630
+	JB           whole692
 
-next631:
+next693:
 	TESTQ        R9, R9
-	JZ           done627
+	JZ           done689
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -14522,12 +15625,116 @@ next631:
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done627:
+done689:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop626
+	JNZ  loop688
+	VZEROUPPER
+	RET
+
+// func avx2Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Select(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop694:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next697
+
+whole696:
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	VMOVUPS      32(DX)(R13*1), Y1
+	VMOVUPS      32(SI)(R13*1), Y2
+	VMOVUPS      32(R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 32(AX)(R13*1)
+	VMOVUPS      64(DX)(R13*1), Y1
+	VMOVUPS      64(SI)(R13*1), Y2
+	VMOVUPS      64(R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 64(AX)(R13*1)
+	VMOVUPS      96(DX)(R13*1), Y1
+	VMOVUPS      96(SI)(R13*1), Y2
+	VMOVUPS      96(R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 96(AX)(R13*1)
+	ADDQ         $0x00000080, R13
+	CMPQ         R13, R14
+	JB           whole696
+
+next697:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next699
+
+whole698:
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, R14
+	JB           whole698
+
+next699:
+	TESTQ        R11, R11
+	JZ           done695
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+
+done695:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop694
 	VZEROUPPER
 	RET
 
@@ -14556,14 +15763,14 @@ TEXT ·avx2AddAdd(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop632:
+loop700:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next635
+	JAE  next703
 
-whole634:
+whole702:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -14590,15 +15797,15 @@ whole634:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole634
+	JB      whole702
 
-next635:
+next703:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next637
+	JAE  next705
 
-whole636:
+whole704:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -14607,11 +15814,11 @@ whole636:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole636
+	JB      whole704
 
-next637:
+next705:
 	TESTQ      R11, R11
-	JZ         done633
+	JZ         done701
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -14619,13 +15826,13 @@ next637:
 	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done633:
+done701:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop632
+	JNZ  loop700
 	VZEROUPPER
 	RET
 
@@ -14654,14 +15861,14 @@ TEXT ·avx2AddSub(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop638:
+loop706:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next641
+	JAE  next709
 
-whole640:
+whole708:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -14688,15 +15895,15 @@ whole640:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole640
+	JB      whole708
 
-next641:
+next709:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next643
+	JAE  next711
 
-whole642:
+whole710:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -14705,11 +15912,11 @@ whole642:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole642
+	JB      whole710
 
-next643:
+next711:
 	TESTQ      R11, R11
-	JZ         done639
+	JZ         done707
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -14717,13 +15924,13 @@ next643:
 	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done639:
+done707:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop638
+	JNZ  loop706
 	VZEROUPPER
 	RET
 
@@ -14752,14 +15959,14 @@ TEXT ·avx2AddMul(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop644:
+loop712:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next647
+	JAE  next715
 
-whole646:
+whole714:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -14786,15 +15993,15 @@ whole646:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole646
+	JB      whole714
 
-next647:
+next715:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next649
+	JAE  next717
 
-whole648:
+whole716:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -14803,11 +16010,11 @@ whole648:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole648
+	JB      whole716
 
-next649:
+next717:
 	TESTQ      R11, R11
-	JZ         done645
+	JZ         done713
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -14815,13 +16022,13 @@ next649:
 	VMULPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done645:
+done713:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop644
+	JNZ  loop712
 	VZEROUPPER
 	RET
 
@@ -14850,14 +16057,14 @@ TEXT ·avx2AddMax(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop650:
+loop718:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next653
+	JAE  next721
 
-whole652:
+whole720:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -14884,15 +16091,15 @@ whole652:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole652
+	JB      whole720
 
-next653:
+next721:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next655
+	JAE  next723
 
-whole654:
+whole722:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -14901,11 +16108,11 @@ whole654:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole654
+	JB      whole722
 
-next655:
+next723:
 	TESTQ      R11, R11
-	JZ         done651
+	JZ         done719
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -14913,13 +16120,13 @@ next655:
 	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done651:
+done719:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop650
+	JNZ  loop718
 	VZEROUPPER
 	RET
 
@@ -14948,14 +16155,14 @@ TEXT ·avx2AddGate(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop656:
+loop724:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next659
+	JAE  next727
 
-whole658:
+whole726:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -14990,15 +16197,15 @@ whole658:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole658
+	JB           whole726
 
-next659:
+next727:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next661
+	JAE  next729
 
-whole660:
+whole728:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -15009,11 +16216,11 @@ whole660:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole660
+	JB           whole728
 
-next661:
+next729:
 	TESTQ        R11, R11
-	JZ           done657
+	JZ           done725
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -15023,13 +16230,13 @@ next661:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done657:
+done725:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop656
+	JNZ  loop724
 	VZEROUPPER
 	RET
 
@@ -15058,14 +16265,14 @@ TEXT ·avx2AddSubFrom(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop662:
+loop730:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next665
+	JAE  next733
 
-whole664:
+whole732:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15092,15 +16299,15 @@ whole664:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole664
+	JB      whole732
 
-next665:
+next733:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next667
+	JAE  next735
 
-whole666:
+whole734:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15109,11 +16316,11 @@ whole666:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole666
+	JB      whole734
 
-next667:
+next735:
 	TESTQ      R11, R11
-	JZ         done663
+	JZ         done731
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -15121,13 +16328,13 @@ next667:
 	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done663:
+done731:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop662
+	JNZ  loop730
 	VZEROUPPER
 	RET
 
@@ -15156,14 +16363,14 @@ TEXT ·avx2SubAdd(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop668:
+loop736:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next671
+	JAE  next739
 
-whole670:
+whole738:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15190,15 +16397,15 @@ whole670:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole670
+	JB      whole738
 
-next671:
+next739:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next673
+	JAE  next741
 
-whole672:
+whole740:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15207,11 +16414,11 @@ whole672:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole672
+	JB      whole740
 
-next673:
+next741:
 	TESTQ      R11, R11
-	JZ         done669
+	JZ         done737
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -15219,13 +16426,13 @@ next673:
 	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done669:
+done737:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop668
+	JNZ  loop736
 	VZEROUPPER
 	RET
 
@@ -15254,14 +16461,14 @@ TEXT ·avx2SubSub(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop674:
+loop742:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next677
+	JAE  next745
 
-whole676:
+whole744:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15288,15 +16495,15 @@ whole676:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole676
+	JB      whole744
 
-next677:
+next745:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next679
+	JAE  next747
 
-whole678:
+whole746:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15305,11 +16512,11 @@ whole678:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole678
+	JB      whole746
 
-next679:
+next747:
 	TESTQ      R11, R11
-	JZ         done675
+	JZ         done743
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -15317,13 +16524,13 @@ next679:
 	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done675:
+done743:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop674
+	JNZ  loop742
 	VZEROUPPER
 	RET
 
@@ -15352,14 +16559,14 @@ TEXT ·avx2SubMul(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop680:
+loop748:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next683
+	JAE  next751
 
-whole682:
+whole750:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15386,15 +16593,15 @@ whole682:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole682
+	JB      whole750
 
-next683:
+next751:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next685
+	JAE  next753
 
-whole684:
+whole752:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15403,11 +16610,11 @@ whole684:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole684
+	JB      whole752
 
-next685:
+next753:
 	TESTQ      R11, R11
-	JZ         done681
+	JZ         done749
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -15415,13 +16622,13 @@ next685:
 	VMULPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done681:
+done749:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop680
+	JNZ  loop748
 	VZEROUPPER
 	RET
 
@@ -15450,14 +16657,14 @@ TEXT ·avx2SubMax(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop686:
+loop754:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next689
+	JAE  next757
 
-whole688:
+whole756:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15484,15 +16691,15 @@ whole688:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole688
+	JB      whole756
 
-next689:
+next757:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next691
+	JAE  next759
 
-whole690:
+whole758:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15501,11 +16708,11 @@ whole690:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole690
+	JB      whole758
 
-next691:
+next759:
 	TESTQ      R11, R11
-	JZ         done687
+	JZ         done755
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -15513,13 +16720,13 @@ next691:
 	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done687:
+done755:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop686
+	JNZ  loop754
 	VZEROUPPER
 	RET
 
@@ -15548,14 +16755,14 @@ TEXT ·avx2SubGate(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop692:
+loop760:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next695
+	JAE  next763
 
-whole694:
+whole762:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -15590,15 +16797,15 @@ whole694:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole694
+	JB           whole762
 
-next695:
+next763:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next697
+	JAE  next765
 
-whole696:
+whole764:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -15609,11 +16816,11 @@ whole696:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole696
+	JB           whole764
 
-next697:
+next765:
 	TESTQ        R11, R11
-	JZ           done693
+	JZ           done761
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -15623,13 +16830,13 @@ next697:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done693:
+done761:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop692
+	JNZ  loop760
 	VZEROUPPER
 	RET
 
@@ -15658,14 +16865,14 @@ TEXT ·avx2SubSubFrom(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop698:
+loop766:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next701
+	JAE  next769
 
-whole700:
+whole768:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15692,15 +16899,15 @@ whole700:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole700
+	JB      whole768
 
-next701:
+next769:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next703
+	JAE  next771
 
-whole702:
+whole770:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15709,11 +16916,11 @@ whole702:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole702
+	JB      whole770
 
-next703:
+next771:
 	TESTQ      R11, R11
-	JZ         done699
+	JZ         done767
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -15721,13 +16928,13 @@ next703:
 	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done699:
+done767:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop698
+	JNZ  loop766
 	VZEROUPPER
 	RET
 
@@ -15756,14 +16963,14 @@ TEXT ·avx2MulAdd(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop704:
+loop772:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next707
+	JAE  next775
 
-whole706:
+whole774:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15790,15 +16997,15 @@ whole706:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole706
+	JB      whole774
 
-next707:
+next775:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next709
+	JAE  next777
 
-whole708:
+whole776:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15807,11 +17014,11 @@ whole708:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole708
+	JB      whole776
 
-next709:
+next777:
 	TESTQ      R11, R11
-	JZ         done705
+	JZ         done773
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -15819,13 +17026,13 @@ next709:
 	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done705:
+done773:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop704
+	JNZ  loop772
 	VZEROUPPER
 	RET
 
@@ -15854,14 +17061,14 @@ TEXT ·avx2MulSub(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop710:
+loop778:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next713
+	JAE  next781
 
-whole712:
+whole780:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15888,15 +17095,15 @@ whole712:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole712
+	JB      whole780
 
-next713:
+next781:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next715
+	JAE  next783
 
-whole714:
+whole782:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15905,11 +17112,11 @@ whole714:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole714
+	JB      whole782
 
-next715:
+next783:
 	TESTQ      R11, R11
-	JZ         done711
+	JZ         done779
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -15917,13 +17124,13 @@ next715:
 	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done711:
+done779:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop710
+	JNZ  loop778
 	VZEROUPPER
 	RET
 
@@ -15952,14 +17159,14 @@ TEXT ·avx2MulMul(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop716:
+loop784:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next719
+	JAE  next787
 
-whole718:
+whole786:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15986,15 +17193,15 @@ whole718:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole718
+	JB      whole786
 
-next719:
+next787:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next721
+	JAE  next789
 
-whole720:
+whole788:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16003,11 +17210,11 @@ whole720:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole720
+	JB      whole788
 
-next721:
+next789:
 	TESTQ      R11, R11
-	JZ         done717
+	JZ         done785
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -16015,13 +17222,13 @@ next721:
 	VMULPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done717:
+done785:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop716
+	JNZ  loop784
 	VZEROUPPER
 	RET
 
@@ -16050,14 +17257,14 @@ TEXT ·avx2MulMax(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop722:
+loop790:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next725
+	JAE  next793
 
-whole724:
+whole792:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16084,15 +17291,15 @@ whole724:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole724
+	JB      whole792
 
-next725:
+next793:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next727
+	JAE  next795
 
-whole726:
+whole794:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16101,11 +17308,11 @@ whole726:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole726
+	JB      whole794
 
-next727:
+next795:
 	TESTQ      R11, R11
-	JZ         done723
+	JZ         done791
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -16113,13 +17320,13 @@ next727:
 	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done723:
+done791:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop722
+	JNZ  loop790
 	VZEROUPPER
 	RET
 
@@ -16148,14 +17355,14 @@ TEXT ·avx2MulGate(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop728:
+loop796:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next731
+	JAE  next799
 
-whole730:
+whole798:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -16190,15 +17397,15 @@ whole730:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole730
+	JB           whole798
 
-next731:
+next799:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next733
+	JAE  next801
 
-whole732:
+whole800:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -16209,11 +17416,11 @@ whole732:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole732
+	JB           whole800
 
-next733:
+next801:
 	TESTQ        R11, R11
-	JZ           done729
+	JZ           done797
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -16223,13 +17430,13 @@ next733:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done729:
+done797:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop728
+	JNZ  loop796
 	VZEROUPPER
 	RET
 
@@ -16258,14 +17465,14 @@ TEXT ·avx2MulSubFrom(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop734:
+loop802:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next737
+	JAE  next805
 
-whole736:
+whole804:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16292,15 +17499,15 @@ whole736:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole736
+	JB      whole804
 
-next737:
+next805:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next739
+	JAE  next807
 
-whole738:
+whole806:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16309,11 +17516,11 @@ whole738:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole738
+	JB      whole806
 
-next739:
+next807:
 	TESTQ      R11, R11
-	JZ         done735
+	JZ         done803
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -16321,13 +17528,13 @@ next739:
 	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done735:
+done803:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop734
+	JNZ  loop802
 	VZEROUPPER
 	RET
 
@@ -16347,7 +17554,7 @@ TEXT ·avx2Uniform(SB), NOSPLIT, $0-40
 	VBROADCASTSS wordcd9e8d57<>+0(SB), Y3
 	MOVQ         batches+8(FP), DX
 
-loop740:
+loop808:
 	VMOVUPS      Y0, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
@@ -16575,7 +17782,7 @@ loop740:
 	VMOVUPS      Y4, (AX)
 	ADDQ         $0x20, AX
 	DECQ         DX
-	JNZ          loop740
+	JNZ          loop808
 	VZEROUPPER
 	RET
 
@@ -16608,21 +17815,21 @@ TEXT ·avx2MaxPool(SB), NOSPLIT, $0-64
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    pixels+48(FP), DI
 
-loop741:
+loop809:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next744
+	JAE  next812
 
-whole743:
+whole811:
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R10
 	VBROADCASTSS 4(R10), Y2
 	MOVQ         taps+32(FP), R10
 	MOVQ         count+40(FP), R11
 
-loop745:
+loop813:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -16636,23 +17843,23 @@ loop745:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop745
+	JNZ          loop813
 	VMOVUPS      Y1, (AX)(R8*1)
 	VMOVUPS      Y2, (CX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole743
+	JB           whole811
 
-next744:
+next812:
 	TESTQ        SI, SI
-	JZ           done742
+	JZ           done810
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R9
 	VBROADCASTSS 4(R9), Y2
 	MOVQ         taps+32(FP), R9
 	MOVQ         count+40(FP), R10
 
-loop746:
+loop814:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -16666,11 +17873,11 @@ loop746:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop746
+	JNZ          loop814
 	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
 	VMASKMOVPS   Y2, Y0, (CX)(R8*1)
 
-done742:
+done810:
 	MOVQ channels+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -16681,7 +17888,7 @@ done742:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop741
+	JNZ  loop809
 	VZEROUPPER
 	RET
 
@@ -16701,20 +17908,20 @@ TEXT ·avx2MaxPoolGrad(SB), NOSPLIT, $0-64
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    pixels+48(FP), DI
 
-loop747:
+loop815:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next750
+	JAE  next818
 
-whole749:
+whole817:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop751:
+loop819:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -16725,21 +17932,21 @@ loop751:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop751
+	JNZ          loop819
 	VMOVUPS      Y1, (AX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole749
+	JB           whole817
 
-next750:
+next818:
 	TESTQ  SI, SI
-	JZ     done748
+	JZ     done816
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop752:
+loop820:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -16750,10 +17957,10 @@ loop752:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop752
+	JNZ          loop820
 	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
 
-done748:
+done816:
 	MOVQ stride+24(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -16764,7 +17971,7 @@ done748:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop747
+	JNZ  loop815
 	VZEROUPPER
 	RET
 
@@ -16787,14 +17994,14 @@ TEXT ·avx2FromInputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop753:
+loop821:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next756
+	JAE  next824
 
-whole755:
+whole823:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -16861,11 +18068,11 @@ whole755:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole755
+	JB           whole823
 
-next756:
+next824:
 	TESTQ        DI, DI
-	JZ           done754
+	JZ           done822
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -16931,7 +18138,7 @@ next756:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done754:
+done822:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -16939,7 +18146,7 @@ done754:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop753
+	JNZ  loop821
 	VZEROUPPER
 	RET
 
@@ -16962,14 +18169,14 @@ TEXT ·avx2FromTapsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop757:
+loop825:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next760
+	JAE  next828
 
-whole759:
+whole827:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -17024,11 +18231,11 @@ whole759:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole759
+	JB           whole827
 
-next760:
+next828:
 	TESTQ        DI, DI
-	JZ           done758
+	JZ           done826
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -17082,7 +18289,7 @@ next760:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done758:
+done826:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -17090,7 +18297,7 @@ done758:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop757
+	JNZ  loop825
 	VZEROUPPER
 	RET
 
@@ -17113,14 +18320,14 @@ TEXT ·avx2ToOutputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop761:
+loop829:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next764
+	JAE  next832
 
-whole763:
+whole831:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -17177,11 +18384,11 @@ whole763:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole763
+	JB           whole831
 
-next764:
+next832:
 	TESTQ        DI, DI
-	JZ           done762
+	JZ           done830
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -17237,7 +18444,7 @@ next764:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done762:
+done830:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -17245,7 +18452,7 @@ done762:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop761
+	JNZ  loop829
 	VZEROUPPER
 	RET
 
@@ -17268,14 +18475,14 @@ TEXT ·avx2FromOutputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop765:
+loop833:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next768
+	JAE  next836
 
-whole767:
+whole835:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -17330,11 +18537,11 @@ whole767:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole767
+	JB           whole835
 
-next768:
+next836:
 	TESTQ        DI, DI
-	JZ           done766
+	JZ           done834
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -17388,7 +18595,7 @@ next768:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done766:
+done834:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -17396,7 +18603,7 @@ done766:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop765
+	JNZ  loop833
 	VZEROUPPER
 	RET
 
@@ -17419,14 +18626,14 @@ TEXT ·avx2ToTapsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop769:
+loop837:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next772
+	JAE  next840
 
-whole771:
+whole839:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -17478,11 +18685,11 @@ whole771:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole771
+	JB           whole839
 
-next772:
+next840:
 	TESTQ        DI, DI
-	JZ           done770
+	JZ           done838
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -17533,7 +18740,7 @@ next772:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done770:
+done838:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -17541,7 +18748,7 @@ done770:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop769
+	JNZ  loop837
 	VZEROUPPER
 	RET
 
@@ -17564,14 +18771,14 @@ TEXT ·avx2FromInputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop773:
+loop841:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next776
+	JAE  next844
 
-whole775:
+whole843:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -17677,11 +18884,11 @@ whole775:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole775
+	JB           whole843
 
-next776:
+next844:
 	TESTQ        DI, DI
-	JZ           done774
+	JZ           done842
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -17786,7 +18993,7 @@ next776:
 	VMASKMOVPS   Y2, Y0, (R9)
 	ADDQ         CX, R9
 
-done774:
+done842:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -17794,7 +19001,7 @@ done774:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop773
+	JNZ  loop841
 	VZEROUPPER
 	RET
 
@@ -17817,14 +19024,14 @@ TEXT ·avx2FromTapsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop777:
+loop845:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next780
+	JAE  next848
 
-whole779:
+whole847:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -17892,11 +19099,11 @@ whole779:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole779
+	JB           whole847
 
-next780:
+next848:
 	TESTQ        DI, DI
-	JZ           done778
+	JZ           done846
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -17963,7 +19170,7 @@ next780:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done778:
+done846:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -17971,7 +19178,7 @@ done778:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop777
+	JNZ  loop845
 	VZEROUPPER
 	RET
 
@@ -17994,14 +19201,14 @@ TEXT ·avx2ToOutputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop781:
+loop849:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next784
+	JAE  next852
 
-whole783:
+whole851:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18088,11 +19295,11 @@ whole783:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole783
+	JB           whole851
 
-next784:
+next852:
 	TESTQ        DI, DI
-	JZ           done782
+	JZ           done850
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18178,7 +19385,7 @@ next784:
 	VMASKMOVPS   Y7, Y0, (R9)
 	ADDQ         CX, R9
 
-done782:
+done850:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18186,7 +19393,7 @@ done782:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop781
+	JNZ  loop849
 	VZEROUPPER
 	RET
 
@@ -18209,14 +19416,14 @@ TEXT ·avx2FromOutputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop785:
+loop853:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next788
+	JAE  next856
 
-whole787:
+whole855:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18300,11 +19507,11 @@ whole787:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole787
+	JB           whole855
 
-next788:
+next856:
 	TESTQ        DI, DI
-	JZ           done786
+	JZ           done854
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18387,7 +19594,7 @@ next788:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done786:
+done854:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18395,7 +19602,7 @@ done786:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop785
+	JNZ  loop853
 	VZEROUPPER
 	RET
 
@@ -18418,14 +19625,14 @@ TEXT ·avx2ToTapsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop789:
+loop857:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next792
+	JAE  next860
 
-whole791:
+whole859:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18489,11 +19696,11 @@ whole791:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole791
+	JB           whole859
 
-next792:
+next860:
 	TESTQ        DI, DI
-	JZ           done790
+	JZ           done858
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18556,7 +19763,7 @@ next792:
 	VMASKMOVPS   Y7, Y0, (R9)
 	ADDQ         CX, R9
 
-done790:
+done858:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18564,7 +19771,7 @@ done790:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop789
+	JNZ  loop857
 	VZEROUPPER
 	RET
 
@@ -18587,14 +19794,14 @@ TEXT ·avx2FromInputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop793:
+loop861:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next796
+	JAE  next864
 
-whole795:
+whole863:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18707,11 +19914,11 @@ whole795:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole795
+	JB           whole863
 
-next796:
+next864:
 	TESTQ        DI, DI
-	JZ           done794
+	JZ           done862
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18823,7 +20030,7 @@ next796:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done794:
+done862:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18831,7 +20038,7 @@ done794:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop793
+	JNZ  loop861
 	VZEROUPPER
 	RET
 
@@ -18854,14 +20061,14 @@ TEXT ·avx2FromTapsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop797:
+loop865:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next800
+	JAE  next868
 
-whole799:
+whole867:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18962,11 +20169,11 @@ whole799:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole799
+	JB           whole867
 
-next800:
+next868:
 	TESTQ        DI, DI
-	JZ           done798
+	JZ           done866
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19066,7 +20273,7 @@ next800:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done798:
+done866:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19074,7 +20281,7 @@ done798:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop797
+	JNZ  loop865
 	VZEROUPPER
 	RET
 
@@ -19097,14 +20304,14 @@ TEXT ·avx2ToOutputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop801:
+loop869:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next804
+	JAE  next872
 
-whole803:
+whole871:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19173,11 +20380,11 @@ whole803:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole803
+	JB           whole871
 
-next804:
+next872:
 	TESTQ        DI, DI
-	JZ           done802
+	JZ           done870
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19245,7 +20452,7 @@ next804:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done802:
+done870:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19253,7 +20460,7 @@ done802:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop801
+	JNZ  loop869
 	VZEROUPPER
 	RET
 
@@ -19276,14 +20483,14 @@ TEXT ·avx2FromOutputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop805:
+loop873:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next808
+	JAE  next876
 
-whole807:
+whole875:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19352,11 +20559,11 @@ whole807:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole807
+	JB           whole875
 
-next808:
+next876:
 	TESTQ        DI, DI
-	JZ           done806
+	JZ           done874
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19424,7 +20631,7 @@ next808:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done806:
+done874:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19432,7 +20639,7 @@ done806:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop805
+	JNZ  loop873
 	VZEROUPPER
 	RET
 
@@ -19455,14 +20662,14 @@ TEXT ·avx2ToTapsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop809:
+loop877:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next812
+	JAE  next880
 
-whole811:
+whole879:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19560,11 +20767,11 @@ whole811:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole811
+	JB           whole879
 
-next812:
+next880:
 	TESTQ        DI, DI
-	JZ           done810
+	JZ           done878
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19661,7 +20868,7 @@ next812:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done810:
+done878:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19669,6 +20876,6 @@ done810:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop809
+	JNZ  loop877
 	VZEROUPPER
 	RET

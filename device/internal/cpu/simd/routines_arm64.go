@@ -133,6 +133,18 @@ func neonTanh(dst *float32, dstStride int, a *float32, aStride int, b *float32, 
 func neonFloor(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
 
 //go:noescape
+func neonAbs(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
+
+//go:noescape
+func neonSin(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
+
+//go:noescape
+func neonCos(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
+
+//go:noescape
+func neonErf(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
+
+//go:noescape
 func neonAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
 
 //go:noescape
@@ -148,6 +160,9 @@ func neonMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, b
 func neonGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
 
 //go:noescape
+func neonMin(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
+
+//go:noescape
 func neonDiv(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
 
 //go:noescape
@@ -155,6 +170,9 @@ func neonLess(dst *float32, dstStride int, a *float32, aStride int, b *float32, 
 
 //go:noescape
 func neonEqual(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
+
+//go:noescape
+func neonSelect(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride, rows, cols int)
 
 //go:noescape
 func neonAddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride, rows, cols int)
@@ -283,15 +301,21 @@ var neon = routines{
 		ir.Sigmoid: neonSigmoid,
 		ir.Tanh:    neonTanh,
 		ir.Floor:   neonFloor,
+		ir.Abs:     neonAbs,
+		ir.Sin:     neonSin,
+		ir.Cos:     neonCos,
+		ir.Erf:     neonErf,
 		ir.Add:     neonAdd,
 		ir.Sub:     neonSub,
 		ir.Mul:     neonMul,
 		ir.Max:     neonMax,
 		ir.Gate:    neonGate,
+		ir.Min:     neonMin,
 		ir.Div:     neonDiv,
 		ir.Less:    neonLess,
 		ir.Equal:   neonEqual,
 	},
+	selection: neonSelect,
 	pairs: map[Pair]pairFunc{
 		{ir.Add, ir.Add, false}:  neonAddAdd,
 		{ir.Add, ir.Sub, false}:  neonAddSub,

@@ -3366,6 +3366,363 @@ done5:
 	BNE loop1
 	RET
 
+// func neonAbs(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
+TEXT ·neonAbs(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R1
+	MOVD dstStride+8(FP), R2
+	LSL $2, R2
+	MOVD a+16(FP), R3
+	MOVD aStride+24(FP), R4
+	LSL $2, R4
+	MOVD cols+56(FP), R5
+	MOVD rows+48(FP), R6
+loop1:
+	MOVD R5, R7
+	CMP $4, R7
+	BLT done3
+sweep2:
+	FMOVQ 0(R3), F0
+	WORD $0x4ea0f801 // fabs v1.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $16, R3
+	SUB $4, R7
+	CMP $4, R7
+	BGE sweep2
+done3:
+	CMP $1, R7
+	BLT done5
+sweep4:
+	FMOVS 0(R3), F0
+	WORD $0x4ea0f801 // fabs v1.4s, v0.4s
+	FMOVS F1, 0(R1)
+	ADD $4, R1
+	ADD $4, R3
+	SUB $1, R7
+	CMP $1, R7
+	BGE sweep4
+done5:
+	SUB R5<<2, R1
+	SUB R5<<2, R3
+	ADD R2, R1
+	ADD R4, R3
+	SUBS $1, R6
+	BNE loop1
+	RET
+
+// func neonSin(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
+TEXT ·neonSin(SB), NOSPLIT, $0-64
+	VMOVQ $0x3ea2f9833ea2f983, $0x3ea2f9833ea2f983, V31
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V30
+	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V29
+	VMOVQ $0xb3bbbd2eb3bbbd2e, $0xb3bbbd2eb3bbbd2e, V28
+	VMOVQ $0xa7772ceda7772ced, $0xa7772ceda7772ced, V27
+	VMOVQ $0x362e5113362e5113, $0x362e5113362e5113, V26
+	VMOVQ $0xb94fae88b94fae88, $0xb94fae88b94fae88, V25
+	VMOVQ $0x3c08873a3c08873a, $0x3c08873a3c08873a, V24
+	VMOVQ $0xbe2aaaa5be2aaaa5, $0xbe2aaaa5be2aaaa5, V23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V22
+	VMOVQ $0x4800000048000000, $0x4800000048000000, V21
+	MOVD dst+0(FP), R1
+	MOVD dstStride+8(FP), R2
+	LSL $2, R2
+	MOVD a+16(FP), R3
+	MOVD aStride+24(FP), R4
+	LSL $2, R4
+	MOVD cols+56(FP), R5
+	MOVD rows+48(FP), R6
+loop1:
+	MOVD R5, R7
+	CMP $4, R7
+	BLT done3
+sweep2:
+	FMOVQ 0(R3), F0
+	WORD $0x4ebe1fc1 // orr v1.16b, v30.16b, v30.16b
+	WORD $0x4e20cfe1 // fmla v1.4s, v31.4s, v0.4s
+	WORD $0x4e218822 // frintn v2.4s, v1.4s
+	WORD $0x4ebed441 // fsub v1.4s, v2.4s, v30.4s
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ebdcc23 // fmls v3.4s, v1.4s, v29.4s
+	WORD $0x4ebccc23 // fmls v3.4s, v1.4s, v28.4s
+	WORD $0x4ebbcc23 // fmls v3.4s, v1.4s, v27.4s
+	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
+	WORD $0x4eb91f24 // orr v4.16b, v25.16b, v25.16b
+	WORD $0x4e21cf44 // fmla v4.4s, v26.4s, v1.4s
+	WORD $0x4eb81f05 // orr v5.16b, v24.16b, v24.16b
+	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	WORD $0x4eb71ee4 // orr v4.16b, v23.16b, v23.16b
+	WORD $0x4e21cca4 // fmla v4.4s, v5.4s, v1.4s
+	WORD $0x4eb61ec5 // orr v5.16b, v22.16b, v22.16b
+	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	WORD $0x6e25dc61 // fmul v1.4s, v3.4s, v5.4s
+	WORD $0x4ea1b843 // fcvtzs v3.4s, v2.4s
+	WORD $0x4f3f5462 // shl v2.4s, v3.4s, #31
+	WORD $0x6e221c23 // eor v3.16b, v1.16b, v2.16b
+	WORD $0x4ea0f801 // fabs v1.4s, v0.4s
+	WORD $0x6ea1e6a2 // fcmgt v2.4s, v21.4s, v1.4s
+	WORD $0x6e601c62 // bsl v2.16b, v3.16b, v0.16b
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	ADD $16, R3
+	SUB $4, R7
+	CMP $4, R7
+	BGE sweep2
+done3:
+	CMP $1, R7
+	BLT done5
+sweep4:
+	FMOVS 0(R3), F0
+	WORD $0x4ebe1fc1 // orr v1.16b, v30.16b, v30.16b
+	WORD $0x4e20cfe1 // fmla v1.4s, v31.4s, v0.4s
+	WORD $0x4e218822 // frintn v2.4s, v1.4s
+	WORD $0x4ebed441 // fsub v1.4s, v2.4s, v30.4s
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ebdcc23 // fmls v3.4s, v1.4s, v29.4s
+	WORD $0x4ebccc23 // fmls v3.4s, v1.4s, v28.4s
+	WORD $0x4ebbcc23 // fmls v3.4s, v1.4s, v27.4s
+	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
+	WORD $0x4eb91f24 // orr v4.16b, v25.16b, v25.16b
+	WORD $0x4e21cf44 // fmla v4.4s, v26.4s, v1.4s
+	WORD $0x4eb81f05 // orr v5.16b, v24.16b, v24.16b
+	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	WORD $0x4eb71ee4 // orr v4.16b, v23.16b, v23.16b
+	WORD $0x4e21cca4 // fmla v4.4s, v5.4s, v1.4s
+	WORD $0x4eb61ec5 // orr v5.16b, v22.16b, v22.16b
+	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	WORD $0x6e25dc61 // fmul v1.4s, v3.4s, v5.4s
+	WORD $0x4ea1b843 // fcvtzs v3.4s, v2.4s
+	WORD $0x4f3f5462 // shl v2.4s, v3.4s, #31
+	WORD $0x6e221c23 // eor v3.16b, v1.16b, v2.16b
+	WORD $0x4ea0f801 // fabs v1.4s, v0.4s
+	WORD $0x6ea1e6a2 // fcmgt v2.4s, v21.4s, v1.4s
+	WORD $0x6e601c62 // bsl v2.16b, v3.16b, v0.16b
+	FMOVS F2, 0(R1)
+	ADD $4, R1
+	ADD $4, R3
+	SUB $1, R7
+	CMP $1, R7
+	BGE sweep4
+done5:
+	SUB R5<<2, R1
+	SUB R5<<2, R3
+	ADD R2, R1
+	ADD R4, R3
+	SUBS $1, R6
+	BNE loop1
+	RET
+
+// func neonCos(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
+TEXT ·neonCos(SB), NOSPLIT, $0-64
+	VMOVQ $0x3ea2f9833ea2f983, $0x3ea2f9833ea2f983, V31
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V30
+	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V29
+	VMOVQ $0xb3bbbd2eb3bbbd2e, $0xb3bbbd2eb3bbbd2e, V28
+	VMOVQ $0xa7772ceda7772ced, $0xa7772ceda7772ced, V27
+	VMOVQ $0x362e5113362e5113, $0x362e5113362e5113, V26
+	VMOVQ $0xb94fae88b94fae88, $0xb94fae88b94fae88, V25
+	VMOVQ $0x3c08873a3c08873a, $0x3c08873a3c08873a, V24
+	VMOVQ $0xbe2aaaa5be2aaaa5, $0xbe2aaaa5be2aaaa5, V23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V22
+	VMOVQ $0x4800000048000000, $0x4800000048000000, V21
+	MOVD dst+0(FP), R1
+	MOVD dstStride+8(FP), R2
+	LSL $2, R2
+	MOVD a+16(FP), R3
+	MOVD aStride+24(FP), R4
+	LSL $2, R4
+	MOVD cols+56(FP), R5
+	MOVD rows+48(FP), R6
+loop1:
+	MOVD R5, R7
+	CMP $4, R7
+	BLT done3
+sweep2:
+	FMOVQ 0(R3), F0
+	WORD $0x4ebe1fc1 // orr v1.16b, v30.16b, v30.16b
+	WORD $0x4e20cfe1 // fmla v1.4s, v31.4s, v0.4s
+	WORD $0x4e218822 // frintn v2.4s, v1.4s
+	WORD $0x4ebed441 // fsub v1.4s, v2.4s, v30.4s
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ebdcc23 // fmls v3.4s, v1.4s, v29.4s
+	WORD $0x4ebccc23 // fmls v3.4s, v1.4s, v28.4s
+	WORD $0x4ebbcc23 // fmls v3.4s, v1.4s, v27.4s
+	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
+	WORD $0x4eb91f24 // orr v4.16b, v25.16b, v25.16b
+	WORD $0x4e21cf44 // fmla v4.4s, v26.4s, v1.4s
+	WORD $0x4eb81f05 // orr v5.16b, v24.16b, v24.16b
+	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	WORD $0x4eb71ee4 // orr v4.16b, v23.16b, v23.16b
+	WORD $0x4e21cca4 // fmla v4.4s, v5.4s, v1.4s
+	WORD $0x4eb61ec5 // orr v5.16b, v22.16b, v22.16b
+	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	WORD $0x6e25dc61 // fmul v1.4s, v3.4s, v5.4s
+	WORD $0x4ea1b843 // fcvtzs v3.4s, v2.4s
+	WORD $0x4f3f5462 // shl v2.4s, v3.4s, #31
+	WORD $0x6e221c23 // eor v3.16b, v1.16b, v2.16b
+	WORD $0x4ea0f801 // fabs v1.4s, v0.4s
+	WORD $0x6ea1e6a2 // fcmgt v2.4s, v21.4s, v1.4s
+	WORD $0x6e601c62 // bsl v2.16b, v3.16b, v0.16b
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	ADD $16, R3
+	SUB $4, R7
+	CMP $4, R7
+	BGE sweep2
+done3:
+	CMP $1, R7
+	BLT done5
+sweep4:
+	FMOVS 0(R3), F0
+	WORD $0x4ebe1fc1 // orr v1.16b, v30.16b, v30.16b
+	WORD $0x4e20cfe1 // fmla v1.4s, v31.4s, v0.4s
+	WORD $0x4e218822 // frintn v2.4s, v1.4s
+	WORD $0x4ebed441 // fsub v1.4s, v2.4s, v30.4s
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ebdcc23 // fmls v3.4s, v1.4s, v29.4s
+	WORD $0x4ebccc23 // fmls v3.4s, v1.4s, v28.4s
+	WORD $0x4ebbcc23 // fmls v3.4s, v1.4s, v27.4s
+	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
+	WORD $0x4eb91f24 // orr v4.16b, v25.16b, v25.16b
+	WORD $0x4e21cf44 // fmla v4.4s, v26.4s, v1.4s
+	WORD $0x4eb81f05 // orr v5.16b, v24.16b, v24.16b
+	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	WORD $0x4eb71ee4 // orr v4.16b, v23.16b, v23.16b
+	WORD $0x4e21cca4 // fmla v4.4s, v5.4s, v1.4s
+	WORD $0x4eb61ec5 // orr v5.16b, v22.16b, v22.16b
+	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	WORD $0x6e25dc61 // fmul v1.4s, v3.4s, v5.4s
+	WORD $0x4ea1b843 // fcvtzs v3.4s, v2.4s
+	WORD $0x4f3f5462 // shl v2.4s, v3.4s, #31
+	WORD $0x6e221c23 // eor v3.16b, v1.16b, v2.16b
+	WORD $0x4ea0f801 // fabs v1.4s, v0.4s
+	WORD $0x6ea1e6a2 // fcmgt v2.4s, v21.4s, v1.4s
+	WORD $0x6e601c62 // bsl v2.16b, v3.16b, v0.16b
+	FMOVS F2, 0(R1)
+	ADD $4, R1
+	ADD $4, R3
+	SUB $1, R7
+	CMP $1, R7
+	BGE sweep4
+done5:
+	SUB R5<<2, R1
+	SUB R5<<2, R3
+	ADD R2, R1
+	ADD R4, R3
+	SUBS $1, R6
+	BNE loop1
+	RET
+
+// func neonErf(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
+TEXT ·neonErf(SB), NOSPLIT, $0-64
+	VMOVQ $0xc0800000c0800000, $0xc0800000c0800000, V31
+	VMOVQ $0x4080000040800000, $0x4080000040800000, V30
+	VMOVQ $0x3605543a3605543a, $0x3605543a3605543a, V29
+	VMOVQ $0x399531f5399531f5, $0x399531f5399531f5, V28
+	VMOVQ $0x3b7e81233b7e8123, $0x3b7e81233b7e8123, V27
+	VMOVQ $0x3d59817d3d59817d, $0x3d59817d3d59817d, V26
+	VMOVQ $0x3e4631393e463139, $0x3e4631393e463139, V25
+	VMOVQ $0x3f906eba3f906eba, $0x3f906eba3f906eba, V24
+	VMOVQ $0x381cf366381cf366, $0x381cf366381cf366, V23
+	VMOVQ $0x3a9b65d33a9b65d3, $0x3a9b65d33a9b65d3, V22
+	VMOVQ $0x3c79288d3c79288d, $0x3c79288d3c79288d, V21
+	VMOVQ $0x3dec3d113dec3d11, $0x3dec3d113dec3d11, V20
+	VMOVQ $0x3f013e753f013e75, $0x3f013e753f013e75, V19
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V18
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V17
+	MOVD dst+0(FP), R1
+	MOVD dstStride+8(FP), R2
+	LSL $2, R2
+	MOVD a+16(FP), R3
+	MOVD aStride+24(FP), R4
+	LSL $2, R4
+	MOVD cols+56(FP), R5
+	MOVD rows+48(FP), R6
+loop1:
+	MOVD R5, R7
+	CMP $4, R7
+	BLT done3
+sweep2:
+	FMOVQ 0(R3), F0
+	WORD $0x4e3ff401 // fmax v1.4s, v0.4s, v31.4s
+	WORD $0x4ebef420 // fmin v0.4s, v1.4s, v30.4s
+	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
+	WORD $0x4ebc1f82 // orr v2.16b, v28.16b, v28.16b
+	WORD $0x4e21cfa2 // fmla v2.4s, v29.4s, v1.4s
+	WORD $0x4ebb1f63 // orr v3.16b, v27.16b, v27.16b
+	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	WORD $0x4eba1f42 // orr v2.16b, v26.16b, v26.16b
+	WORD $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
+	WORD $0x4eb91f23 // orr v3.16b, v25.16b, v25.16b
+	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	WORD $0x4eb81f02 // orr v2.16b, v24.16b, v24.16b
+	WORD $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
+	WORD $0x4eb61ec3 // orr v3.16b, v22.16b, v22.16b
+	WORD $0x4e21cee3 // fmla v3.4s, v23.4s, v1.4s
+	WORD $0x4eb51ea4 // orr v4.16b, v21.16b, v21.16b
+	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	WORD $0x4eb41e83 // orr v3.16b, v20.16b, v20.16b
+	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	WORD $0x4eb31e64 // orr v4.16b, v19.16b, v19.16b
+	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	WORD $0x4eb21e43 // orr v3.16b, v18.16b, v18.16b
+	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
+	WORD $0x6e23fc20 // fdiv v0.4s, v1.4s, v3.4s
+	WORD $0x4e31f401 // fmax v1.4s, v0.4s, v17.4s
+	WORD $0x4eb2f420 // fmin v0.4s, v1.4s, v18.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $16, R3
+	SUB $4, R7
+	CMP $4, R7
+	BGE sweep2
+done3:
+	CMP $1, R7
+	BLT done5
+sweep4:
+	FMOVS 0(R3), F0
+	WORD $0x4e3ff401 // fmax v1.4s, v0.4s, v31.4s
+	WORD $0x4ebef420 // fmin v0.4s, v1.4s, v30.4s
+	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
+	WORD $0x4ebc1f82 // orr v2.16b, v28.16b, v28.16b
+	WORD $0x4e21cfa2 // fmla v2.4s, v29.4s, v1.4s
+	WORD $0x4ebb1f63 // orr v3.16b, v27.16b, v27.16b
+	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	WORD $0x4eba1f42 // orr v2.16b, v26.16b, v26.16b
+	WORD $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
+	WORD $0x4eb91f23 // orr v3.16b, v25.16b, v25.16b
+	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	WORD $0x4eb81f02 // orr v2.16b, v24.16b, v24.16b
+	WORD $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
+	WORD $0x4eb61ec3 // orr v3.16b, v22.16b, v22.16b
+	WORD $0x4e21cee3 // fmla v3.4s, v23.4s, v1.4s
+	WORD $0x4eb51ea4 // orr v4.16b, v21.16b, v21.16b
+	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	WORD $0x4eb41e83 // orr v3.16b, v20.16b, v20.16b
+	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	WORD $0x4eb31e64 // orr v4.16b, v19.16b, v19.16b
+	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	WORD $0x4eb21e43 // orr v3.16b, v18.16b, v18.16b
+	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
+	WORD $0x6e23fc20 // fdiv v0.4s, v1.4s, v3.4s
+	WORD $0x4e31f401 // fmax v1.4s, v0.4s, v17.4s
+	WORD $0x4eb2f420 // fmin v0.4s, v1.4s, v18.4s
+	FMOVS F0, 0(R1)
+	ADD $4, R1
+	ADD $4, R3
+	SUB $1, R7
+	CMP $1, R7
+	BGE sweep4
+done5:
+	SUB R5<<2, R1
+	SUB R5<<2, R3
+	ADD R2, R1
+	ADD R4, R3
+	SUBS $1, R6
+	BNE loop1
+	RET
+
 // func neonAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
 TEXT ·neonAdd(SB), NOSPLIT, $0-64
 	MOVD dst+0(FP), R1
@@ -3774,6 +4131,91 @@ done7:
 	BNE loop1
 	RET
 
+// func neonMin(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
+TEXT ·neonMin(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R1
+	MOVD dstStride+8(FP), R2
+	LSL $2, R2
+	MOVD a+16(FP), R3
+	MOVD aStride+24(FP), R4
+	LSL $2, R4
+	MOVD b+32(FP), R5
+	MOVD bStride+40(FP), R6
+	LSL $2, R6
+	MOVD cols+56(FP), R7
+	MOVD rows+48(FP), R8
+loop1:
+	MOVD R7, R9
+	CMP $16, R9
+	BLT done3
+sweep2:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ 16(R3), F0
+	FMOVQ 16(R5), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 16(R1)
+	FMOVQ 32(R3), F0
+	FMOVQ 32(R5), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 32(R1)
+	FMOVQ 48(R3), F0
+	FMOVQ 48(R5), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	ADD $64, R3
+	ADD $64, R5
+	SUB $16, R9
+	CMP $16, R9
+	BGE sweep2
+done3:
+	CMP $4, R9
+	BLT done5
+sweep4:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	ADD $16, R3
+	ADD $16, R5
+	SUB $4, R9
+	CMP $4, R9
+	BGE sweep4
+done5:
+	CMP $1, R9
+	BLT done7
+sweep6:
+	FMOVS 0(R3), F0
+	FMOVS 0(R5), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVS F2, 0(R1)
+	ADD $4, R1
+	ADD $4, R3
+	ADD $4, R5
+	SUB $1, R9
+	CMP $1, R9
+	BGE sweep6
+done7:
+	SUB R7<<2, R1
+	SUB R7<<2, R3
+	SUB R7<<2, R5
+	ADD R2, R1
+	ADD R4, R3
+	ADD R6, R5
+	SUBS $1, R8
+	BNE loop1
+	RET
+
 // func neonDiv(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
 TEXT ·neonDiv(SB), NOSPLIT, $0-64
 	MOVD dst+0(FP), R1
@@ -4022,6 +4464,106 @@ done7:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R8
+	BNE loop1
+	RET
+
+// func neonSelect(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride, rows, cols int)
+TEXT ·neonSelect(SB), NOSPLIT, $0-80
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V31
+	MOVD dst+0(FP), R1
+	MOVD dstStride+8(FP), R2
+	LSL $2, R2
+	MOVD a+16(FP), R3
+	MOVD aStride+24(FP), R4
+	LSL $2, R4
+	MOVD b+32(FP), R5
+	MOVD bStride+40(FP), R6
+	LSL $2, R6
+	MOVD c+48(FP), R7
+	MOVD cStride+56(FP), R8
+	LSL $2, R8
+	MOVD cols+72(FP), R9
+	MOVD rows+64(FP), R10
+loop1:
+	MOVD R9, R11
+	CMP $16, R11
+	BLT done3
+sweep2:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F1
+	FMOVQ 0(R7), F2
+	WORD $0x6ebfe403 // fcmgt v3.4s, v0.4s, v31.4s
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVQ F3, 0(R1)
+	FMOVQ 16(R3), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 16(R7), F2
+	WORD $0x6ebfe403 // fcmgt v3.4s, v0.4s, v31.4s
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVQ F3, 16(R1)
+	FMOVQ 32(R3), F0
+	FMOVQ 32(R5), F1
+	FMOVQ 32(R7), F2
+	WORD $0x6ebfe403 // fcmgt v3.4s, v0.4s, v31.4s
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVQ F3, 32(R1)
+	FMOVQ 48(R3), F0
+	FMOVQ 48(R5), F1
+	FMOVQ 48(R7), F2
+	WORD $0x6ebfe403 // fcmgt v3.4s, v0.4s, v31.4s
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVQ F3, 48(R1)
+	ADD $64, R1
+	ADD $64, R3
+	ADD $64, R5
+	ADD $64, R7
+	SUB $16, R11
+	CMP $16, R11
+	BGE sweep2
+done3:
+	CMP $4, R11
+	BLT done5
+sweep4:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F1
+	FMOVQ 0(R7), F2
+	WORD $0x6ebfe403 // fcmgt v3.4s, v0.4s, v31.4s
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $16, R3
+	ADD $16, R5
+	ADD $16, R7
+	SUB $4, R11
+	CMP $4, R11
+	BGE sweep4
+done5:
+	CMP $1, R11
+	BLT done7
+sweep6:
+	FMOVS 0(R3), F0
+	FMOVS 0(R5), F1
+	FMOVS 0(R7), F2
+	WORD $0x6ebfe403 // fcmgt v3.4s, v0.4s, v31.4s
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVS F3, 0(R1)
+	ADD $4, R1
+	ADD $4, R3
+	ADD $4, R5
+	ADD $4, R7
+	SUB $1, R11
+	CMP $1, R11
+	BGE sweep6
+done7:
+	SUB R9<<2, R1
+	SUB R9<<2, R3
+	SUB R9<<2, R5
+	SUB R9<<2, R7
+	ADD R2, R1
+	ADD R4, R3
+	ADD R6, R5
+	ADD R8, R7
+	SUBS $1, R10
 	BNE loop1
 	RET
 

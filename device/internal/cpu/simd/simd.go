@@ -31,7 +31,9 @@ type routines struct {
 	transpose func(dst *float32, dstStride int, src *float32, srcStride, quads int)
 	copy      pointwiseFunc
 	widen     func(dst *float32, src *uint8, vectors int)
+	// pointwise may lack any opcode, until completePointwise has run.
 	pointwise [ir.OpcodeCount]pointwiseFunc
+	selection pairFunc
 	// pairs may lack any pair.
 	pairs map[Pair]pairFunc
 	// uniform makes batches*4*lanes draws.

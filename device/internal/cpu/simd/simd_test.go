@@ -33,14 +33,17 @@ func TestEachElementIsAccurate(t *testing.T) {
 	for range 5000 {
 		a = append(a, float32(random.NormFloat64()*math.Pow(10, 4*random.Float64()-2.5)))
 	}
+	for k := 1.; k < 1e38; k = math.Ceil(1.1 * k) {
+		a = append(a, float32(k*math.Pi/2), float32(-k)) // where a sine or a cosine cancels most
+	}
 	b := slices.Clone(a)
 	random.Shuffle(len(b)-3, func(i, j int) { b[i+3], b[j+3] = b[j+3], b[i+3] })
 	forEachSet(t, func(t *testing.T) {
-		for op := ir.Sqrt; op < ir.OpcodeCount; op++ {
+		for op := ir.Sqrt; op < ir.Select; op++ {
 			got := make([]float32, len(a))
 			Binary(op, Rows{Data: got}, Rows{Data: a}, Rows{Data: b}, 1, len(a))
 			for i, g := range got {
-				want := float32(reference.Arithmetic(op, float64(a[i]), float64(b[i])))
+				want := float32(op.Evaluate(float64(a[i]), float64(b[i]), 0))
 				near := math.Abs(float64(g-want)) <= 1e-6*math.Abs(float64(want))+2e-38 && !math.IsInf(float64(want), 0)
 				if g != want && !near && !(math.IsNaN(float64(g)) && math.IsNaN(float64(want))) {
 					t.Fatalf("opcode %d of %g and %g is %g, want %g", op, a[i], b[i], g, want)

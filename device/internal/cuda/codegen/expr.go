@@ -52,9 +52,14 @@ func (w *writer) evaluate(p Program, spans []span, all []values) {
 func (w *writer) fetch(p Program, spans []span, all []values) {
 	for i, s := range spans {
 		for j, in := range p.Instrs {
-			if in.Opcode == ir.Load {
-				all[i][j] = w.load(p.In[in.Input], s, in.Access, p.Elements)
+			if in.Opcode != ir.Load {
+				continue
 			}
+			source := p.In[in.Input]
+			if in.IsInt {
+				source.DType = ir.Float32 // which is loaded bit for bit
+			}
+			all[i][j] = w.load(source, s, in.Access, p.Elements)
 		}
 	}
 }
@@ -68,16 +73,19 @@ func (w *writer) compute(p Program, in ir.Instr, s span, known values) []operand
 		for _, at := range w.accessed(s, in.Access, p.Elements) {
 			for lane := range at.lanes {
 				index := w.op("add.s32", at.base, integer(at.offset+lane*at.stride))
-				lanes = append(lanes, w.toFloat(ir.Int32, index))
+				if !in.IsInt {
+					index = w.toFloat(ir.Int32, index)
+				}
+				lanes = append(lanes, index)
 			}
 		}
 	default:
 		for lane := range s.lanes {
-			var operands [2]operand
+			var operands [3]operand
 			for i, from := range in.Operands() {
 				operands[i] = known[from][lane]
 			}
-			lanes = append(lanes, w.arithmetic(in, operands[0], operands[1]))
+			lanes = append(lanes, w.arithmetic(in, operands[0], operands[1], operands[2]))
 		}
 	}
 	return lanes
@@ -85,9 +93,12 @@ func (w *writer) compute(p Program, in ir.Instr, s span, known values) []operand
 
 // arithmetic names the rounding of every instruction. That keeps the driver from
 // contracting two of them, so a result does not depend on what else was fused.
-func (w *writer) arithmetic(in ir.Instr, a, b operand) operand {
+func (w *writer) arithmetic(in ir.Instr, a, b, c operand) operand {
 	switch in.Opcode {
 	case ir.Const:
+		if in.IsInt {
+			return w.op("mov.s32", integer(int(in.ConstInt)))
+		}
 		return w.constant(in.Const)
 	case ir.Sqrt:
 		return w.op("sqrt.rn.f32", a)
@@ -101,6 +112,14 @@ func (w *writer) arithmetic(in ir.Instr, a, b operand) operand {
 		return w.tanh(a)
 	case ir.Floor:
 		return w.op("cvt.rmi.f32.f32", a)
+	case ir.Abs:
+		return w.op("abs.f32", a)
+	case ir.Sin:
+		return w.sine(a, 0)
+	case ir.Cos:
+		return w.sine(a, 0.5)
+	case ir.Erf:
+		return w.erf(a)
 	case ir.Add:
 		return w.add(a, b)
 	case ir.Sub:
@@ -115,12 +134,34 @@ func (w *writer) arithmetic(in ir.Instr, a, b operand) operand {
 			w.rectified[larger] = a
 		}
 		return larger
+	case ir.Min:
+		return w.choose(w.test("setp.lt.f32", b, a), b, a)
 	case ir.Less:
 		return w.choose(w.test("setp.lt.f32", a, b), float(1), float(0))
 	case ir.Equal:
 		return w.choose(w.test("setp.eq.f32", a, b), float(1), float(0))
 	case ir.Gate:
 		return w.choose(w.test("setp.gt.f32", b, float(0)), a, float(0))
+	case ir.Select:
+		return w.op("selp.b32", b, c, w.test("setp.gt.f32", a, float(0)))
+	case ir.ToInt:
+		return w.toInt(a)
+	case ir.IntToFloat:
+		return w.toFloat(ir.Int32, a)
+	case ir.AddInt:
+		return w.op("add.s32", a, b)
+	case ir.SubInt:
+		return w.op("sub.s32", a, b)
+	case ir.MulInt:
+		return w.op("mul.lo.s32", a, b)
+	case ir.DivInt:
+		return w.floorDiv(a, b)
+	case ir.ModInt:
+		return w.op("sub.s32", a, w.op("mul.lo.s32", b, w.floorDiv(a, b)))
+	case ir.LessInt:
+		return w.choose(w.test("setp.lt.s32", a, b), float(1), float(0))
+	case ir.EqualInt:
+		return w.choose(w.test("setp.eq.s32", a, b), float(1), float(0))
 	default:
 		panic("codegen: no PTX for an opcode")
 	}

@@ -13,7 +13,7 @@ const (
 	Threads = 256
 )
 
-// Job is work for some blocks of a kernel: a Map, a Sum or an Increment.
+// Job is work for some blocks of a kernel: a Map or a Sum.
 type Job interface {
 	// write gets a register with the block's number within the job.
 	write(w *writer, block operand, c card) footprint

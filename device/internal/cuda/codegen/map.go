@@ -69,14 +69,3 @@ func lcm(a, b int) int {
 	}
 	return product / a
 }
-
-// Increment is the job of storing one more than an Int32 scalar.
-type Increment struct{ From, To uint64 }
-
-func (job Increment) write(w *writer, _ operand, _ card) footprint {
-	w.when(w.test("setp.eq.u32", w.thread(), "0"), func() {
-		old := w.op("ld.global.b32", memory(w.unique(job.From), 0))
-		w.emit(always, "st.global.b32", memory(w.unique(job.To), 0), w.plus(old, 1))
-	})
-	return footprint{blocks: 1}
-}

@@ -57,3 +57,48 @@ func (w *writer) tanh(x operand) operand {
 	far := w.fma(w.op("rcp.rn.f32", w.add(growth, float(1))), float(-2), float(1))
 	return w.choose(w.test("setp.ge.f32", size, float(0.5)), w.op("copysign.f32", x, far), near)
 }
+
+// erf is a ratio of polynomials, fitted up to 4. Before there, it has rounded to 1.
+func (w *writer) erf(x operand) operand {
+	square := w.mul(x, x)
+	above := w.polynomial(square, 1.1283791, 0.19354714, 0.053102005, 0.0038834296, 0.00028456716, 1.986757e-06)
+	below := w.polynomial(square, 1, 0.50485927, 0.11535085, 0.015207422, 0.0011855908, 3.741998e-05)
+	size := w.op("div.rn.f32", w.mul(w.op("abs.f32", x), above), below)
+	isOne := w.test("setp.gt.or.f32", size, float(1), w.test("setp.ge.f32", square, float(16)))
+	return w.op("copysign.f32", x, w.choose(isOne, float(1), size))
+}
+
+// sine is sin(x + phase π). It writes that angle as nπ + r, which makes it ±sin r.
+// The hardware's sine would have a small absolute error only, and only near 0.
+func (w *writer) sine(x operand, phase float32) operand {
+	n := w.variable(w.op("cvt.rni.f32.f32", w.fma(x, float(1/math.Pi), float(phase))))
+	multiple := w.sub(n, float(phase))
+	rest := x
+	for _, partOfPi := range []float32{0x1.921fb6p+1, -0x1.777a5cp-24, -0x1.ee59dap-49} {
+		rest = w.fma(multiple, float(-partOfPi), rest)
+	}
+	r := w.variable(rest)
+	w.when(w.test("setp.ge.f32", w.op("abs.f32", x), float(1<<17)), func() {
+		halfTurns := w.op64("fma.rn.f64", w.turns(x), double(2), double(float64(phase)))
+		w.emit(always, "cvt.rn.f32.f64", n, w.op64("cvt.rni.f64.f64", halfTurns))
+		w.emit(always, "cvt.rn.f32.f64", r, w.op64("mul.rn.f64", w.fraction(halfTurns), double(math.Pi)))
+	})
+	series := w.mul(r, w.polynomial(w.mul(r, r), 1, -0.16666658, 0.008333022, -0.00019806076, 2.5975212e-06))
+	return w.op("xor.b32", series, w.op("shl.b32", w.op("cvt.rni.s32.f32", n), "31"))
+}
+
+// turns is x/2π in float64, less nearly all its whole turns, however large x is. Each
+// part of 1/2π has 28 bits, so its product with x is exact.
+func (w *writer) turns(x operand) operand {
+	wide := w.op64("cvt.f64.f32", x)
+	total := double(0)
+	for _, part := range []float64{0x28BE60Dp-28, 0xB939105p-56, 0x4A7F09Dp-84, 0x5F47D4Dp-112, 0x377036Dp-140, 0x8A5664Fp-168, 0x10E4107p-196} {
+		total = w.op64("add.rn.f64", w.fraction(w.op64("mul.rn.f64", wide, double(part))), total)
+	}
+	return total
+}
+
+// fraction is a float64 less the nearest whole number.
+func (w *writer) fraction(x operand) operand {
+	return w.op64("sub.rn.f64", x, w.op64("cvt.rni.f64.f64", x))
+}

@@ -81,7 +81,7 @@ func (w *writer) toFloat(dtype ir.DType, raw operand) operand {
 	}
 }
 
-// store writes floats into an array of fp32 or bf16.
+// store writes floats into an array of fp32 or bf16, or integers into one of int32.
 func (w *writer) store(a Array, s span, elements int, values []operand) {
 	axes := a.Axes
 	if axes == nil {

@@ -14,8 +14,9 @@ type operand string
 // always is the guard of an instruction that has none.
 const always operand = ""
 
-func integer(n int) operand   { return operand(strconv.Itoa(n)) }
-func float(v float32) operand { return operand(fmt.Sprintf("0f%08X", math.Float32bits(v))) }
+func integer(n int) operand    { return operand(strconv.Itoa(n)) }
+func float(v float32) operand  { return operand(fmt.Sprintf("0f%08X", math.Float32bits(v))) }
+func double(v float64) operand { return operand(fmt.Sprintf("0d%016X", math.Float64bits(v))) }
 
 func memory(base operand, bytes int) operand {
 	return operand(fmt.Sprintf("[%s+%d]", base, bytes))

@@ -35,13 +35,14 @@ func (x isa) binaries() []binary {
 			zero := x.constant(0)
 			return x.choose(x.compare(zero, less, b), a, zero)
 		}},
+		{"Min", func(a, b vector) vector { return x.apply(VMINPS, a, b) }},
 		{"Div", arithmetic(VDIVPS)},
 		{"Less", indicator(less)},
 		{"Equal", indicator(equal)},
 	}
 }
 
-// pointwise emits a routine for each opcode that has operands, and one that copies.
+// pointwise emits a routine for each opcode that is worth one, and one that copies.
 func (x isa) pointwise() string {
 	list := "copy: " + x.elementwise("Copy", 1, cheap, func(v []vector) vector { return v[0] }) + ",\npointwise: [ir.OpcodeCount]pointwiseFunc{\n"
 	unary := func(name string, f func(a vector) vector) {
@@ -53,10 +54,15 @@ func (x isa) pointwise() string {
 	unary("Sigmoid", x.sigmoid)
 	unary("Tanh", x.tanh)
 	unary("Floor", func(a vector) vector { return x.round(a, down) })
+	unary("Abs", x.abs)
+	unary("Sin", func(a vector) vector { return x.sine(a, 0) })
+	unary("Cos", func(a vector) vector { return x.sine(a, 0.5) })
+	unary("Erf", x.erf)
 	for _, op := range x.binaries() {
 		list += fmt.Sprintf("ir.%s: %s,\n", op.name, x.elementwise(op.name, 2, cheap, func(v []vector) vector { return op.f(v[0], v[1]) }))
 	}
-	return list + "},\n"
+	selection := x.elementwise("Select", 3, cheap, func(v []vector) vector { return x.choose(x.compare(x.constant(0), less, v[0]), v[1], v[2]) })
+	return list + "},\nselection: " + selection + ",\n"
 }
 
 // pairs emits routines that do two instructions in one pass. Each rounds twice, as the two would.
@@ -188,4 +194,32 @@ func (x isa) tanh(a vector) vector {
 	square := x.apply(VMULPS, a, a)
 	near := x.apply(VMULPS, a, x.polynomial(square, 62./2835, -17./315, 2./15, -1./3, 1))
 	return x.choose(x.compare(square, less, x.constant(0.09)), near, far)
+}
+
+func (x isa) abs(a vector) vector { return x.apply(VANDPS, x.bits(math.MaxInt32), a) }
+
+// sine is sin(a + phase π). It writes that angle as nπ + r, which makes it ±sin r.
+// Three parts of π are too few for an angle of 2^17 or more, which it leaves as it is.
+func (x isa) sine(a vector, phase float32) vector {
+	n := x.round(x.polynomial(a, 1/math.Pi, phase), nearest)
+	multiple := x.apply(VSUBPS, x.constant(phase), n)
+	r := x.apply(VMOVAPS, a)
+	for _, partOfPi := range []float32{0x1.921fb6p+1, -0x1.777a5cp-24, -0x1.ee59dap-49} {
+		VFNMADD231PS(x.constant(partOfPi), multiple, r)
+	}
+	series := x.apply(VMULPS, r, x.polynomial(x.apply(VMULPS, r, r), 2.5975212e-06, -0.00019806076, 0.008333022, -0.16666658, 1))
+	signed := x.apply(VXORPS, x.apply(VPSLLD, Imm(31), x.apply(VCVTPS2DQ, n)), series)
+	return x.choose(x.compare(x.abs(a), less, x.constant(1<<17)), signed, a)
+}
+
+// erf is a ratio of polynomials, fitted up to 4. Before there, it has rounded to 1.
+func (x isa) erf(a vector) vector {
+	clamp := func(v vector, bound float32) vector {
+		return x.apply(VMINPS, x.apply(VMAXPS, v, x.constant(-bound)), x.constant(bound))
+	}
+	a = clamp(a, 4)
+	square := x.apply(VMULPS, a, a)
+	above := x.polynomial(square, 1.986757e-06, 0.00028456716, 0.0038834296, 0.053102005, 0.19354714, 1.1283791)
+	below := x.polynomial(square, 3.741998e-05, 0.0011855908, 0.015207422, 0.11535085, 0.50485927, 1)
+	return clamp(x.apply(VDIVPS, below, x.apply(VMULPS, a, above)), 1)
 }

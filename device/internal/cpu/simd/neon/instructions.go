@@ -29,6 +29,7 @@ var (
 	fcmeq  = instruction{0x4E20E400, "fcmeq" + threeWords}
 	fcmgt  = instruction{0x6EA0E400, "fcmgt" + threeWords}
 	fneg   = instruction{0x6EA0F800, "fneg" + twoWords}
+	fabs   = instruction{0x4EA0F800, "fabs" + twoWords}
 	fsqrt  = instruction{0x6EA1F800, "fsqrt" + twoWords}
 	frintn = instruction{0x4E218800, "frintn" + twoWords} // rounds to nearest
 	frintm = instruction{0x4E219800, "frintm" + twoWords} // rounds down

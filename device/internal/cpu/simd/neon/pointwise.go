@@ -20,6 +20,10 @@ var unaries = []unary{
 	{"Sigmoid", (*routine).sigmoid},
 	{"Tanh", (*routine).tanh},
 	{"Floor", func(r *routine, a *vector) *vector { return r.apply(frintm, a) }},
+	{"Abs", func(r *routine, a *vector) *vector { return r.apply(fabs, a) }},
+	{"Sin", func(r *routine, a *vector) *vector { return r.sine(a, 0) }},
+	{"Cos", func(r *routine, a *vector) *vector { return r.sine(a, 0.5) }},
+	{"Erf", (*routine).erf},
 }
 
 type binary struct {
@@ -35,12 +39,13 @@ var binaries = []binary{
 	// fmax would let a NaN in b through.
 	{"Max", func(r *routine, a, b *vector) *vector { return r.choose(r.apply(fcmgt, b, a), b, a) }},
 	{"Gate", func(r *routine, a, b *vector) *vector { return r.apply(and, r.apply(fcmgt, b, r.constant(0)), a) }},
+	{"Min", func(r *routine, a, b *vector) *vector { return r.choose(r.apply(fcmgt, a, b), b, a) }},
 	{"Div", func(r *routine, a, b *vector) *vector { return r.apply(fdiv, a, b) }},
 	{"Less", func(r *routine, a, b *vector) *vector { return r.apply(and, r.apply(fcmgt, b, a), r.constant(1)) }},
 	{"Equal", func(r *routine, a, b *vector) *vector { return r.apply(and, r.apply(fcmeq, a, b), r.constant(1)) }},
 }
 
-// pointwise emits a routine for each opcode that has operands, and one that copies.
+// pointwise emits a routine for each opcode that is worth one, and one that copies.
 func pointwise() string {
 	list := "copy: " + elementwise("Copy", 1, cheap, func(_ *routine, v []*vector) *vector { return v[0] }) +
 		",\npointwise: [ir.OpcodeCount]pointwiseFunc{\n"
@@ -50,7 +55,10 @@ func pointwise() string {
 	for _, op := range binaries {
 		list += fmt.Sprintf("ir.%s: %s,\n", op.name, elementwise(op.name, 2, cheap, func(r *routine, v []*vector) *vector { return op.f(r, v[0], v[1]) }))
 	}
-	return list + "},\n"
+	selection := elementwise("Select", 3, cheap, func(r *routine, v []*vector) *vector {
+		return r.choose(r.apply(fcmgt, v[0], r.constant(0)), v[1], v[2])
+	})
+	return list + "},\nselection: " + selection + ",\n"
 }
 
 // pairs emits routines that do two instructions in one pass. Each rounds twice, as the two would.
@@ -158,4 +166,30 @@ func (r *routine) tanh(a *vector) *vector {
 	square := r.apply(fmul, a, a)
 	near := r.apply(fmul, a, r.polynomial(square, 62./2835, -17./315, 2./15, -1./3, 1))
 	return r.choose(r.apply(fcmgt, r.constant(0.09), square), near, far)
+}
+
+// sine is sin(a + phase π). It writes that angle as nπ + rest, which makes it ±sin rest.
+// Three parts of π are too few for an angle of 2^17 or more, which it leaves as it is.
+func (r *routine) sine(a *vector, phase float32) *vector {
+	n := r.apply(frintn, r.polynomial(a, 1/math.Pi, phase))
+	multiple := r.apply(fsub, n, r.constant(phase))
+	rest := r.move(new(vector), a)
+	for _, partOfPi := range []float32{0x1.921fb6p+1, -0x1.777a5cp-24, -0x1.ee59dap-49} {
+		r.into(fmls, rest, multiple, r.constant(partOfPi))
+	}
+	series := r.apply(fmul, rest, r.polynomial(r.apply(fmul, rest, rest), 2.5975212e-06, -0.00019806076, 0.008333022, -0.16666658, 1))
+	signed := r.apply(eor, series, r.apply(shl(31), r.apply(fcvtzs, n)))
+	return r.choose(r.apply(fcmgt, r.constant(1<<17), r.apply(fabs, a)), signed, a)
+}
+
+// erf is a ratio of polynomials, fitted up to 4. Before there, it has rounded to 1.
+func (r *routine) erf(a *vector) *vector {
+	clamp := func(v *vector, bound float32) *vector {
+		return r.apply(fmin, r.apply(fmax, v, r.constant(-bound)), r.constant(bound))
+	}
+	a = clamp(a, 4)
+	square := r.apply(fmul, a, a)
+	above := r.polynomial(square, 1.986757e-06, 0.00028456716, 0.0038834296, 0.053102005, 0.19354714, 1.1283791)
+	below := r.polynomial(square, 3.741998e-05, 0.0011855908, 0.015207422, 0.11535085, 0.50485927, 1)
+	return clamp(r.apply(fdiv, r.apply(fmul, a, above), below), 1)
 }
