@@ -16,6 +16,7 @@ func init() {
 	operations["Div"] = binaryOperation(Value.Div, "Div")
 	operations["Max"] = binaryOperation(Value.Max, "Max")
 	operations["Min"] = binaryOperation(Value.Min, "Min")
+	operations["Pow"] = binaryOperation(Value.Pow, "Pow")
 	operations["Select"] = operation{replay: func(r replaying) Value { return Select(r.arg(0), r.arg(1), r.arg(2)) }, isElementwise: true}
 	operations["Less"] = binaryOperation(Value.Less, "")
 	operations["Equal"] = binaryOperation(Value.Equal, "")
@@ -85,6 +86,20 @@ func (x Value) Min(z Value) Value {
 	return pointwise("Min", ir.Min, []Value{x, z}, func(_, dy Value) []Value {
 		dz := dy.gate(z.Less(x))
 		return []Value{dy.Sub(dz), dz}
+	})
+}
+
+// Pow is x to the power z. A negative x needs a whole z, and otherwise gives NaN.
+func (x Value) Pow(z Value) Value {
+	return pointwise("Pow", ir.Pow, []Value{x, z}, func(y, dy Value) []Value {
+		zero, one := x.graph.Const(0), x.graph.Const(1)
+		if power, ok := z.constant(); ok && power != 0 {
+			return []Value{dy.Mul(x.Pow(x.graph.Const(float64(power) - 1))).Mul(z), {}}
+		}
+		// x^0 and 0^z are constant, where the formulas would multiply 0 by an infinity.
+		xIsZero := x.Equal(zero)
+		base := Select(xIsZero.Mul(z.Equal(zero)), one, x)
+		return []Value{dy.Mul(base.Pow(z.Shift(-1))).Mul(z), dy.Mul(y).Mul(Select(xIsZero, one, x).Log())}
 	})
 }
 

@@ -29,6 +29,7 @@ const (
 	Sub
 	Mul
 	Div
+	Pow
 	Max // a NaN in a survives, and one in b does not
 	Min // likewise
 	Less
@@ -71,6 +72,7 @@ var definitions = [OpcodeCount]definition{
 	Sub:    binary(func(a, b float64) float64 { return a - b }),
 	Mul:    binary(func(a, b float64) float64 { return a * b }),
 	Div:    binary(func(a, b float64) float64 { return a / b }),
+	Pow:    binary(math.Pow),
 	Max:    binary(func(a, b float64) float64 { return choose(b > a, b, a) }),
 	Min:    binary(func(a, b float64) float64 { return choose(b < a, b, a) }),
 	Less:   binary(less),

@@ -30,7 +30,12 @@ func pointwiseCases() []Case {
 		unary("sin", value.Sin, scaled(9, 7, 19)),
 		unary("cos", value.Cos, scaled(9, 7, 19)),
 		unary("erf", value.Erf, scaled(2, 7, 19)),
+		unary("constant powers", func(x value) value {
+			g := x.Graph()
+			return x.Pow(g.Const(3)).Add(x.Pow(g.Const(5))).Add(x.Pow(g.Const(0)))
+		}, normal(5, 27)),
 		forward("large angles", func(_ graph, in values) values { return values{in[0].Sin(), in[0].Cos()} }, scaled(3e5, 3, 45)),
+		binary("pow", value.Pow, positive(9, 31), normal(31)),
 		binary("min", value.Min, normal(9, 31), normal(31)),
 		single("select", func(in values) value { return engine.Select(in[0], in[1], in[2]) }, normal(9, 1), normal(9, 31), normal(31)),
 		single("select beside NaN and infinity", func(in values) value {

@@ -128,6 +128,8 @@ func (w *writer) arithmetic(in ir.Instr, a, b, c operand) operand {
 		return w.mul(a, b)
 	case ir.Div:
 		return w.op("div.rn.f32", a, b)
+	case ir.Pow:
+		return w.pow(a, b)
 	case ir.Max:
 		larger := w.choose(w.test("setp.gt.f32", b, a), b, a)
 		if b == w.constant(0) {

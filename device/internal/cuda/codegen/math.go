@@ -102,3 +102,43 @@ func (w *writer) turns(x operand) operand {
 func (w *writer) fraction(x operand) operand {
 	return w.op64("sub.rn.f64", x, w.op64("cvt.rni.f64.f64", x))
 }
+
+// pow is 2^(y log2 |x|), with the special cases of C's pow. That exponent is a float64,
+// since its absolute error is the result's relative error.
+func (w *writer) pow(x, y operand) operand {
+	size := w.op("abs.f32", x)
+	exponent := w.op64("mul.rn.f64", w.op64("cvt.f64.f32", y), w.log2(size))
+	exponent = w.op64("min.f64", w.op64("max.f64", exponent, double(-200)), double(200))
+	biased := w.op("add.s32", w.op("cvt.rni.s32.f64", exponent), "1023")
+	scale := w.op64("shl.b64", w.op64("cvt.u64.u32", biased), "52")
+	mantissa := w.op("ex2.approx.f32", w.op("cvt.rn.f32.f64", w.fraction(exponent)))
+	result := w.op("cvt.rn.f32.f64", w.op64("mul.rn.f64", w.op64("cvt.f64.f32", mantissa), scale))
+	result = w.choose(w.test("setp.eq.f32", size, float(1)), float(1), result)
+
+	isWhole := w.test("setp.eq.f32", w.op("cvt.rmi.f32.f32", y), y)
+	half := w.mul(y, float(0.5))
+	isOdd := w.test("setp.ne.and.f32", w.op("cvt.rmi.f32.f32", half), half, isWhole)
+	result = w.choose(isOdd, w.op("copysign.f32", x, result), result)
+
+	isNegative := w.test("setp.lt.and.f32", x, float(0), w.test("setp.ge.f32", x, float(-math.MaxFloat32)))
+	isNaN := w.test("setp.nan.or.f32", x, y, w.test("and.pred", isNegative, w.test("not.pred", isWhole)))
+	result = w.choose(isNaN, float(float32(math.NaN())), result)
+	isOne := w.test("setp.eq.or.f32", x, float(1), w.test("setp.eq.f32", y, float(0)))
+	return w.choose(isOne, float(1), result)
+}
+
+// log2 gives a float64. It writes x as 2^e m with m near 1, and uses log m = 2 atanh((m-1)/(m+1)).
+func (w *writer) log2(x operand) operand {
+	wide := w.op64("cvt.f64.f32", x)
+	e := w.op64("shr.s64", w.op64("sub.s64", wide, integer(int(math.Float64bits(math.Sqrt2/2)))), "52")
+	m := w.op64("sub.s64", wide, w.op64("shl.b64", e, "52"))
+	s := w.op64("div.rn.f64", w.op64("sub.rn.f64", m, double(1)), w.op64("add.rn.f64", m, double(1)))
+	square := w.op64("mul.rn.f64", s, s)
+	series := double(2 * math.Log2E / 13)
+	for power := 11.; power > 0; power -= 2 {
+		series = w.op64("fma.rn.f64", square, series, double(2*math.Log2E/power))
+	}
+	finite := w.op64("fma.rn.f64", s, series, w.op64("cvt.rn.f64.s64", e))
+	result := w.op64("selp.f64", double(math.Inf(-1)), finite, w.test("setp.eq.f32", x, float(0)))
+	return w.op64("selp.f64", wide, result, w.test("setp.gt.f32", x, float(math.MaxFloat32)))
+}
