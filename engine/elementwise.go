@@ -67,6 +67,9 @@ func elementwise(name string, in ir.Instr, operands []operand, rule gradientRule
 	})
 }
 
+// maxMultipliedPower is the highest constant power that is computed by multiplying.
+const maxMultipliedPower = 4
+
 // simplified is a cheaper form of an op whose last argument is a constant, or nil.
 func (g *Graph) simplified(opcode ir.Opcode, shape ir.Shape, args []Value) *node {
 	a, aKnown := args[0].constant()
@@ -75,6 +78,12 @@ func (g *Graph) simplified(opcode ir.Opcode, shape ir.Shape, args []Value) *node
 	case opcode == ir.Mul && aKnown && bKnown:
 		// The chain rule starts with several of these, each of which would otherwise be a launch.
 		return g.literal(ir.Instr{Opcode: ir.Const, Const: a * b}, shape)
+	case opcode == ir.Pow && bKnown && b >= 1 && b <= maxMultipliedPower && b == float32(int(b)):
+		var products []ir.Instr
+		for previous := range int(b) - 1 {
+			products = append(products, ir.Instr{Opcode: ir.Mul, A: previous})
+		}
+		return g.mapped(shape, reading(Float32, args[0]), products...)
 	default:
 		return nil
 	}
