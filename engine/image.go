@@ -11,9 +11,7 @@ import (
 
 func init() {
 	operations["MaxPool"] = operation{
-		replay: func(r replaying) Value {
-			return r.arg(0).MaxPool(r.int(0), PoolOptions{Stride: r.int(1), Pad: r.int(2)})
-		},
+		replay: func(r replaying) Value { return r.arg(0).MaxPool(r.int(0), r.poolOptions()) },
 		follow: alongFirstAxis,
 	}
 	operations["LRN"] = operation{
@@ -27,23 +25,49 @@ func init() {
 	operations["Warp"] = operation{replay: replayBinary(Value.Warp), follow: alongFirstAxis}
 }
 
-// PoolOptions shape a pooling.
+// PoolOptions shape a pooling. A list has a number for the height and one for the width,
+// and is given in place of the number that stands for both.
 type PoolOptions struct {
 	Stride int // 0 means the window's size
 	Pad    int // at most half the window's size
+	Width  int // of a window that is not square
+
+	Strides, Pads []int
+}
+
+// window checks the options of a window of some height.
+func (o PoolOptions) window(height int) (ir.Window, error) {
+	r := optionReader{axes: 2}
+	w := ir.Window{
+		Height: height, Width: cmp.Or(o.Width, height), Dilation: ir.YX{Y: 1, X: 1},
+		Stride: r.read("Stride", o.Stride, "Strides", o.Strides, 1),
+		Pad:    r.read("Pad", o.Pad, "Pads", o.Pads, 0),
+	}
+	if o.Stride == 0 && len(o.Strides) == 0 {
+		w.Stride = ir.YX{Y: w.Height, X: w.Width}
+	}
+	if r.err == nil && min(w.Height, w.Width) > 0 && (2*w.Pad.Y > w.Height || 2*w.Pad.X > w.Width) {
+		return w, fmt.Errorf("padding %dx%d is more than half the window", w.Pad.Y, w.Pad.X)
+	}
+	return w, r.err
+}
+
+func (r replaying) poolOptions() PoolOptions {
+	if len(r.Ints) == 3 { // as older models hold it
+		return PoolOptions{Stride: r.int(1), Pad: r.int(2)}
+	}
+	return PoolOptions{Width: r.int(1), Strides: r.pair(2), Pads: r.pair(4)}
 }
 
 // MaxPool takes the largest of each size by size window of images [N,H,W,C].
 func (x Value) MaxPool(size int, opts PoolOptions) Value {
-	return apply(call{Op: "MaxPool", Ints: []int{size, opts.Stride, opts.Pad}}, []Value{x}, func(g *Graph) (*node, error) {
-		if err := needFloats([]Value{x}, 4); err != nil {
+	window, optionErr := opts.window(size)
+	ints := []int{window.Height, window.Width, window.Stride.Y, window.Stride.X, window.Pad.Y, window.Pad.X}
+	return apply(call{Op: "MaxPool", Ints: ints}, []Value{x}, func(g *Graph) (*node, error) {
+		if err := cmp.Or(needFloats([]Value{x}, 4), optionErr); err != nil {
 			return nil, err
 		}
-		if 2*opts.Pad > size {
-			return nil, fmt.Errorf("padding %d is more than half the window", opts.Pad)
-		}
-		window := ir.Window{Height: size, Width: size, Stride: cmp.Or(opts.Stride, size), Pad: opts.Pad}
-		shape, err := slide(window, x.shape(), x.Dim(3))
+		shape, err := slide(window, window.Pad, x.shape(), x.Dim(3))
 		if err != nil {
 			return nil, err
 		}

@@ -3,13 +3,18 @@
 #include "product.cuh"
 #include "window.cuh"
 
+struct YX {
+    int y, x;
+};
+
 // A window of taps that slides over `in` to make `out`.
 struct Conv {
     Plane in, out;
     int taps_down;
     Divisor taps_across;
     Divisor channels, filters;  // of one group
-    int images, stride, pad_top, pad_left;
+    int images;
+    YX stride, dilation, pad;
 
     INLINE int all_channels() const { return channels.value * gridDim.z; }
     INLINE int all_filters() const { return filters.value * gridDim.z; }
@@ -58,14 +63,16 @@ struct Patches {
     INLINE Corner row(int i) const {
         constexpr unsigned below_any_image = 1u << 31;
         Pixel p = conv.out.pixel(i);
-        unsigned y = p.y * conv.stride - conv.pad_top;
-        unsigned x = p.x * conv.stride - conv.pad_left;
+        unsigned y = p.y * conv.stride.y - conv.pad.y;
+        unsigned x = p.x * conv.stride.x - conv.pad.x;
         return {offset(p.image * unsigned(conv.in.height.value) + y, x), p.image < conv.images ? y : below_any_image, x};
     }
 
     INLINE Reach column(int j) const {
-        auto [y, x, channel] = conv.tap(j);
-        unsigned height = y < unsigned(conv.taps_down) ? conv.in.height.value : 0;
+        auto [ky, kx, channel] = conv.tap(j);
+        unsigned height = ky < unsigned(conv.taps_down) ? conv.in.height.value : 0;
+        unsigned y = ky * conv.dilation.y;
+        unsigned x = kx * conv.dilation.x;
         return {offset(y, x) + channel, y, x, height, unsigned(conv.in.width.value)};
     }
 
@@ -89,8 +96,14 @@ INLINE void filter_grad(Array x, Array dy, const Conv& conv) {
     multiply<Tile, MNMajor, MNMajor>(Patches(conv, x), group_columns(conv, dy, size.k), size);
 }
 
-// Pixels of x that lie `stride` apart are read through the same taps, which also lie
-// `stride` apart. The gradient of each such lattice is a convolution of dy with those
+// What all the lattices of a convolution have in common.
+struct Spacing {
+    YX dilation;  // between the pixels of dy that neighbouring taps read
+    YX taps;      // between those taps, in the whole filter
+};
+
+// Pixels of x that lie `stride` apart are read through the same taps, which are
+// evenly spaced. The gradient of each such lattice is a convolution of dy with those
 // taps alone, in reverse and with stride 1, so nothing is multiplied by a gap.
 struct Lattice {
     Plane pixels;
@@ -100,14 +113,14 @@ struct Lattice {
     int last_tap;  // in the whole filter
 
     // That convolution, in which channels and filters change places.
-    INLINE Conv gradient_of(const Conv& conv) const {
-        return {conv.out, pixels, taps_down, taps_across, conv.filters, conv.channels, conv.images, 1, pad_top, pad_left};
+    INLINE Conv gradient_of(const Conv& conv, YX dilation) const {
+        return {conv.out, pixels, taps_down, taps_across, conv.filters, conv.channels, conv.images, {1, 1}, dilation, {pad_top, pad_left}};
     }
 
     // The number in x of the lattice's pixel i.
     INLINE int pixel_in(const Conv& conv, int i) const {
         Pixel p = pixels.pixel(i);
-        return conv.in.index(p.image, first_y + p.y * conv.stride, first_x + p.x * conv.stride);
+        return conv.in.index(p.image, first_y + p.y * conv.stride.y, first_x + p.x * conv.stride.x);
     }
 };
 
@@ -116,46 +129,51 @@ struct ReversedTaps {
     static constexpr bool repeats = false;
     Conv conv;
     Lattice lattice;
+    Spacing spacing;
     Array data;
     int period;
 
-    INLINE ReversedTaps(const Conv& conv, const Lattice& lattice, Array filter)
-        : conv(conv), lattice(lattice), data(filter + conv.filters.value * blockIdx.z), period(conv.filters.value) {}
+    INLINE ReversedTaps(const Conv& conv, const Lattice& lattice, Spacing spacing, Array filter)
+        : conv(conv), lattice(lattice), spacing(spacing), data(filter + conv.filters.value * blockIdx.z), period(conv.filters.value) {}
 
     INLINE Element row(unsigned i) const { return {i * conv.all_filters(), i < unsigned(conv.channels.value)}; }
 
     INLINE Element column(int j) const {
-        auto [y, x, filter] = lattice.gradient_of(conv).tap(j);
-        unsigned tap = lattice.last_tap - (y * conv.taps_across.value + x) * conv.stride;
+        auto [y, x, filter] = lattice.gradient_of(conv, spacing.dilation).tap(j);
+        unsigned tap = lattice.last_tap - y * spacing.taps.y - x * spacing.taps.x;
         return {tap * (conv.channels.value * conv.all_filters()) + filter, y < unsigned(lattice.taps_down)};
     }
 };
 
 // The lattices take turns along blockIdx.x, so blocks that read the same part of dy run together.
 template <class Tile>
-INLINE void input_grad(Array dy, Array filter, const Conv& conv, const Lattice* lattices, Divisor count) {
+INLINE void input_grad(Array dy, Array filter, const Conv& conv, const Lattice* lattices, Divisor count, Spacing spacing) {
     auto [tile, which] = count.divide(blockIdx.x);
     const Lattice& lattice = lattices[which];
-    Conv gradient = lattice.gradient_of(conv);
+    Conv gradient = lattice.gradient_of(conv, spacing.dilation);
     Share<Tile> share({gradient.out_pixels(), conv.channels.value, gradient.patch_size()}, tile);
     if (share.top >= share.size.m) return;  // the grid is that of the largest lattice
-    share.template multiply<KMajor, KMajor>(Patches(gradient, dy), ReversedTaps(conv, lattice, filter));
+    share.template multiply<KMajor, KMajor>(Patches(gradient, dy), ReversedTaps(conv, lattice, spacing, filter));
     share.finish(conv.in.index(conv.images, 0, 0), [&](int row) { return lattice.pixel_in(conv, row); });
 }
 
 // A Conv arrives as parameters, which the main loop reads without giving them registers.
-#define CONV_PARAMETERS                                                                        \
-    Divisor in_height, Divisor in_width, Divisor out_height, Divisor out_width, int taps_down, \
-        Divisor taps_across, Divisor channels, Divisor filters, int images, int stride, int pad
-#define CONV_OF_PARAMETERS \
-    Conv{{in_height, in_width}, {out_height, out_width}, taps_down, taps_across, channels, filters, images, stride, pad, pad}
+#define CONV_PARAMETERS                                                                                  \
+    Divisor in_height, Divisor in_width, Divisor out_height, Divisor out_width, int taps_down,           \
+        Divisor taps_across, Divisor channels, Divisor filters, int images, int stride_y, int stride_x, \
+        int dilation_y, int dilation_x, int pad_top, int pad_left
+#define CONV_OF_PARAMETERS                                                                                  \
+    Conv{{in_height, in_width}, {out_height, out_width}, taps_down, taps_across, channels, filters, images, \
+         {stride_y, stride_x}, {dilation_y, dilation_x}, {pad_top, pad_left}}
 
 #define CONV(name, Tile, body) \
     PRODUCT_KERNEL name(Array a, Array b, CONV_PARAMETERS) { body<Tile>(a, b, CONV_OF_PARAMETERS); }
 
-#define INPUT_GRAD(name, Tile, ...)                                                                                     \
-    PRODUCT_KERNEL name(Array dy, Array filter, CONV_PARAMETERS, const Lattice* __restrict__ lattices, Divisor count) { \
-        input_grad<Tile>(dy, filter, CONV_OF_PARAMETERS, lattices, count);                                              \
+#define INPUT_GRAD(name, Tile, ...)                                                                                   \
+    PRODUCT_KERNEL name(Array dy, Array filter, CONV_PARAMETERS, const Lattice* __restrict__ lattices, Divisor count, \
+                        int dy_down, int dy_across, int filter_down, int filter_across) {                             \
+        Spacing spacing{{dy_down, dy_across}, {filter_down, filter_across}};                                          \
+        input_grad<Tile>(dy, filter, CONV_OF_PARAMETERS, lattices, count, spacing);                                   \
     }
 
 FOR_IMAGE_TILES(CONV, conv_forward, forward)

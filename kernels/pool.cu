@@ -18,7 +18,7 @@ struct Pooling {
     INLINE Maxima largest(int y, int x, Read read, int corner, int row_pitch, int pitch) const {
         constexpr int batch = 3;  // loads in flight, enough for a row of the usual windows
         const Window& w = window;
-        int top = w.start(y), left = w.start(x);
+        int top = w.top(y), left = w.left(x);
         int first_y = max(0, -top), last_y = min(w.height.value, w.in.height.value - top) - 1;
         int first_x = max(0, -left), last_x = min(w.width.value, w.in.width.value - left) - 1;
 
@@ -57,29 +57,30 @@ struct Pooling {
         constexpr int batch = 2;  // windows at once
         const Window& w = window;
         Pixel p = w.in.pixel(pixel);
-        int last_y = min(w.stride.divide(p.y + w.pad).quotient, w.out.height.value - 1);
-        int last_x = min(w.stride.divide(p.x + w.pad).quotient, w.out.width.value - 1);
+        int last_y = min(w.stride_y.divide(p.y + w.pad_top).quotient, w.out.height.value - 1);
+        int last_x = min(w.stride_x.divide(p.x + w.pad_left).quotient, w.out.width.value - 1);
         // Past these taps, a window would lie outside the output or miss the pixel.
-        int end_y = min(w.height.value, p.y + w.pad + 1), end_x = min(w.width.value, p.x + w.pad + 1);
-        int first_x = p.x - w.start(last_x);
+        int end_y = min(w.height.value, p.y + w.pad_top + 1);
+        int end_x = min(w.width.value, p.x + w.pad_left + 1);
+        int first_x = p.x - w.left(last_x);
 
         Quad total{};
         int row = w.out.index(p.image, last_y, last_x) * channels + channel;
 #pragma unroll 1
-        for (int ky = p.y - w.start(last_y); ky < end_y; ky += w.stride.value) {
+        for (int ky = p.y - w.top(last_y); ky < end_y; ky += w.stride_y.value) {
             int at = row;
 #pragma unroll 1
-            for (int kx = first_x; kx < end_x; kx += batch * w.stride.value) {
+            for (int kx = first_x; kx < end_x; kx += batch * w.stride_x.value) {
                 Quad winner[batch], d[batch];
 #pragma unroll
                 for (int j = 0; j < batch; j++) {
-                    int count = kx + j * w.stride.value < end_x ? channels - channel : 0;
+                    int count = kx + j * w.stride_x.value < end_x ? channels - channel : 0;
                     winner[j] = taps(at - j * channels, count);
                     d[j] = dy(at - j * channels, count);
                 }
 #pragma unroll
                 for (int j = 0; j < batch; j++) {
-                    float tap = ky * w.width.value + kx + j * w.stride.value;
+                    float tap = ky * w.width.value + kx + j * w.stride_x.value;
                     total = each([&](int c) { return winner[j][c] == tap ? total[c] + d[j][c] : total[c]; });
                 }
                 at -= batch * channels;
@@ -108,7 +109,7 @@ KERNEL(flat_threads) max_pool(Array x, const Pooling* pooling, Array y, Array ta
     int pixel = index.quotient, channel = 4 * index.remainder;
     __builtin_assume(channel < pool.channels);
     Pixel p = w.out.pixel(pixel);
-    int corner = w.in.index(p.image, w.start(p.y), w.start(p.x)) * pool.channels + channel;
+    int corner = w.in.index(p.image, w.top(p.y), w.left(p.x)) * pool.channels + channel;
     auto largest = [&](auto read) {
         auto tap = [&](int at) { return read(at, pool.channels - channel); };
         return pool.largest(p.y, p.x, tap, corner, w.in.width.value * pool.channels, pool.channels);
@@ -143,7 +144,7 @@ KERNEL(flat_threads) lrn_max_pool(Array x, const Pooling* pooling, Array y, Arra
     Division block = patch.slices.divide(blockIdx.x), thread = patch.quads.divide(threadIdx.x);
     Pixel tile = patch.tiles.pixel(block.quotient);
     int first_y = tile.y * patch.out_height, first_x = tile.x * patch.out_width.value;
-    int top = w.start(first_y), left = w.start(first_x);
+    int top = w.top(first_y), left = w.left(first_x);
     int channel = 4 * (block.remainder * patch.quads.value + thread.remainder);
     int first = channel < pool.channels ? thread.quotient : INT32_MAX, step = patch.quads.divide(blockDim.x).quotient;
     int pitch = 4 * patch.quads.value;
@@ -179,7 +180,7 @@ KERNEL(flat_threads) lrn_max_pool(Array x, const Pooling* pooling, Array y, Arra
         auto [row, column] = patch.out_width.divide(i);
         int oy = first_y + row, ox = first_x + column;
         if (ox >= w.out.width.value) continue;
-        int corner = (row * row_pitch + column * pitch) * w.stride.value;
+        int corner = row * w.stride_y.value * row_pitch + column * w.stride_x.value * pitch;
         pool.store(pool.largest(oy, ox, tap, corner, row_pitch, pitch), y, taps, w.out.index(tile.image, oy, ox), channel);
     }
 }

@@ -25,13 +25,14 @@ struct Plane {
 // A window that slides over `in` to make `out`.
 struct Window {
     Plane in, out;
-    Divisor height, width, stride;
-    int pad, images;
+    Divisor height, width, stride_y, stride_x;
+    int pad_top, pad_left, images;
 
     INLINE int taps() const { return height.value * width.value; }
     INLINE int in_pixels() const { return in.index(images, 0, 0); }
     INLINE int out_pixels() const { return out.index(images, 0, 0); }
 
-    // Where the window of output coordinate o starts in the input.
-    INLINE int start(int o) const { return o * stride.value - pad; }
+    // Where the window of an output row or column starts in the input.
+    INLINE int top(int y) const { return y * stride_y.value - pad_top; }
+    INLINE int left(int x) const { return x * stride_x.value - pad_left; }
 };

@@ -2,13 +2,6 @@ package layers
 
 import "github.com/origo/origo/engine"
 
-// ConvWithoutBias is [Conv] with the parameter name.weight alone, for use ahead
-// of [BatchNorm], which would cancel a bias.
-func ConvWithoutBias(x engine.Value, name string, outputs, size int, opts engine.ConvOptions) engine.Value {
-	inputs := x.Dim(-1) / max(1, opts.Groups)
-	return x.Conv(x.Graph().Param(name+".weight", scaled(inputs*size*size), outputs, inputs, size, size), opts)
-}
-
 // InceptionWidths are the numbers of filters in an [Inception] block, in the
 // order of GoogLeNet's table. Its first block is {64, 96, 128, 16, 32, 32}.
 type InceptionWidths struct {

@@ -26,14 +26,6 @@ func withLast(x engine.Value, last int) []int {
 	return append(shape[:max(0, len(shape)-1)], last)
 }
 
-// Conv convolves images [N,H,W,C] with square filters, with the parameters
-// name.weight [outputs, C/groups, size, size] and name.bias.
-func Conv(x engine.Value, name string, outputs, size int, opts engine.ConvOptions, options ...Option) engine.Value {
-	inputs := x.Dim(-1) / max(1, opts.Groups)
-	p := paramsOf(name, scaled(inputs*size*size), options)
-	return p.addBias(x.Conv(p.weight(x.Graph(), outputs, inputs, size, size), opts))
-}
-
 // Flatten makes each item a row. Images are laid out channel by channel, as
 // PyTorch flattens them, so that the next layer's weights mean the same in both.
 func Flatten(x engine.Value) engine.Value {

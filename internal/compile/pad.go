@@ -26,8 +26,12 @@ var operandBytes = map[backend.Precision]int{backend.TF32: 4, backend.BF16: 2}
 func (n *Node) paddedChannels(elementBytes int) int {
 	x, taps := n.inputs[0].Shape, n.Window.Height*n.Window.Width
 	channels := x[3] / n.Groups
-	height, width := n.Window.Output(x[1], x[2])
-	bytes, elements := channels*elementBytes, x[0]*height*width*taps*x[3]
+	y := n.Shape
+	if n.Kind == ir.ConvFilterGrad {
+		y = n.inputs[1].Shape
+	}
+	bytes := channels * elementBytes
+	elements := y[:3].Len() * taps * x[3]
 	isOnePiece := wholePiece%bytes == 0
 	if elements == 0 || bytes%smallestPiece == 0 && (isOnePiece || elements < fewElements) {
 		return channels

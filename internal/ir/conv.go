@@ -9,7 +9,7 @@ var Conv = define(Descriptor{
 	Inputs: everywhere(BF16Required), Results: everywhere(BF16Preferred),
 })
 
-// ConvInputGrad: dy, filter -> dx.
+// ConvInputGrad: dy, filter -> dx. It is also the transposed convolution.
 var ConvInputGrad = define(Descriptor{
 	Name: "ConvInputGrad", HasEpilogue: true, Axes: axes([]int{0, Absent, 0}),
 	Inputs: everywhere(BF16Required), Results: everywhere(BF16Preferred),
@@ -20,11 +20,3 @@ var ConvFilterGrad = define(Descriptor{
 	Name: "ConvFilterGrad", HasEpilogue: true, Axes: axes([]int{0, 0, Absent}),
 	Inputs: everywhere(BF16Required),
 })
-
-// Window is the sliding window of a convolution or a pooling.
-type Window struct{ Height, Width, Stride, Pad int }
-
-// Output is the height and width that the window makes of an image.
-func (w Window) Output(height, width int) (int, int) {
-	return (height+2*w.Pad-w.Height)/w.Stride + 1, (width+2*w.Pad-w.Width)/w.Stride + 1
-}

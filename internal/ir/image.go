@@ -1,7 +1,7 @@
 package ir
 
 // MaxPool: x[N,H,W,C] -> y[N,OH,OW,C], tap[N,OH,OW,C]. tap is the float
-// ky*Window.Width+kx of the first largest element; padding never wins.
+// ky*Window.Width+kx of the first largest element; padding never wins. The window has no dilation.
 // A window that holds NaN gives NaN, and any tap.
 var MaxPool = define(Descriptor{
 	Name: "MaxPool", Axes: shared(0),

@@ -1,7 +1,6 @@
 package onnx
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -12,24 +11,13 @@ func init() {
 	translations["Crop"] = translation{emit: (*translator).crop}
 }
 
-func window(height, width, stride, pad int) []message {
-	return []message{
-		intsAttribute("kernel_shape", height, width),
-		intsAttribute("strides", stride, stride),
-		intsAttribute("pads", pad, pad, pad, pad),
-	}
-}
-
-// conv convolves x with weights: a filter, and perhaps a bias.
-func (t *translator) conv(c *Call, x value, weights []string) value {
-	filter := c.Args[1].Shape
-	attributes := append(window(filter[2].Fixed, filter[3].Fixed, cmp.Or(c.int(0), 1), c.int(1)), intAttribute("group", cmp.Or(c.int(2), 1)))
-	return held(t.node("Conv", append([]string{t.in(x, nchw)}, weights...), attributes...), c.Shape, nchw)
-}
-
 func (t *translator) maxPool(c *Call) value {
-	x, size := t.in(t.value(c.Args[0]), nchw), c.int(0)
-	return held(t.node("MaxPool", []string{x}, window(size, size, cmp.Or(c.int(1), size), c.int(2))...), c.Shape, nchw)
+	x := t.in(t.value(c.Args[0]), nchw)
+	pooled := t.node("MaxPool", []string{x},
+		intsAttribute("kernel_shape", c.int(0), c.int(1)),
+		intsAttribute("strides", c.int(2), c.int(3)),
+		intsAttribute("pads", c.int(4), c.int(5), c.int(4), c.int(5)))
+	return held(pooled, c.Shape, nchw)
 }
 
 // lrn normalises along the last axis of any array, where ONNX takes only the channels of images.

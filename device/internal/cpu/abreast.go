@@ -18,8 +18,8 @@ type abreast struct {
 // goAbreast takes as many pixels as save the most multiplications, of those that divide the width of y.
 func goAbreast(s backend.Step, filter, y ir.Shape) abreast {
 	best := abreast{1, s.Window, filter, filter}
-	for pixels := 2; s.Groups == 1 && pixels*y[3] <= simd.Lanes(); pixels++ {
-		width := s.Window.Width + (pixels-1)*s.Window.Stride
+	for pixels := 2; s.Groups == 1 && s.Window.Dilation.X == 1 && pixels*y[3] <= simd.Lanes(); pixels++ {
+		width := s.Window.Width + (pixels-1)*s.Window.Stride.X
 		if y[2]%pixels == 0 && width*best.pixels < best.wide[1]*pixels {
 			best.pixels, best.wide = pixels, ir.Shape{filter[0], width, filter[2], pixels * filter[3]}
 		}
@@ -29,7 +29,7 @@ func goAbreast(s backend.Step, filter, y ir.Shape) abreast {
 
 // copyOf is a row of the true filter, as it lies in the wide one for one of the pixels.
 func (a abreast) copyOf(wide []float32, ky, pixel int) simd.Rows {
-	return simd.Rows{Data: wide, Stride: a.wide[3]}.At((ky*a.wide[1]+pixel*a.window.Stride)*a.wide[2], pixel*a.filter[3])
+	return simd.Rows{Data: wide, Stride: a.wide[3]}.At((ky*a.wide[1]+pixel*a.window.Stride.X)*a.wide[2], pixel*a.filter[3])
 }
 
 func (p *program) convAbreast(s backend.Step, a abreast, y outlet) {

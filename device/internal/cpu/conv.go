@@ -25,21 +25,24 @@ type patches struct {
 // inputPatches gives the windows of a convolution's input, whose output is y.
 func (p *program) inputPatches(s backend.Step, x backend.Buffer, y ir.Shape, a abreast) patches {
 	w := s.Window
-	data, shape := p.stage(x, x.Shape[1]+2*w.Pad, x.Shape[2]+2*w.Pad, w.Pad, w.Pad)
-	strides, channels := shape.Strides(), shape[3]/s.Groups
+	height := max(w.Pad.Y+x.Shape[1], w.Down().Span(y[1]))
+	width := max(w.Pad.X+x.Shape[2], w.Across().Span(y[2]))
+	data, shape := p.stage(x, height, width, w.Pad.Y, w.Pad.X)
+	strides := shape.Strides()
 	return patches{
 		data:     data,
-		pixels:   offsets(ir.Shape{y[0], y[1], y[2] / a.pixels}, strides[0], w.Stride*strides[1], a.pixels*w.Stride*strides[2]),
-		taps:     offsets(a.wide[:3], strides[1:]...),
-		channels: channels,
+		pixels:   offsets(ir.Shape{y[0], y[1], y[2] / a.pixels}, strides[0], w.Stride.Y*strides[1], a.pixels*w.Stride.X*strides[2]),
+		taps:     offsets(a.wide[:3], w.Dilation.Y*strides[1], w.Dilation.X*strides[2], 1),
+		channels: shape[3] / s.Groups,
 	}
 }
 
 func (p *program) conv(s backend.Step) {
 	y := p.outlet(s, s.Groups)
 	filter := operand{data: p.floats(s.In[1]), stride: s.Shape[3], group: y.cols}
-	if x := p.tile(s, s.In[0], s.Window.Pad, s.Shape); x != nil {
-		p.winograd(x, filter, false, y)
+	tiles := p.tile(s, s.In[0], s.Window.Pad, s.Shape)
+	if tiles != nil {
+		p.winograd(tiles, filter, false, y)
 		return
 	}
 	a := goAbreast(s, s.In[1].Shape, s.Shape)
@@ -53,9 +56,11 @@ func (p *program) conv(s backend.Step) {
 
 // convFilterGrad is the forward product with its pixels and taps exchanged.
 func (p *program) convFilterGrad(s backend.Step) {
-	dy, gradient := s.In[1], p.outlet(s, s.Groups)
-	if x := p.tile(s, s.In[0], s.Window.Pad, dy.Shape); x != nil {
-		p.winogradFilterGrad(x, p.floats(dy), gradient)
+	dy := s.In[1]
+	gradient := p.outlet(s, s.Groups)
+	tiles := p.tile(s, s.In[0], s.Window.Pad, dy.Shape)
+	if tiles != nil {
+		p.winogradFilterGrad(tiles, p.floats(dy), gradient)
 		return
 	}
 	a := goAbreast(s, s.Shape, dy.Shape)
@@ -72,15 +77,17 @@ func (p *program) convFilterGrad(s backend.Step) {
 
 // convInputGrad convolves dy with the filter turned half a circle.
 func (p *program) convInputGrad(s backend.Step) {
-	w, shape, dx := s.Window, s.In[1].Shape, p.outlet(s, s.Groups)
+	w, shape := s.Window, s.In[1].Shape
+	dx := p.outlet(s, s.Groups)
 	outputs := shape[3] / s.Groups
 	filter := operand{
 		data: p.floats(s.In[1]), stride: shape[3], group: outputs,
 		run: outputs, runs: offsets(ir.Shape{w.Height * w.Width}, shape[2]*shape[3]),
 	}
-	switch dy := p.tile(s, s.In[0], w.Height-1-w.Pad, s.Shape); {
-	case dy != nil:
-		p.winograd(dy, filter, true, dx)
+	tiles := p.tile(s, s.In[0], ir.YX{Y: w.Height - 1 - w.Pad.Y, X: w.Width - 1 - w.Pad.X}, s.Shape)
+	switch {
+	case tiles != nil:
+		p.winograd(tiles, filter, true, dx)
 	case scatterRepays(s):
 		p.scatter(s, dx)
 	default:
@@ -91,28 +98,33 @@ func (p *program) convInputGrad(s backend.Step) {
 // lattices makes an input gradient from a product for each set of pixels that lie
 // whole strides apart, since the same few taps reach them all.
 func (p *program) lattices(s backend.Step, filter operand, dx outlet) {
-	w, height, width, outputs := s.Window, s.Shape[1], s.Shape[2], filter.run
-	top, left := max(0, w.Height-1-w.Pad)/w.Stride, max(0, w.Width-1-w.Pad)/w.Stride
-	dy, staged := p.stage(s.In[0], top+(height-1+w.Pad)/w.Stride+1, left+(width-1+w.Pad)/w.Stride+1, top, left)
+	w, outputs := s.Window, filter.run
+	top, height := stagedGradient(w.Down(), s.Shape[1])
+	left, width := stagedGradient(w.Across(), s.Shape[2])
+	dy, staged := p.stage(s.In[0], height, width, top, left)
 	from, to := staged.Strides(), s.Shape.Strides()
 	first, count := len(p.jobs), 0
-	for y := range min(w.Stride, height) {
-		for x := range min(w.Stride, width) {
-			lattice := ir.Shape{s.Shape[0], ceilDiv(height-y, w.Stride), ceilDiv(width-x, w.Stride)}
+	columns := w.Across().Phases(s.Shape[2])
+	for _, down := range w.Down().Phases(s.Shape[1]) {
+		for _, across := range columns {
+			lattice := ir.Shape{s.Shape[0], down.Inputs, across.Inputs}
 			pr := &product{left: dy, rows: offsets(lattice, from...), leftGroup: outputs, right: filter, outlet: dx}
 			pr.right.runs = nil
-			for ky := (y + w.Pad) % w.Stride; ky < w.Height; ky += w.Stride {
-				for kx := (x + w.Pad) % w.Stride; kx < w.Width; kx += w.Stride {
-					pixel := (top+(y+w.Pad-ky)/w.Stride)*from[1] + (left+(x+w.Pad-kx)/w.Stride)*from[2]
+			for y := down.Taps - 1; y >= 0; y-- {
+				for x := across.Taps - 1; x >= 0; x-- {
+					pixel := (top+down.Input(0, y))*from[1] + (left+across.Input(0, x))*from[2]
 					for o := range outputs {
 						pr.terms = append(pr.terms, int32(pixel+o))
 					}
-					pr.right.runs = append(pr.right.runs, filter.runs[ky*w.Width+kx])
+					tap := (down.LastTap-y*down.TapStep)*w.Width + across.LastTap - x*across.TapStep
+					pr.right.runs = append(pr.right.runs, filter.runs[tap])
 				}
 			}
-			if w.Stride > 1 {
-				pr.first, pr.pitch = y*to[1]+x*to[2], w.Stride*to[2]
-				pr.run, pr.runs = lattice[2], offsets(lattice[:2], to[0], w.Stride*to[1])
+			if w.Stride != (ir.YX{Y: 1, X: 1}) {
+				pr.first = down.First*to[1] + across.First*to[2]
+				pr.pitch = w.Stride.X * to[2]
+				pr.run = lattice[2]
+				pr.runs = offsets(lattice[:2], to[0], w.Stride.Y*to[1])
 			}
 			p.multiply(pr)
 			count++
@@ -122,6 +134,13 @@ func (p *program) lattices(s backend.Step, filter operand, dx outlet) {
 	if len(p.jobs) == first+count {
 		p.interleave(first)
 	}
+}
+
+// stagedGradient gives the zeros that an axis of dy needs before it, and its whole
+// length with zeros, for the gradient of so many inputs to read nothing outside it.
+func stagedGradient(s ir.Slide, inputs int) (before, length int) {
+	before = max(0, s.Input(0, s.Taps-1)) / s.Stride
+	return before, before + (inputs-1+s.Pad)/s.Stride + 1
 }
 
 // stage lays images out on a field of zeros of the given height and width, from
@@ -154,7 +173,8 @@ type padded struct {
 func (p *padded) readRow(dst []float32, image, y, first, channels int) {
 	height, width, all := p.shape[1], p.shape[2], p.shape[3]
 	pixels := min(width, len(dst)/channels-p.left)
-	if y -= p.top; y < 0 || y >= height || pixels <= 0 {
+	y -= p.top
+	if y < 0 || y >= height || pixels <= 0 {
 		clear(dst)
 		return
 	}

@@ -52,9 +52,10 @@ func (p *program) maxPool(s backend.Step) {
 	in, out, w, channels := s.In[0].Shape, s.Shape, s.Window, s.Shape[3]
 	rows := make([][]run, out[1])
 	for oy := range rows {
-		rows[oy] = planRow(0, 1, out[2], w.Stride*channels, func(ox int) (links []link) {
+		rows[oy] = planRow(0, 1, out[2], w.Stride.X*channels, func(ox int) (links []link) {
 			for tap := range w.Height * w.Width {
-				iy, ix := oy*w.Stride-w.Pad+tap/w.Width, ox*w.Stride-w.Pad+tap%w.Width
+				iy := w.Down().Input(oy, tap/w.Width)
+				ix := w.Across().Input(ox, tap%w.Width)
 				if iy >= 0 && iy < in[1] && ix >= 0 && ix < in[2] {
 					links = append(links, link{(iy*in[2] + ix) * channels, tap})
 				}
@@ -67,7 +68,7 @@ func (p *program) maxPool(s backend.Step) {
 		for row := from; row < to; row++ {
 			for _, r := range rows[row%out[1]] {
 				at := (row*out[2] + r.x) * channels
-				source := simd.Rows{Data: x[row/out[1]*imageLen+r.origin:], Stride: w.Stride * channels}
+				source := simd.Rows{Data: x[row/out[1]*imageLen+r.origin:], Stride: w.Stride.X * channels}
 				simd.MaxPool(y[at:], winners[at:], source, r.taps, r.pixels, channels)
 			}
 		}
@@ -81,12 +82,13 @@ func (p *program) maxPoolGrad(s backend.Step) {
 	in, out, w, channels := s.Shape, s.In[0].Shape, s.Window, s.Shape[3]
 	rows := make([][]run, in[1])
 	for iy := range rows {
-		for phase := range w.Stride {
-			rows[iy] = append(rows[iy], planRow(phase, w.Stride, in[2], channels, func(ix int) (links []link) {
+		for phase := range w.Stride.X {
+			rows[iy] = append(rows[iy], planRow(phase, w.Stride.X, in[2], channels, func(ix int) (links []link) {
 				for tap := w.Height*w.Width - 1; tap >= 0; tap-- {
-					y, x := iy+w.Pad-tap/w.Width, ix+w.Pad-tap%w.Width
-					if y >= 0 && x >= 0 && y%w.Stride == 0 && x%w.Stride == 0 && y/w.Stride < out[1] && x/w.Stride < out[2] {
-						links = append(links, link{(y/w.Stride*out[2] + x/w.Stride) * channels, tap})
+					y := iy + w.Pad.Y - tap/w.Width
+					x := ix + w.Pad.X - tap%w.Width
+					if y >= 0 && x >= 0 && y%w.Stride.Y == 0 && x%w.Stride.X == 0 && y/w.Stride.Y < out[1] && x/w.Stride.X < out[2] {
+						links = append(links, link{(y/w.Stride.Y*out[2] + x/w.Stride.X) * channels, tap})
 					}
 				}
 				return links
@@ -101,7 +103,7 @@ func (p *program) maxPoolGrad(s backend.Step) {
 			bottom := min(top+band, to)
 			for row := top; row < bottom; row++ {
 				for _, r := range rows[row%in[1]] {
-					dx := simd.Rows{Data: worker.spare[(row-top)*rowLen+r.x*channels:], Stride: w.Stride * channels}
+					dx := simd.Rows{Data: worker.spare[(row-top)*rowLen+r.x*channels:], Stride: w.Stride.X * channels}
 					if len(r.taps) == 0 {
 						clear(dx.Data[:channels])
 						continue

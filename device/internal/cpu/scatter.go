@@ -14,7 +14,7 @@ func scatterRepays(s backend.Step) bool {
 	outputs := dy[3] / s.Groups
 	scattered := dy[:3].Len() * wholeVectors(w.Width*channels) * (outputs + storeCost)
 	gathered := s.Shape[:3].Len() * w.Width * wholeVectors(channels) * outputs
-	return w.Stride == 1 && 3*scattered < 2*gathered
+	return w.IsDense() && 3*scattered < 2*gathered
 }
 
 // scatter adds each pixel of dy, times a row of the filter, to the adjacent pixels
@@ -62,7 +62,7 @@ func (p *program) scatter(s backend.Step, dx outlet) {
 		height, width := s.Shape[1], s.Shape[2]
 		for image := range images {
 			for y := range height {
-				line := sums.At((y+window.Pad)*images+image, window.Pad*channels)
+				line := sums.At((y+window.Pad.Y)*images+image, window.Pad.X*channels)
 				dx.finish(w, simd.Rows{Data: line.Data, Stride: channels}, group, ((first+image)*height+y)*width, 0, width, channels)
 			}
 		}

@@ -29,15 +29,15 @@ type tiled struct {
 // tile chooses the method that takes the fewest multiplications, or gives nil if the
 // transforms would cost more than they save. They need many channels to share each
 // image's, many tiles to share the filter's, and tiles that are not mostly outside the image.
-func (p *program) tile(s backend.Step, images backend.Buffer, pad int, result ir.Shape) (best *tiled) {
+func (p *program) tile(s backend.Step, images backend.Buffer, pad ir.YX, result ir.Shape) (best *tiled) {
 	w := s.Window
-	if w.Height != w.Width || w.Stride != 1 || w.Pad >= w.Width || min(images.Shape[3], result[3])/s.Groups < 8 {
+	if w.Height != w.Width || !w.IsDense() || max(w.Pad.Y, w.Pad.X) >= w.Width || min(images.Shape[3], result[3])/s.Groups < 8 {
 		return nil
 	}
 	least := result[:3].Len()*w.Height*w.Width/2 + 1
 	for _, m := range simd.Methods {
 		across, down := ceilDiv(result[2], m.Outputs), ceilDiv(result[1], m.Outputs)
-		t := &tiled{padded{p.floats(images), images.Shape, pad, pad}, m, result, across, down, result[0] * down}
+		t := &tiled{padded{p.floats(images), images.Shape, pad.Y, pad.X}, m, result, across, down, result[0] * down}
 		if tiles := t.bands * across; m.Taps == w.Width && tiles >= 32 && tiles*t.planes() < least {
 			best, least = t, tiles*t.planes()
 		}

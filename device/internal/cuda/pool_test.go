@@ -47,7 +47,8 @@ func (p normPool) scale(x []float32, i int) float64 {
 func (p normPool) source(o, tap int) int {
 	w, out := p.window, p.out()
 	pixel := o / out[3]
-	y, x := pixel/out[2]%out[1]*w.Stride-w.Pad+tap/w.Width, pixel%out[2]*w.Stride-w.Pad+tap%w.Width
+	y := w.Down().Input(pixel/out[2]%out[1], tap/w.Width)
+	x := w.Across().Input(pixel%out[2], tap%w.Width)
 	if y < 0 || y >= p.in[1] || x < 0 || x >= p.in[2] {
 		return -1
 	}
@@ -103,13 +104,14 @@ func (r rig) uploadAs(dtype ir.DType, values []float32, shape ir.Shape) backend.
 func TestPoolingSuitsEveryWindowAndType(t *testing.T) {
 	lrn := func(size int) ir.Norm { return ir.Norm{Size: size, K: 2, Alpha: 0.1, Beta: 0.75} }
 	square := func(size, stride, pad int) ir.Window {
-		return ir.Window{Height: size, Width: size, Stride: stride, Pad: pad}
+		return ir.NewWindow(size, size, stride, pad)
 	}
 	cases := map[string]normPool{
 		"several tiles":       {ir.Shape{2, 17, 28, 48}, square(3, 2, 0), lrn(5)},
 		"uneven slices":       {ir.Shape{1, 16, 15, 68}, square(3, 2, 1), lrn(9)},
 		"gaps":                {ir.Shape{1, 23, 20, 32}, square(2, 5, 1), lrn(3)},
-		"stride of one":       {ir.Shape{2, 6, 9, 4}, ir.Window{Height: 4, Width: 7, Stride: 1, Pad: 2}, lrn(7)},
+		"stride of one":       {ir.Shape{2, 6, 9, 4}, ir.NewWindow(4, 7, 1, 2), lrn(7)},
+		"unlike axes":         {ir.Shape{1, 9, 14, 8}, ir.Window{Height: 2, Width: 5, Stride: ir.YX{Y: 1, X: 3}, Dilation: ir.YX{Y: 1, X: 1}, Pad: ir.YX{X: 2}}, lrn(3)},
 		"the largest window":  {ir.Shape{1, 33, 34, 12}, square(32, 2, 0), lrn(1)},
 		"alone":               {ir.Shape{2, 9, 8, 8}, square(5, 2, 2), ir.Norm{}},
 		"alone, partial quad": {ir.Shape{2, 9, 8, 7}, square(3, 2, 1), ir.Norm{}},

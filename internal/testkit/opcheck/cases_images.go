@@ -11,9 +11,7 @@ func init() { families = append(families, imageCases) }
 
 func imageCases() []Case {
 	conv := func(image []int, outputs, height, width int, o engine.ConvOptions) Case {
-		return single(fmt.Sprintf("conv %v to %d by %dx%d %+v", image, outputs, height, width, o),
-			func(in values) value { return in[0].Conv(in[1], o) },
-			normal(image...), normal(outputs, image[3]/max(1, o.Groups), height, width))
+		return convCase(image, outputs, []int{height, width}, o)
 	}
 	pool := func(image []int, size int, o engine.PoolOptions) Case {
 		return single(fmt.Sprintf("max pool %v by %d %+v", image, size, o),

@@ -12,7 +12,9 @@ func init() {
 func eachTap(w ir.Window, x ir.Shape, oy, ox int, visit func(ky, kx, iy, ix int)) {
 	for ky := range w.Height {
 		for kx := range w.Width {
-			if iy, ix := oy*w.Stride-w.Pad+ky, ox*w.Stride-w.Pad+kx; iy >= 0 && iy < x[1] && ix >= 0 && ix < x[2] {
+			iy := oy*w.Stride.Y - w.Pad.Y + ky*w.Dilation.Y
+			ix := ox*w.Stride.X - w.Pad.X + kx*w.Dilation.X
+			if iy >= 0 && iy < x[1] && ix >= 0 && ix < x[2] {
 				visit(ky, kx, iy, ix)
 			}
 		}

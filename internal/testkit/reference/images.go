@@ -29,7 +29,7 @@ func maxPoolGrad(op ir.Op, in, out []array) {
 	w := op.Window
 	each(in[0].shape, func(i []int) {
 		tap := int(*in[1].at(i...))
-		*out[0].at(i[0], i[1]*w.Stride-w.Pad+tap/w.Width, i[2]*w.Stride-w.Pad+tap%w.Width, i[3]) += *in[0].at(i...)
+		*out[0].at(i[0], i[1]*w.Stride.Y-w.Pad.Y+tap/w.Width, i[2]*w.Stride.X-w.Pad.X+tap%w.Width, i[3]) += *in[0].at(i...)
 	})
 }
 

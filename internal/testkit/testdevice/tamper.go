@@ -86,5 +86,5 @@ func ScaleProducts(d *device.Device, factor float32, matches func(ir.Op) bool) *
 // IsShortcutGradient reports whether op takes a gradient back through the strided
 // 1x1 convolution that is the shortcut of a residual block.
 func IsShortcutGradient(op ir.Op) bool {
-	return op.Kind == ir.ConvInputGrad && op.Window.Height == 1 && op.Window.Stride == 2
+	return op.Kind == ir.ConvInputGrad && op.Window.Height == 1 && op.Window.Stride.Y == 2
 }

@@ -30,16 +30,22 @@ func (b *builder) conv(s backend.Step) {
 	arguments := []Argument{
 		pointer(s.In[0]), pointer(s.In[1]),
 		divisorOf(x[1]), divisorOf(x[2]), divisorOf(y[1]), divisorOf(y[2]), integer(w.Height), divisorOf(w.Width),
-		divisorOf(channels), divisorOf(filters), integer(x[0]), integer(w.Stride), integer(w.Pad),
+		divisorOf(channels), divisorOf(filters), integer(x[0]),
+		integer(w.Stride.Y), integer(w.Stride.X), integer(w.Dilation.Y), integer(w.Dilation.X), integer(w.Pad.Y), integer(w.Pad.X),
 	}
 	switch s.Kind {
 	case ir.ConvInputGrad:
-		// One launch runs a product for each lattice. Whatever the tile, each gets as many blocks as the largest needs.
-		all := lattices(w, x)
-		mostPixels := x[0] * ceilDiv(x[1], w.Stride) * ceilDiv(x[2], w.Stride)
-		mostTaps := ceilDiv(w.Height, w.Stride) * ceilDiv(w.Width, w.Stride)
+		// One launch runs a matmul for each lattice. Whatever the tile, each gets as many blocks as the largest needs.
+		rows := w.Down().Phases(x[1])
+		columns := w.Across().Phases(x[2])
+		all := lattices(rows, columns, w.Width)
+		down, across := rows[0], columns[0]
+		mostPixels := x[0] * down.Inputs * across.Inputs
+		mostTaps := ceilDiv(w.Height, down.TapStep) * ceilDiv(w.Width, across.TapStep)
 		size := extent{len(all) * roundUp(mostPixels, mostTileRows), channels, mostTaps * filters, s.Groups}
-		b.product(s, convInputGrad, size, append(arguments, constant(b, all...), divisorOf(len(all))))
+		arguments = append(arguments, constant(b, all...), divisorOf(len(all)),
+			integer(down.Dilation), integer(across.Dilation), integer(down.TapStep*w.Width), integer(across.TapStep))
+		b.product(s, convInputGrad, size, arguments)
 	case ir.ConvFilterGrad:
 		b.product(s, convFilterGrad, extent{patch, filters, pixels, s.Groups}, arguments)
 	default:
@@ -55,41 +61,19 @@ type lattice struct {
 }
 
 // lattices divides the pixels of x into sets that are read through the same taps.
-func lattices(w ir.Window, x ir.Shape) []lattice {
+func lattices(rows, columns []ir.Phase, filterWidth int) []lattice {
 	var all []lattice
-	for top, down := range phases(w, x[1], w.Height) {
-		for left, across := range phases(w, x[2], w.Width) {
+	for _, down := range rows {
+		for _, across := range columns {
 			l := lattice{
-				Height: divideBy(down.pixels), Width: divideBy(across.pixels), TapsAcross: divideBy(max(across.taps, 1)),
-				TapsDown: int32(down.taps), PadTop: int32(down.pad), PadLeft: int32(across.pad),
-				FirstY: int32(top), FirstX: int32(left), LastTap: int32(down.lastTap*w.Width + across.lastTap),
+				Height: divideBy(down.Inputs), Width: divideBy(across.Inputs), TapsAcross: divideBy(max(across.Taps, 1)),
+				TapsDown: int32(down.Taps), PadTop: int32(down.Pad), PadLeft: int32(across.Pad),
+				FirstY: int32(down.First), FirstX: int32(across.First), LastTap: int32(down.LastTap*filterWidth + across.LastTap),
 			}
-			if across.taps == 0 {
+			if across.Taps == 0 {
 				l.TapsDown = 0 // since a divisor cannot be
 			}
 			all = append(all, l)
-		}
-	}
-	return all
-}
-
-// phase is one axis of a lattice.
-type phase struct {
-	pixels, taps int
-	lastTap      int
-	// pad is how far before the start of dy the first pixel meets that tap. It may be negative.
-	pad int
-}
-
-// phases has one for each coordinate at which a lattice starts, along an axis with so many pixels and taps.
-func phases(w ir.Window, pixels, taps int) []phase {
-	all := make([]phase, min(w.Stride, pixels))
-	for first := range all {
-		firstTap, lastOutput := (first+w.Pad)%w.Stride, (first+w.Pad)/w.Stride
-		count := ceilDiv(taps-firstTap, w.Stride)
-		all[first] = phase{
-			pixels: ceilDiv(pixels-first, w.Stride), taps: count,
-			lastTap: firstTap + (count-1)*w.Stride, pad: count - 1 - lastOutput,
 		}
 	}
 	return all

@@ -17,14 +17,15 @@ func init() {
 // window is the Window of kernels/window.cuh.
 type window struct {
 	InHeight, InWidth, OutHeight, OutWidth divisor
-	Height, Width, Stride                  divisor
-	Pad, Images                            int32
+	Height, Width, StrideY, StrideX        divisor
+	PadTop, PadLeft, Images                int32
 }
 
 func windowOf(w ir.Window, in, out ir.Shape) window {
 	return window{
 		divideBy(in[1]), divideBy(in[2]), divideBy(out[1]), divideBy(out[2]),
-		divideBy(w.Height), divideBy(w.Width), divideBy(w.Stride), int32(w.Pad), int32(in[0]),
+		divideBy(w.Height), divideBy(w.Width), divideBy(w.Stride.Y), divideBy(w.Stride.X),
+		int32(w.Pad.Y), int32(w.Pad.X), int32(in[0]),
 	}
 }
 
@@ -78,9 +79,8 @@ const (
 func patchOf(w ir.Window, out ir.Shape) patch {
 	slices := ceilDiv(out[3]/4, min(sliceQuads, patchQuads/(w.Height*w.Width)))
 	quads := ceilDiv(out[3]/4, slices)
-	inputs := func(outputs, window int) int { return (outputs-1)*w.Stride + window }
 	fits := func(height, width int) bool {
-		return height <= out[1] && width <= out[2] && inputs(height, w.Height)*inputs(width, w.Width)*quads <= patchQuads
+		return height <= out[1] && width <= out[2] && w.Down().Span(height)*w.Across().Span(width)*quads <= patchQuads
 	}
 	height, width := 1, 1
 	for fits(height+1, width) || fits(height, width+1) {
@@ -95,7 +95,7 @@ func patchOf(w ir.Window, out ir.Shape) patch {
 	height, width = ceilDiv(out[1], down), ceilDiv(out[2], across) // as many tiles, but more alike
 	p := patch{
 		Slices: divideBy(slices), Quads: divideBy(quads),
-		InHeight: int32(inputs(height, w.Height)), InWidth: divideBy(inputs(width, w.Width)),
+		InHeight: int32(w.Down().Span(height)), InWidth: divideBy(w.Across().Span(width)),
 		OutHeight: int32(height), OutWidth: divideBy(width),
 	}
 	p.Tiles.Height, p.Tiles.Width = divideBy(down), divideBy(across)

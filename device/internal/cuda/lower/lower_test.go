@@ -117,7 +117,7 @@ func TestWorkSpreadsEvenlyOverTheGPU(t *testing.T) {
 	}
 	filterGrad := func(x, dy backend.Buffer, size, stride int) backend.Step {
 		return backend.Step{
-			Op: ir.Op{Kind: ir.ConvFilterGrad, Groups: 1, Window: ir.Window{Height: size, Width: size, Stride: stride}},
+			Op: ir.Op{Kind: ir.ConvFilterGrad, Groups: 1, Window: ir.NewWindow(size, size, stride, 0)},
 			In: buffers(x, dy), Out: buffers(floats(size, size, x.Shape[3], dy.Shape[3])),
 		}
 	}

@@ -76,11 +76,13 @@ type sampleSizes struct {
 // No k is a multiple of a tile's depth.
 var (
 	// These reach every warp of a tile, and wrap the longest ring of panels.
-	alignedSizes = sampleSizes{112, 80, 656, 48, 80, 80, 1, ir.Window{Height: 2, Width: 2, Stride: 1, Pad: 1}}
+	alignedSizes = sampleSizes{112, 80, 656, 48, 80, 80, 1, ir.NewWindow(2, 2, 1, 1)}
 	// These take copies of 8 and 4 bytes. The input gradient's lattices differ in their pixels and their taps.
-	evenSizes = sampleSizes{20, 22, 164, 10, 12, 10, 2, ir.Window{Height: 5, Width: 3, Stride: 2, Pad: 2}}
+	evenSizes = sampleSizes{20, 22, 164, 10, 12, 10, 2, ir.NewWindow(5, 3, 2, 2)}
 	// These move an element at a time. Some lattices have no taps.
-	oddSizes = sampleSizes{75, 81, 67, 19, 35, 33, 1, ir.Window{Height: 2, Width: 2, Stride: 3, Pad: 1}}
+	oddSizes = sampleSizes{75, 81, 67, 19, 35, 33, 1, ir.Window{
+		Height: 2, Width: 2, Stride: ir.YX{Y: 3, X: 2}, Dilation: ir.YX{Y: 2, X: 3}, Pad: ir.YX{Y: 1, X: 2},
+	}}
 )
 
 type sample struct {
@@ -115,9 +117,9 @@ func samples(sizes sampleSizes, stored ir.DType) []sample {
 
 	window := sizes.window
 	conv := func(kind ir.Kind) ir.Op { return ir.Op{Kind: kind, Groups: sizes.groups, Window: window} }
-	outputs := func(pixels, taps int) int { return (pixels+2*window.Pad-taps)/window.Stride + 1 }
+	height, width := window.Output(6, 7)
 	x := floats(2, 6, 7, sizes.groups*sizes.channels)
-	y := floats(2, outputs(6, window.Height), outputs(7, window.Width), sizes.groups*sizes.filters)
+	y := floats(2, height, width, sizes.groups*sizes.filters)
 	filter := floats(window.Height, window.Width, sizes.channels, sizes.groups*sizes.filters)
 	add(convForward, conv(ir.Conv), buffers(operand(x), operand(filter)), y)
 	add(convInputGrad, conv(ir.ConvInputGrad), buffers(operand(y), operand(filter)), x)
