@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/origo/origo/bench"
 	"github.com/origo/origo/device"
-	"github.com/origo/origo/internal/bench"
 	"github.com/origo/origo/internal/fault"
 	charts "github.com/origo/origo/internal/report"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/origo/origo/bench"
 	"github.com/origo/origo/device"
-	"github.com/origo/origo/internal/bench"
 )
 
 // Made-up figures for two devices, of which the second has no known peak.

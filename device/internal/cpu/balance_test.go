@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/origo/origo/bench"
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/device/internal/cpu"
 	"github.com/origo/origo/internal/backend"
-	"github.com/origo/origo/internal/bench"
 )
 
 // BenchmarkBalance shows how well the workloads split, on a machine of any size. The

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/origo/origo/bench"
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/device/internal/cuda/lower"
 	"github.com/origo/origo/internal/backend"
-	"github.com/origo/origo/internal/bench"
 	"github.com/origo/origo/internal/ir"
 )
 

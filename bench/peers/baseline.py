@@ -1,6 +1,6 @@
 """Time PyTorch and origo on the same workloads, in one run on one machine.
 
-    python bench/baseline.py --origo ./origo [--device cuda] [--batch N] [--odd] [CASE ...]
+    python bench/peers/baseline.py --origo ./origo [--device cuda] [--batch N] [--odd] [CASE ...]
 
 The two take turns for a few rounds, so that a busy spell hits both alike, and
 each keeps the median of its rounds. PyTorch is given the best of its modes and

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-const gpuCheck = "../../bench/gpu-check"
+const gpuCheck = "./gpu-check"
 
 func run(t *testing.T, command ...string) string {
 	t.Helper()
@@ -23,7 +23,7 @@ func run(t *testing.T, command ...string) string {
 
 func TestGPUCheckHasTheDocumentedStages(t *testing.T) {
 	table := run(t, gpuCheck, "stages")
-	page, err := os.ReadFile("../../docs/gpu.md")
+	page, err := os.ReadFile("../docs/gpu.md")
 	if err != nil || !strings.Contains(string(page), "\n\n"+table+"\n") {
 		t.Errorf("docs/gpu.md (%v) lacks this table:\n%s", err, table)
 	}
