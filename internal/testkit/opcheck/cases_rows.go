@@ -37,6 +37,7 @@ func rowNormCases() []Case {
 	return []Case{
 		layerNorm(7, 5), layerNorm(67, 128), layerNorm(11, 301),
 		single("layer norm with only a bias", func(in values) value { return in[0].LayerNorm(value{}, in[1], 0.1) }, normal(2, 3, 19), normal(19)),
+		single("layer norm and GELU", func(in values) value { return in[0].LayerNorm(in[1], value{}, 1e-5).GELUTanh() }, normal(9, 43), scaled(3, 43)),
 		single("rms norm", func(in values) value { return in[0].RMSNorm(in[1], 1e-5) }, normal(3, 7, 41), normal(41)),
 	}
 }
