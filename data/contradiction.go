@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"github.com/origo/origo/data/internal/codec"
 	"github.com/origo/origo/data/internal/notice"
 	"github.com/origo/origo/data/internal/sniff"
+	"github.com/origo/origo/data/internal/text"
 )
 
 // Contradiction names an option that could not have led to the schema, or returns "".
@@ -27,6 +29,10 @@ func (s Schema) Contradiction(opts Options) string {
 	if len(s.Shape) > 0 {
 		length = s.Shape[0]
 	}
+	vocabulary := len(s.Symbols) - 1
+	if s.Kind == Text {
+		vocabulary = len(s.Classes)
+	}
 	// The window of a series is as asked, and any other shrinks to fit the data.
 	isWindowKept := opts.Window == length || s.Kind != Series && opts.Window > length
 	switch {
@@ -38,8 +44,10 @@ func (s Schema) Contradiction(opts Options) string {
 		return n.OptionSet("TargetAs", opts.TargetAs)
 	case opts.Input != "" && !namesColumn(opts.Input, s.Input):
 		return n.OptionSet("Input", opts.Input)
-	case opts.InputAs != "" && opts.InputAs != s.InputAs:
+	case opts.InputAs != "" && opts.InputAs != cmp.Or(s.InputAs, "characters"):
 		return n.OptionSet("InputAs", opts.InputAs)
+	case opts.Tokenizer != "" && !text.UsesTokenizer(codec.Schema(s), opts.Tokenizer):
+		return n.OptionSet("Tokenizer", opts.Tokenizer)
 	case opts.Group != "" && !slices.ContainsFunc(s.Groups, func(name string) bool { return namesColumn(opts.Group, name) }):
 		return n.OptionSet("Group", opts.Group)
 	case opts.Missing != nil && slices.Contains([]Kind{Table, Series, Lines, Ratings}, s.Kind) && !sameWords(opts.Missing, s.Dialect.Missing):
@@ -50,7 +58,7 @@ func (s Schema) Contradiction(opts Options) string {
 		return n.OptionSet("Window", strconv.Itoa(opts.Window))
 	case opts.ImageSize != 0 && s.Kind == Images && opts.ImageSize != length:
 		return n.OptionSet("ImageSize", strconv.Itoa(opts.ImageSize))
-	case opts.Vocabulary != 0 && opts.Vocabulary < len(s.Symbols)-1:
+	case opts.Vocabulary != 0 && opts.Vocabulary < vocabulary:
 		return n.OptionSet("Vocabulary", strconv.Itoa(opts.Vocabulary))
 	}
 	for _, name := range slices.Sorted(maps.Keys(opts.Columns)) {

@@ -42,15 +42,20 @@ type Options struct {
 	TargetAs string
 	// Input names the column with the text of lines, or the source of pairs.
 	// InputAs splits it into "words", "tokens" or "characters". With "" each is found
-	// from the file.
+	// from the file. A plain text is split into "characters", or with "bpe" into the
+	// symbols of a byte-pair encoding that is learned from its training part.
 	Input, InputAs string
+	// Tokenizer is a folder with a byte-pair encoding for a plain text, such as
+	// GPT-2's: see [HasTokenizer]. Its symbols keep their numbers.
+	Tokenizer string
 	// Group names the column that tells several series in one file apart. With ""
 	// it is found from the file.
 	Group string
 	// Labels is the path of a table that names image files and gives their targets.
 	// With "" it is looked for among the images.
 	Labels string
-	// Vocabulary is the most symbols that a column of text keeps. With 0 it is 10,000.
+	// Vocabulary is the most symbols that a column of text keeps. With 0 it is 10,000,
+	// or 2,000 for byte-pair encoding.
 	Vocabulary int
 	// RareWords also keeps the rare words of lines, after the others, in place of
 	// reading them as unknown: up to 50,000 symbols in all, unless Vocabulary is set.
@@ -70,7 +75,8 @@ type Options struct {
 	Header int
 
 	// Memory is how many bytes of pixels a set of image files may hold, or of packed
-	// ratings to predict from. A larger one is streamed. With 0 it is 2 GiB.
+	// ratings to predict from, a text's windows, or named fields. A larger one is streamed.
+	// With 0 it is 2 GiB for images, and otherwise 256 MiB.
 	Memory int
 	// ImageSize is the side of the square that images are brought to. With 0,
 	// training images that share one size of at most 256 a side keep it, and
@@ -82,6 +88,8 @@ type Options struct {
 	// an item, by default 48, a season, or a fifth of a short one. For lines and pairs it is
 	// the most symbols, by default enough for nearly all.
 	Window int
+	// UsualWindow, if set, takes the place of the 100 that a text's Window has by default.
+	UsualWindow int
 	// Horizon is how many steps of a series to forecast. With 0 it is 1.
 	Horizon int
 	// Packed lays ratings out so that their size follows their number, and not the
@@ -114,9 +122,9 @@ func (o Options) forCodec() (codec.Options, error) {
 		Holdout: codec.Holdout{Notifier: notifier, On: o.HoldOut, Seed: o.Seed, Fold: o.Fold, Folds: o.Folds},
 		Kinds:   o.Kinds,
 		Target:  o.Target, TargetAs: o.TargetAs,
-		Input: o.Input, InputAs: o.InputAs,
+		Input: o.Input, InputAs: o.InputAs, Tokenizer: o.Tokenizer,
 		Group: o.Group, Labels: o.Labels, Columns: o.Columns,
-		Vocabulary: o.Vocabulary, RareWords: o.RareWords, Window: o.Window, Horizon: o.Horizon,
+		Vocabulary: o.Vocabulary, RareWords: o.RareWords, Window: o.Window, UsualWindow: o.UsualWindow, Horizon: o.Horizon,
 		Packed: o.Packed, Memory: o.Memory, ImageSize: o.ImageSize, SkipBroken: o.SkipBroken,
 	}
 	if err := opts.Check(); err != nil {
@@ -136,8 +144,8 @@ func (o Options) check() error {
 	switch {
 	case o.ImageSize < 0 || o.ImageSize > images.MaxSide:
 		return fault.Inputf("image size %d is not between 1 and %d", o.ImageSize, images.MaxSide)
-	case o.Window < 0:
-		return fault.Inputf("window %d is negative", o.Window)
+	case o.Window < 0 || o.UsualWindow < 0:
+		return fault.Inputf("window %d is negative", min(o.Window, o.UsualWindow))
 	case o.Memory < 0:
 		return fault.Inputf("memory %d is negative", o.Memory)
 	case o.Horizon < 0 || o.Vocabulary < 0:
@@ -146,8 +154,8 @@ func (o Options) check() error {
 		return fault.Inputf("there is no fold %d of %d: there are at least 2, numbered from 0", o.Fold, o.Folds)
 	case !isTargetAsKnown:
 		return fault.Inputf("a target cannot be read as %q, only as classes or number, or that of a pair as words, tokens or characters", o.TargetAs)
-	case o.InputAs != "" && !text.IsTokenizer(o.InputAs):
-		return fault.Inputf("an input cannot be read as %q, only as words, tokens or characters", o.InputAs)
+	case o.InputAs != "" && o.InputAs != text.AsBPE && !text.IsTokenizer(o.InputAs):
+		return fault.Inputf("an input cannot be read as %q, only as words, tokens or characters, or a plain text as bpe", o.InputAs)
 	case o.Schema != nil:
 		return o.Schema.check()
 	}
@@ -156,9 +164,12 @@ func (o Options) check() error {
 
 // checkTaken refuses an option that means nothing for a kind of data.
 func checkTaken(name string, c codec.Codec, o codec.Options) error {
+	if o.InputAs == text.AsBPE && c.Kind() != Text {
+		return fault.Inputf("%s: holds %s, and %s is only for plain text", name, c.Kind(), o.OptionSet("InputAs", o.InputAs))
+	}
 	isGiven := map[string]bool{
 		"Target": o.Target != "", "Input": o.Input != "", "InputAs": o.InputAs != "", "Group": o.Group != "", "Labels": o.Labels != "",
-		"Vocabulary": o.Vocabulary != 0, "Columns": len(o.Columns) > 0, "Horizon": o.Horizon != 0,
+		"Vocabulary": o.Vocabulary != 0, "Columns": len(o.Columns) > 0, "Horizon": o.Horizon != 0, "Tokenizer": o.Tokenizer != "",
 	}
 	for _, field := range slices.Sorted(maps.Keys(isGiven)) {
 		if !isGiven[field] || slices.Contains(c.Takes(), field) {

@@ -73,14 +73,24 @@ func (s Schema) EncodeRow(cells map[string]string) (*tensor.Dense, error) {
 	return table.EncodeRow(codec.Schema(s), cells)
 }
 
-// EncodeText returns the symbol number of each code point in a text, after the
-// same normalisation as [ReadText]. A symbol that the schema lacks is an error.
+// EncodeText returns the symbols of a text. With a symbol for each code point, it
+// first normalises as [ReadText] does, and one that the schema lacks is an error.
+// Byte-pair encoding takes any bytes as they are.
 func (s Schema) EncodeText(content string) ([]int32, error) {
 	if s.Kind != Text {
 		return nil, fault.Inputf("the model takes %s, not text", s.Kind)
 	}
-	return text.Encode(s.Classes, content)
+	return text.Encode(codec.Schema(s), content)
 }
+
+// DecodeText is the inverse of [Schema.EncodeText]. It passes over a number that is no symbol.
+// In byte-pair encoding a character may span symbols, so the text of just any
+// symbols may not be valid UTF-8.
+func (s Schema) DecodeText(symbols []int32) string { return text.Decode(codec.Schema(s), symbols) }
+
+// HasTokenizer reports whether a folder has the files that [Options.Tokenizer] reads, as
+// Hugging Face saves them: tokenizer.json, or vocab.json and merges.txt.
+func HasTokenizer(dir string) bool { return text.HasTokenizer(dir) }
 
 // EncodeLine turns a line of text into a batch of one item, for a model of lines
 // or pairs. A line that is too long is truncated, as in training, but a source that is

@@ -13,8 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gorgonia.org/tensor"
-
 	"github.com/origo/origo/cmd/origo/internal/sample"
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/internal/fault"
@@ -92,16 +90,17 @@ func (f readFlags) loadTest(s *shell, path string, schema data.Schema) (*data.Se
 // source is where a run's data comes from. The run folder keeps it in
 // origo.json, so that eval finds the same test data.
 type source struct {
-	Data     string            `json:"data,omitempty" help:"A file or folder, or mnist, fashion-mnist or cifar10. The default is a sample of Fashion-MNIST." placeholder:"SRC"`
-	Test     string            `json:"test,omitempty" help:"Test data. The default is the set's own test part, or else a held-out part." placeholder:"SRC"`
-	Target   string            `json:"-" help:"The column to predict." placeholder:"COLUMN"`
-	TargetAs string            `json:"-" help:"Take a numeric target as classes or as a number, or cut that of a pair as --input-as does." placeholder:"HOW"`
-	Input    string            `json:"-" help:"The column with the text of labelled lines, or the source of pairs." placeholder:"COLUMN"`
-	InputAs  string            `json:"-" help:"Cut that text into words, tokens or characters." placeholder:"HOW"`
-	Group    string            `json:"-" help:"The column that tells several series in one file apart." placeholder:"COLUMN"`
-	Labels   string            `json:"labels,omitempty" help:"A table that names image files and gives their labels." placeholder:"FILE"`
-	Column   map[string]string `json:"-" help:"Read a table's column as number or categories, or ignore it." placeholder:"NAME=HOW" mapsep:"none"`
-	Seed     uint64            `json:"seed" help:"Decides the weights, the order of the data and every random draw." default:"1"`
+	Data      string            `json:"data,omitempty" help:"A file or folder, or mnist, fashion-mnist or cifar10. The default is a sample of Fashion-MNIST." placeholder:"SRC"`
+	Test      string            `json:"test,omitempty" help:"Test data. The default is the set's own test part, or else a held-out part." placeholder:"SRC"`
+	Target    string            `json:"-" help:"The column to predict." placeholder:"COLUMN"`
+	TargetAs  string            `json:"-" help:"Take a numeric target as classes or as a number, or tokenize that of a pair as --input-as does." placeholder:"HOW"`
+	Input     string            `json:"-" help:"The column with the text of labelled lines, or the source of pairs." placeholder:"COLUMN"`
+	InputAs   string            `json:"-" help:"Tokenize that text into words, tokens or characters; or a plain text by bpe, a byte-pair encoding." placeholder:"HOW"`
+	Tokenizer string            `json:"-" help:"A folder with GPT-2's tokenizer, or one like it, for a plain text." placeholder:"DIR"`
+	Group     string            `json:"-" help:"The column that tells several series in one file apart." placeholder:"COLUMN"`
+	Labels    string            `json:"labels,omitempty" help:"A table that names image files and gives their labels." placeholder:"FILE"`
+	Column    map[string]string `json:"-" help:"Read a table's column as number or categories, or ignore it." placeholder:"NAME=HOW" mapsep:"none"`
+	Seed      uint64            `json:"seed" help:"Decides the weights, the order of the data and every random draw." default:"1"`
 	readFlags
 	// Checksum is that of the test data, which a held-out part loses if its file changes.
 	Checksum string `json:"checksum" kong:"-"`
@@ -115,6 +114,7 @@ const sourceFile = "origo.json"
 func (src source) options(opts data.Options) data.Options {
 	opts.Target, opts.TargetAs, opts.Columns = src.Target, src.TargetAs, src.Column
 	opts.Input, opts.InputAs = src.Input, src.InputAs
+	opts.Tokenizer = cmp.Or(src.Tokenizer, opts.Tokenizer)
 	opts.Group, opts.Labels = src.Group, src.Labels
 	opts.HoldOut, opts.Seed = src.Test == "" && !src.whole, src.Seed
 	return opts
@@ -129,17 +129,19 @@ func (src source) split(s *shell, opts data.Options) (train, test *data.Set, err
 	return train, test, err
 }
 
-// checksum covers a set's targets and its first inputs.
+// checksum covers a set's first items, and all of its targets if it holds them.
 func checksum(s *shell, set *data.Set) (string, error) {
-	inputs, err := set.Items(s, ascending(min(set.Len(), 256)))
+	first, err := set.Read(s, ascending(min(set.Len(), 256)))
 	if err != nil {
 		return "", err
 	}
 	sum := crc32.NewIEEE()
-	for _, t := range []*tensor.Dense{inputs, set.Targets} {
-		if t != nil {
-			err = cmp.Or(err, binary.Write(sum, binary.LittleEndian, t.Data()))
+	for _, field := range set.Fields() {
+		values := first[field.Name]
+		if field.Target && set.Targets != nil {
+			values = set.Targets
 		}
+		err = cmp.Or(err, binary.Write(sum, binary.LittleEndian, values.Data()))
 	}
 	return fmt.Sprintf("%d items, %08x", set.Len(), sum.Sum32()), err
 }

@@ -14,9 +14,11 @@ type Options struct {
 	Target, TargetAs string
 	Input, InputAs   string
 	Group, Labels    string
+	Tokenizer        string
 	Columns          map[string]string
 
 	Vocabulary, Window, Horizon int
+	UsualWindow                 int
 	RareWords, Packed           bool
 	Memory, ImageSize           int
 	SkipBroken                  func(path string, err error)

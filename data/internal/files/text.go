@@ -111,12 +111,25 @@ func (r *textReader) Read(p []byte) (int, error) {
 }
 
 // offset finds the byte of the file where the filter stopped, by decoding
-// again into room for just what it passed.
-func (r *textReader) offset() int {
-	content, _ := r.source.Head(utf8.UTFMax * (r.filter.passed + 2))
+// again, a block at a time, into room for just what it passed.
+func (r *textReader) offset() (offset int) {
+	content, closer, err := r.source.unpacked()
+	if err != nil {
+		return 0
+	}
+	defer func() { _ = closer.Close() }()
 	r.decoder.Reset()
-	_, consumed, _ := r.decoder.Transform(make([]byte, r.filter.passed), content, true)
-	return consumed
+	room := make([]byte, content.Size())
+	for left := r.filter.passed; ; {
+		block, err := content.Peek(content.Size())
+		written, consumed, _ := r.decoder.Transform(room[:min(left, len(room))], block, err != nil)
+		if consumed == 0 {
+			return offset
+		}
+		_, _ = content.Discard(consumed) // which Peek has buffered
+		offset += consumed
+		left -= written
+	}
 }
 
 // A textFilter follows a decoder. It ends every line with "\n", and stops at
