@@ -6,10 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,7 +15,6 @@ import (
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/ir"
-	"github.com/origo/origo/models"
 )
 
 // Result is the speed of one case on one device.
@@ -34,7 +31,7 @@ type Result struct {
 // Cases lists the workloads.
 func Cases() []string {
 	names := []string{"gemm"}
-	for _, w := range workloads(false) {
+	for _, w := range workloads(false, false) {
 		names = append(names, w.name)
 	}
 	return names
@@ -57,24 +54,25 @@ func Run(ctx context.Context, d *device.Device, name string, opts Options) (Resu
 	if opts.Batch < 0 || opts.Batch > maxBatch {
 		return Result{}, fault.Inputf("batch is %d, and must be from 1 to %d", opts.Batch, maxBatch)
 	}
-	watch, all := newStopwatch(d, opts.Duration), workloads(opts.Odd)
+	watch := newStopwatch(d, opts.Duration)
 	onGPU := d.Status().Name != "cpu"
-	var products int
+	all := workloads(opts.Odd, onGPU)
+	var multiplyAdds int
 	var err error
 	if i := slices.IndexFunc(all, func(w workload) bool { return w.name == name }); i >= 0 {
-		products, err = all[i].run(ctx, watch, opts, onGPU)
+		multiplyAdds, err = all[i].run(ctx, watch, opts)
 	} else if name == "gemm" {
-		products, err = gemm(ctx, watch, opts, onGPU)
+		multiplyAdds, err = gemm(ctx, watch, opts, onGPU)
 	} else {
 		err = fault.Inputf("unknown case %q: use one of %s", name, strings.Join(Cases(), ", "))
 	}
-	if err = errors.Join(err, watch.err); err != nil {
+	if err := errors.Join(err, watch.err); err != nil {
 		return Result{}, err
 	}
 	slices.Sort(watch.times)
 	median := watch.times[len(watch.times)/2].Seconds()
 	return Result{
-		Case: name, Device: d.Status().Name, MsPerStep: 1000 * median, GFLOPS: 2e-9 * float64(products) / median,
+		Case: name, Device: d.Status().Name, MsPerStep: 1000 * median, GFLOPS: 2e-9 * float64(multiplyAdds) / median,
 		AllocsPerStep: int(watch.allocations) / len(watch.times),
 	}, nil
 }
@@ -83,6 +81,8 @@ const (
 	warmSteps, minSteps, maxSteps = 2, 5, 20_000
 	// lapSteps are timed in a row, between the ends of epochs.
 	lapSteps = 20
+	// An epoch is a lap, and one step more for its own bookkeeping.
+	epochSteps = warmSteps + lapSteps + 1
 )
 
 // stopwatch times steps in laps. Counting allocations stops the world, so that
@@ -112,7 +112,8 @@ func (w *stopwatch) stepped(place int) {
 	w.err = w.device.Wait()
 	if place > warmSteps {
 		elapsed := time.Since(w.last)
-		w.times, w.total = append(w.times, elapsed), w.total+elapsed
+		w.times = append(w.times, elapsed)
+		w.total += elapsed
 	}
 	w.finished = w.err != nil || len(w.times) == maxSteps || len(w.times) >= minSteps && w.total >= w.duration
 	if place == warmSteps || place == warmSteps+lapSteps || w.finished {
@@ -125,28 +126,21 @@ func (w *stopwatch) stepped(place int) {
 	w.last = time.Now()
 }
 
-func (w workload) run(ctx context.Context, watch *stopwatch, opts Options, onGPU bool) (products int, err error) {
-	batch := w.batch
-	if onGPU && w.gpuBatch != 0 {
-		batch = w.gpuBatch
-	}
-	batch = cmp.Or(opts.Batch, batch)
-	// An epoch is a lap, and one step more for its own bookkeeping.
-	const epoch = warmSteps + lapSteps + 1
-	if most := ir.MaxElements / epoch / w.set(1).Inputs.Size(); batch > most {
+func (w workload) run(ctx context.Context, watch *stopwatch, opts Options) (multiplyAdds int, err error) {
+	batch := cmp.Or(opts.Batch, w.batch)
+	if most := ir.MaxElements / epochSteps / w.set(1).Inputs.Size(); batch > most {
 		return 0, fault.Inputf("batch is %d, and the inputs of %s fit one array only up to %d", batch, w.name, most)
 	}
-	settings := maps.Clone(w.settings)
-	settings["batch"], settings["steps"] = strconv.Itoa(batch), strconv.Itoa(2*maxSteps)
-	set := w.set(epoch * batch)
-	model, err := models.New(w.model, set, settings)
+	set := w.set(epochSteps * batch)
+	model, err := w.model(set, batch)
 	if err != nil {
 		return 0, err
 	}
 	training, stop := context.WithCancel(ctx)
 	defer stop()
 	_, err = engine.Train(training, watch.device, model, set, engine.Options{Progress: func(p engine.Progress) {
-		if watch.stepped((p.Step-1)%epoch + 1); watch.finished {
+		watch.stepped((p.Step-1)%epochSteps + 1)
+		if watch.finished {
 			stop()
 		}
 	}})
@@ -154,5 +148,5 @@ func (w workload) run(ctx context.Context, watch *stopwatch, opts Options, onGPU
 	if watch.finished || errors.Is(err, context.Canceled) && ctx.Err() == nil {
 		err = nil
 	}
-	return batch * w.products, err
+	return batch * w.multiplyAdds, err
 }

@@ -15,17 +15,17 @@ import (
 )
 
 func TestWorkloadsHaveTheirStatedSize(t *testing.T) {
-	gflop := map[string]float64{"rbm-cd1": 0.39, "rbm-cd25": 4.2, "mlp": 0.92, "lenet": 0.29, "alexnet": 132, "resnet20": 31, "lstm": 33}
-	for _, w := range workloads(false) {
-		if got := 2e-9 * float64(w.batch*w.products); math.Abs(got/gflop[w.name]-1) > 0.02 {
+	gflop := map[string]float64{"rbm-cd1": 0.39, "rbm-cd25": 4.2, "mlp": 0.92, "lenet": 0.29, "alexnet": 132, "resnet20": 31, "lstm": 33, "gpt": 22.8}
+	for _, w := range workloads(false, false) {
+		if got := 2e-9 * float64(w.batch*w.multiplyAdds); math.Abs(got/gflop[w.name]-1) > 0.02 {
 			t.Errorf("%s is %.3g GFLOP, want %v", w.name, got, gflop[w.name])
 		}
 	}
 }
 
 func TestWorkloadsCountWhatTheBaselineComputes(t *testing.T) {
-	// Usual and odd, from the shapes that the layers of baseline.py see.
-	products := map[string][2]int{
+	// Usual and odd, from the shapes that the layers of torch_cases.py see.
+	multiplyAdds := map[string][2]int{
 		"rbm-cd1":  {1_960_000, 1_826_145},
 		"rbm-cd25": {20_776_000, 19_357_137},
 		"mlp":      {4_594_000, 4_541_985},
@@ -33,13 +33,14 @@ func TestWorkloadsCountWhatTheBaselineComputes(t *testing.T) {
 		"alexnet":  {2_067_805_248, 1_505_368_128},
 		"resnet20": {121_997_184, 158_280_948},
 		"lstm":     {260_582_400, 248_316_057},
+		"gpt":      {711_426_048, 434_236_275},
 	}
 	for i, odd := range []bool{false, true} {
-		for _, w := range workloads(odd) {
-			if want := products[w.name][i]; w.products != want {
-				t.Errorf("%s, odd %v: %d multiply-adds an item, want %d", w.name, odd, w.products, want)
+		for _, w := range workloads(odd, false) {
+			if want := multiplyAdds[w.name][i]; w.multiplyAdds != want {
+				t.Errorf("%s, odd %v: %d multiply-adds an item, want %d", w.name, odd, w.multiplyAdds, want)
 			}
-			if _, err := models.New(w.model, w.set(1), w.settings); err != nil {
+			if _, err := w.model(w.set(1), 1); err != nil {
 				t.Errorf("%s: %v", w.name, err)
 			}
 		}
@@ -47,10 +48,10 @@ func TestWorkloadsCountWhatTheBaselineComputes(t *testing.T) {
 }
 
 func TestTheRateCountsTheChosenSize(t *testing.T) {
-	for name, products := range map[string]float64{"gemm": 3 * 1001 * 1001, "rbm-cd1": 3 * 5 * 729 * 501} {
+	for name, multiplyAdds := range map[string]float64{"gemm": 3 * 1001 * 1001, "rbm-cd1": 3 * 5 * 729 * 501} {
 		r, err := Run(t.Context(), testdevice.CPU(t, 0), name, Options{Batch: 3, Odd: true})
-		if got := 1e6 * r.GFLOPS * r.MsPerStep / 2; err != nil || !(math.Abs(got-products) < 1) {
-			t.Errorf("%s: %v multiply-adds and error %v, want %v", name, got, err, products)
+		if got := 1e6 * r.GFLOPS * r.MsPerStep / 2; err != nil || !(math.Abs(got-multiplyAdds) < 1) {
+			t.Errorf("%s: %v multiply-adds and error %v, want %v", name, got, err, multiplyAdds)
 		}
 	}
 }
@@ -73,7 +74,8 @@ func TestAStepAllocatesNothing(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if net.Close(); len(watch.times) != lapSteps || watch.allocations >= lapSteps {
+		net.Close()
+		if len(watch.times) != lapSteps || watch.allocations >= lapSteps {
 			t.Errorf("%s: %d allocations in %d steps", name, watch.allocations, len(watch.times))
 		}
 	}
@@ -93,7 +95,7 @@ func (r *recorder) Compile(steps []backend.Step) (backend.Executable, error) {
 	return r.Backend.Compile(nil)
 }
 
-func TestGEMMIsOneProductOfOneType(t *testing.T) {
+func TestGEMMIsOneMatMulOfOneType(t *testing.T) {
 	for precision, want := range map[backend.Precision]ir.DType{backend.TF32: ir.Float32, backend.BF16: ir.BFloat16} {
 		r := &recorder{Backend: (*backend.Handle)(testdevice.CPU(t, 1)).Backend(), precision: precision}
 		_, err := Run(t.Context(), (*device.Device)(backend.NewHandle(r, backend.Settings{})), "gemm", Options{Batch: 3})

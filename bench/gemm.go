@@ -12,9 +12,9 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
-// gemm times a product whose operands and result have the type that the device multiplies in,
+// gemm times a matmul whose operands and result have the type that the device multiplies in,
 // as PyTorch's do. The engine's variables are all fp32, so this goes straight to the compiler.
-func gemm(ctx context.Context, watch *stopwatch, opts Options, onGPU bool) (products int, err error) {
+func gemm(ctx context.Context, watch *stopwatch, opts Options, onGPU bool) (multiplyAdds int, err error) {
 	n := 1024
 	if onGPU {
 		n = 4096
@@ -33,7 +33,7 @@ func gemm(ctx context.Context, watch *stopwatch, opts Options, onGPU bool) (prod
 		defer device.Backend().Free(matrix.Memory)
 		matrices = append(matrices, matrix)
 	}
-	p, err := compileProduct(device, matrices[0], matrices[1], matrices[2])
+	p, err := compileMatMul(device, matrices[0], matrices[1], matrices[2])
 	if err != nil {
 		return 0, err
 	}
@@ -47,7 +47,7 @@ func gemm(ctx context.Context, watch *stopwatch, opts Options, onGPU bool) (prod
 	return rows * n * n, nil
 }
 
-func compileProduct(device *backend.Handle, a, b, c backend.Buffer) (*compile.Program, error) {
+func compileMatMul(device *backend.Handle, a, b, c backend.Buffer) (*compile.Program, error) {
 	var g compile.Graph
 	op := ir.Op{Kind: ir.MatMul, Shape: c.Shape, Expr: ir.Passthrough()}
 	g.Assign(c, g.Add(op, 0, []compile.Value{g.Read(a), g.Read(b)}, c.Type)[0])
@@ -57,7 +57,8 @@ func compileProduct(device *backend.Handle, a, b, c backend.Buffer) (*compile.Pr
 // normalMatrix has random elements, because a card draws less power on zeros, and so runs faster.
 func normalMatrix(device backend.Backend, shape ir.Shape, seed uint64) (matrix backend.Buffer, err error) {
 	matrix.Shape = shape
-	random, values := rand.New(rand.NewPCG(1, seed)), make([]float32, shape.Len())
+	random := rand.New(rand.NewPCG(1, seed))
+	values := make([]float32, shape.Len())
 	for i := range values {
 		values[i] = float32(random.NormFloat64())
 	}
@@ -68,10 +69,12 @@ func normalMatrix(device backend.Backend, shape ir.Shape, seed uint64) (matrix b
 			copy(bytes[2*i:], bytes[4*i+2:4*i+4]) // the upper half
 		}
 	}
-	if matrix.Memory, err = device.Alloc(matrix.Bytes()); err != nil {
+	matrix.Memory, err = device.Alloc(matrix.Bytes())
+	if err != nil {
 		return matrix, fault.Inputf("a matrix of %v: %w", matrix.Type, err)
 	}
-	if err = device.Write(matrix, bytes[:matrix.Bytes()]); err != nil {
+	err = device.Write(matrix, bytes[:matrix.Bytes()])
+	if err != nil {
 		device.Free(matrix.Memory)
 	}
 	return matrix, err

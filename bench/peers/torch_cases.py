@@ -208,6 +208,49 @@ def lstm(setup: Setup) -> Iterator[Step]:
     yield backpropagation(setup, net, optimizer, text, text.flatten())
 
 
+class Block(nn.Module):
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.qkv = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.projection = nn.Linear(width, width)
+        self.feed_forward = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU("tanh"), nn.Linear(4 * width, width)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        q, k, v = (part.unflatten(2, (self.heads, -1)).transpose(1, 2) for part in self.qkv(x).chunk(3, 2))
+        attended = F.scaled_dot_product_attention(q, k, v, is_causal=True)
+        x = x + self.projection(attended.transpose(1, 2).flatten(2))
+        y: Tensor = x + self.feed_forward(x)
+        return y
+
+
+class GPT(nn.Module):
+    def __init__(self, symbols: int, context: int, width: int, heads: int, layers: int) -> None:
+        super().__init__()
+        self.embedding = nn.Parameter(0.02 * torch.randn(symbols, width))
+        self.positions = nn.Parameter(0.02 * torch.randn(context, width))
+        self.blocks = nn.Sequential(*(Block(width, heads) for _ in range(layers)), nn.LayerNorm(width))
+
+    def forward(self, symbols: Tensor) -> Tensor:
+        features = self.blocks(F.embedding(symbols, self.embedding) + self.positions)
+        return F.linear(features, self.embedding).flatten(0, 1)
+
+
+def gpt(setup: Setup) -> Iterator[Step]:
+    on_gpu = setup.device.type == "cuda"
+    symbols, context, width, heads, layers = (50257, 1024, 768, 12, 12) if on_gpu else (65, 256, 128, 4, 4)
+    if setup.odd:
+        context -= 5
+        width = (heads - 1) * (width // heads + 1)
+        heads -= 1
+    net = GPT(symbols, context, width, heads, layers)
+    text = torch.randint(symbols, (setup.batch or 16, context))
+    optimizer = torch.optim.Adam(net.parameters(), fused=True, capturable=on_gpu)
+    yield backpropagation(setup, net, optimizer, text, text.flatten())
+
+
 CASES: dict[str, Callable[[Setup], Iterator[Step]]] = {
     "gemm": gemm,
     "rbm-cd1": partial(rbm, 1),
@@ -217,4 +260,5 @@ CASES: dict[str, Callable[[Setup], Iterator[Step]]] = {
     "alexnet": alexnet,
     "resnet20": resnet20,
     "lstm": lstm,
+    "gpt": gpt,
 }
