@@ -16,6 +16,7 @@ import (
 func (h *header) fitBaseline(ctx context.Context, items *dataset) (b *scores.Baseline, err error) {
 	b = new(scores.Baseline)
 	target := items.target()
+	items = items.forStatistics(target)
 	switch {
 	case h.is(Regress):
 		var m *moments

@@ -17,8 +17,9 @@ import (
 type column struct {
 	data.Field
 	count int
-	first int    // the number in its set of the first item, for messages
 	bytes []byte // nil if the items are streamed
+	// rows, if set, are the items' numbers in their set, for messages.
+	rows []int32
 	// moments are kept once they are known, since they take a pass over the set.
 	moments *moments
 }
@@ -116,7 +117,7 @@ func (c *column) numbers() []float32 {
 
 // pick copies some items. If the column is streamed, they are those that were read.
 func (c *column) pick(rows []int32, read *tensor.Dense) (*column, error) {
-	picked := &column{Field: c.Field, count: len(rows), first: int(rows[0])}
+	picked := &column{Field: c.Field, count: len(rows), rows: rows}
 	size := c.itemBytes()
 	if c.bytes != nil {
 		picked.bytes = make([]byte, 0, len(rows)*size)
@@ -141,7 +142,10 @@ func (c *column) checkClasses(count int, isPadded bool) error {
 	for i, class := range c.classes() {
 		isPadding := isPadded && class == -1
 		if !isPadding && (class < 0 || int(class) >= count) {
-			return fault.Inputf("target %d is class %d, and there are %d classes", c.first*c.width()+i, class, count)
+			if c.rows != nil {
+				i = int(c.rows[i/c.width()])*c.width() + i%c.width()
+			}
+			return fault.Inputf("target %d is class %d, and there are %d classes", i, class, count)
 		}
 	}
 	return nil

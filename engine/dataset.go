@@ -17,6 +17,8 @@ type dataset struct {
 	set     *data.Set // nil if every column is held
 	columns []*column // the inputs come first
 	count   int
+	// rows, if set, are the only items of a streamed set that count.
+	rows []int32
 }
 
 func datasetOf(set *data.Set) (*dataset, error) {
@@ -105,13 +107,16 @@ func describeItem(ports []modelfile.Port) string {
 
 // slice gives the items [from, to), held.
 func (d *dataset) slice(ctx context.Context, from, to int) (*dataset, error) {
+	if d.rows != nil {
+		return d.pick(ctx, d.rows[from:to])
+	}
 	if !d.isHeld() {
 		return d.pick(ctx, ascending(from, to))
 	}
 	part := &dataset{count: to - from}
 	for _, c := range d.columns {
 		size := c.itemBytes()
-		part.columns = append(part.columns, &column{Field: c.Field, count: to - from, first: from, bytes: c.bytes[from*size : to*size]})
+		part.columns = append(part.columns, &column{Field: c.Field, count: to - from, bytes: c.bytes[from*size : to*size]})
 	}
 	return part, nil
 }

@@ -3,7 +3,27 @@ package engine
 import (
 	"context"
 	"hash/crc32"
+	"math/rand/v2"
 )
+
+// statisticsItems are the most that are read to learn about a streamed column. They place
+// a frequency within 0.2 of a percentage point, and spare a run the wait for a whole pass.
+const statisticsItems = 100_000
+
+// forStatistics is the items from which to learn about a column.
+func (d *dataset) forStatistics(c *column) *dataset {
+	if c == nil || c.bytes != nil || d.count <= statisticsItems {
+		return d
+	}
+	// Even intervals could fall in step with a source that takes its classes in turn.
+	random := rand.New(rand.NewPCG(0, 0))
+	sample := &dataset{set: d.set, columns: d.columns, count: statisticsItems, rows: evenlySpaced(statisticsItems, d.count)}
+	for i := range sample.rows {
+		gap := (i+1)*d.count/statisticsItems - int(sample.rows[i])
+		sample.rows[i] += int32(random.IntN(gap))
+	}
+	return sample
+}
 
 // countClasses is how many targets are of each class. It passes over padding, and
 // refuses a class that there is not.
@@ -31,6 +51,7 @@ func (d *dataset) momentsOf(ctx context.Context, c *column) (*moments, error) {
 	if c.moments != nil {
 		return c.moments, nil
 	}
+	d = d.forStatistics(c)
 	width := c.width()
 	m := &moments{make([]float64, width), make([]float64, width)}
 	seen := 0

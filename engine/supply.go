@@ -42,6 +42,7 @@ func (t *trainer) prefetch(order []int32, batch int) (batches <-chan fetched, st
 	if len(streamed.columns) == 0 {
 		return nil, func() {}
 	}
+	isClassifier, classes := t.net.header.is(Classify), len(t.net.header.Schema.Classes)
 	ctx, cancel := context.WithCancel(context.Background())
 	queue := make(chan fetched, prefetchDepth)
 	var done sync.WaitGroup
@@ -49,6 +50,9 @@ func (t *trainer) prefetch(order []int32, batch int) (batches <-chan fetched, st
 		for rows := range slices.Chunk(order, batch) {
 			from, to := t.net.store.share(len(rows))
 			part, err := streamed.pick(ctx, rows[from:to])
+			if err == nil && isClassifier && part.target() != nil {
+				err = part.target().checkClasses(classes, false)
+			}
 			select {
 			case queue <- fetched{part, err}:
 			case <-ctx.Done():

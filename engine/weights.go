@@ -12,6 +12,7 @@ import (
 const classWeightsName = ownPrefix + "class weights"
 
 // ClassCounts is how many targets of a set are of each class. It is nil if they are not classes.
+// Of a streamed set it counts a sample of at most 100,000 items.
 func ClassCounts(set *data.Set) []int {
 	items, err := datasetOf(set)
 	if err != nil || items.target() == nil || items.target().DType != "int32" {
@@ -21,7 +22,7 @@ func ClassCounts(set *data.Set) []int {
 	if held := items.target().classes(); len(held) > 0 {
 		classes = max(classes, int(slices.Max(held))+1)
 	}
-	counts, err := items.countClasses(context.Background(), classes)
+	counts, err := items.forStatistics(items.target()).countClasses(context.Background(), classes)
 	if err != nil {
 		return nil
 	}

@@ -5,6 +5,7 @@ package serve
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -223,6 +224,16 @@ func encodeTensor(schema data.Schema, inputs *tensor.Dense) (*tensor.Dense, erro
 		return nil, fault.Inputf("the inputs are %v, and must be uint8, int32, float32 or float64", inputs.Dtype())
 	}
 	return schema.EncodeNumbers(values, inputs.Shape()[0])
+}
+
+// PredictFields is for a model with several inputs or outputs, or for its hidden values. It is
+// [engine.Net.Call] of "predict": arrays go in and come out as they are, and scores stay scores.
+func (m *Model) PredictFields(ctx context.Context, inputs data.Fields, outputs ...string) (results data.Fields, err error) {
+	err = m.with(0, func(net *engine.Net) error {
+		results, err = net.Call(ctx, "predict", inputs, outputs...)
+		return err
+	})
+	return results, err
 }
 
 // PredictMatrix is [Model.Predict] for a matrix, with an item in each row. Numeric
