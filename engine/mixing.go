@@ -40,8 +40,9 @@ const (
 func (r recording) followItems(smaller recording) (stop stride, op string) {
 	growth := func(i int) float64 { return float64(r.shapes[i].Len()) / float64(smaller.shapes[i].Len()) }
 	for i, c := range r.Nodes {
-		// With the items' positions, a model can mask a sum over them.
-		if c.Op == "Iota" && growth(i) > 1 {
+		// With the items' positions, a model can mask a sum over them, and their number is no item's own.
+		isPositions := (c.Op == "Iota" || c.Op == "IotaInt") && growth(i) > 1
+		if isPositions || c.Op == "ConstInt" && c.Ints[0] != smaller.Nodes[i].Ints[0] {
 			return lost, c.Op
 		}
 	}
