@@ -9,7 +9,7 @@ import (
 
 // Attention is additive attention over memory [S,B,M]. It returns a function,
 // which may be called at every step of a decoder, from queries [T,B,Q] to weights
-// [T,B,S]: the softmax over the places of
+// [T,B,S]: the softmax over the positions of
 //
 //	score · tanh(query q + key m + bias)
 //
@@ -17,12 +17,14 @@ import (
 // name.key.bias and name.score.weight [1,width]. Time and memory grow as
 // T·S·B·width.
 //
-// lengths [B] may be the zero Value. Places past a length have no weight, so an
+// lengths [B] may be the zero Value. Positions past a length have no weight, so an
 // item of length 0 has none at all.
 func Attention(memory, lengths engine.Value, name string, width int) func(queries engine.Value) engine.Value {
-	g, places, batch := memory.Graph(), memory.Dim(0), memory.Dim(1)
-	if lengths == (engine.Value{}) {
-		lengths = g.Const(float64(places)).Broadcast(batch)
+	g := memory.Graph()
+	positions := memory.Dim(0)
+	batch := memory.Dim(1)
+	if !isSet(lengths) {
+		lengths = g.Const(float64(positions)).Broadcast(batch)
 	}
 	if len(memory.Shape()) != 3 || !slices.Equal(lengths.Shape(), []int{batch}) {
 		g.Errorf("Attention: the memory is %v and the lengths are %v, and must be [S,B,M] and [B]", memory, lengths)
@@ -32,27 +34,31 @@ func Attention(memory, lengths engine.Value, name string, width int) func(querie
 		return g.Param(name+"."+role+".weight", engine.Uniform(-bound, bound), outputs, inputs)
 	}
 	keys := linear(memory, weight("key", width, memory.Dim(2))).Add(g.Param(name+".key.bias", nil, width))
-	present := g.Iota(places).Less(lengths.Reshape(batch, 1))
+	present := g.Iota(positions).Less(lengths.Reshape(batch, 1))
 	// With -∞ in place of this, a row with nothing present would be NaN.
-	penalty := present.Shift(-1).Scale(1e30)
+	absent := g.Const(-1e30)
 
 	return func(queries engine.Value) engine.Value {
 		if len(queries.Shape()) != 3 || queries.Dim(1) != batch {
 			return g.Errorf("Attention: the queries are %v, and must be [T,%d,Q]", queries, batch)
 		}
-		steps, size := queries.Dim(0), queries.Dim(2)
+		steps := queries.Dim(0)
+		size := queries.Dim(2)
 		asked := queries.Reshape(-1, size).MatMul(weight("query", width, size).T()).Reshape(steps, 1, batch, width)
 		scores := asked.Add(keys).Tanh().Reshape(-1, width).MatMul(weight("score", 1, width).T())
-		return scores.Reshape(steps, places, batch).Transpose(0, 2, 1).Add(penalty).LogSoftmax().Exp().Mul(present)
+		scores = scores.Reshape(steps, positions, batch).Transpose(0, 2, 1)
+		return engine.Select(present, scores, absent).Softmax().Mul(present)
 	}
 }
 
-// Attend sums the places of memory [S,B,M] with weights [T,B,S], and gives [T,B,M].
+// Attend sums the positions of memory [S,B,M] with weights [T,B,S], and gives [T,B,M].
 func Attend(memory, weights engine.Value) engine.Value {
-	places, batch, steps := memory.Dim(0), memory.Dim(1), weights.Dim(0)
-	if len(memory.Shape()) != 3 || !slices.Equal(weights.Shape(), []int{steps, batch, places}) {
+	positions := memory.Dim(0)
+	batch := memory.Dim(1)
+	steps := weights.Dim(0)
+	if len(memory.Shape()) != 3 || !slices.Equal(weights.Shape(), []int{steps, batch, positions}) {
 		return memory.Graph().Errorf("Attend: the memory is %v and the weights are %v, and must be [S,B,M] and [T,B,S]", memory, weights)
 	}
 	// In this order of axes, neither factor has to be copied out to the product's size.
-	return weights.Transpose(0, 2, 1).Reshape(steps, places, batch, 1).Mul(memory).Sum(1)
+	return weights.Transpose(0, 2, 1).Reshape(steps, positions, batch, 1).Mul(memory).Sum(1)
 }

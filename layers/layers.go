@@ -7,12 +7,12 @@ package layers
 import "github.com/origo/origo/engine"
 
 // Dense is x Wᵀ + b along the last axis, with the parameters name.weight
-// [outputs, inputs] and name.bias.
+// [outputs, inputs] and name.bias. The result is [engine.Value.Named] name.
 func Dense(x engine.Value, name string, outputs int, options ...Option) engine.Value {
 	inputs := x.Dim(-1)
 	p := paramsOf(name, scaled(inputs), options)
 	rows := x.Reshape(-1, inputs).MatMul(p.weight(x.Graph(), outputs, inputs).T())
-	return p.addBias(rows).Reshape(withLast(x, outputs)...)
+	return p.addBias(rows).Reshape(withLast(x, outputs)...).Named(name)
 }
 
 // linear is x Wᵀ, with no bias, along the last axis.

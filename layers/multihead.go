@@ -14,6 +14,8 @@ type MultiHeadOptions struct {
 	Causal bool
 	// Mask [B or 1, T or 1, S], if set, is positive where a step may see another.
 	Mask engine.Value
+	// Rotary applies [Rotary] to the queries and keys.
+	Rotary bool
 	// Cache, if set, holds the keys and values of earlier steps. It needs Causal, and no Mask or Memory.
 	Cache *Cache
 }
@@ -25,7 +27,7 @@ type MultiHeadOptions struct {
 func MultiHeadAttention(x engine.Value, name string, heads int, opts MultiHeadOptions, options ...Option) engine.Value {
 	in := projection{params: paramsOf(name+".in_proj_", nil, options)}
 	out := projection{params: paramsOf(name+".out_proj.", nil, options)}
-	return multiHead(x, heads, opts, in, out)
+	return multiHead(x, heads, opts, in, out).Named(name)
 }
 
 func multiHead(x engine.Value, heads int, opts MultiHeadOptions, in, out projection) engine.Value {
@@ -60,6 +62,10 @@ func multiHead(x engine.Value, heads int, opts MultiHeadOptions, in, out project
 	q := split(parts[0])
 	k := split(parts[1])
 	v := split(parts[2])
+	if opts.Rotary {
+		q = Rotary(q, Positions(q, opts.Cache))
+		k = Rotary(k, Positions(k, opts.Cache))
+	}
 	mask := opts.Mask
 	if opts.Cache != nil {
 		k, v, mask = opts.Cache.extend(k, v)

@@ -41,14 +41,14 @@ func BatchNorm(x engine.Value, name string) engine.Value {
 // it by the parameters name.weight and name.bias.
 func LayerNorm(x engine.Value, name string) engine.Value {
 	weight, bias := normParams(x, name)
-	return standardise(x.Reshape(-1, x.Dim(-1))).Mul(weight).Add(bias).Reshape(x.Shape()...)
+	return x.LayerNorm(weight, bias, normEpsilon)
 }
 
 // RMSNorm divides each row along the last axis by √(mean(x²) + 1e-5), and then
 // scales it by the parameter name.weight.
 func RMSNorm(x engine.Value, name string) engine.Value {
 	weight := x.Graph().Param(name+".weight", engine.Exactly(1), x.Dim(-1))
-	return overRMS(x.Reshape(-1, x.Dim(-1))).Mul(weight).Reshape(x.Shape()...)
+	return x.RMSNorm(weight, normEpsilon)
 }
 
 // GroupNorm divides the channels of x [N,...,C] into groups of neighbours, and standardises
@@ -70,12 +70,4 @@ func GroupNorm(x engine.Value, name string, groups int) engine.Value {
 	centred := positions.Sub(groupMean(positions))
 	gain := weight.Div(groupMean(centred.Square()).Shift(normEpsilon).Sqrt())
 	return centred.Mul(gain).Add(bias).Reshape(x.Shape()...)
-}
-
-func rowMeans(rows engine.Value) engine.Value { return rows.Mean(-1).Reshape(-1, 1) }
-
-func standardise(rows engine.Value) engine.Value { return overRMS(rows.Sub(rowMeans(rows))) }
-
-func overRMS(rows engine.Value) engine.Value {
-	return rows.Div(rowMeans(rows.Square()).Shift(normEpsilon).Sqrt())
 }

@@ -2,7 +2,6 @@ package layers
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/origo/origo/engine"
 )
@@ -12,6 +11,7 @@ type TransformerOptions struct {
 	// Causal, Mask, Rotary and Cache are the self-attention's: see [MultiHeadOptions].
 	Causal bool
 	Mask   engine.Value
+	Rotary bool
 	Cache  *Cache
 	// Memory [B,S,E], if set, adds cross-attention after the self-attention.
 	// MemoryMask [B or 1, T or 1, S] is optional.
@@ -24,6 +24,8 @@ type TransformerOptions struct {
 	Norm func(x engine.Value, name string) engine.Value
 	// Dropout applies to the output of each part.
 	Dropout float64
+	// AttentionInit, if set, starts the weight that makes queries, keys and values.
+	AttentionInit engine.Init
 	// OutputInit, if set, starts the last weight of each part. Deep stacks train better if it is small.
 	OutputInit engine.Init
 	// GPT2 gives the parameters the names and layouts of Hugging Face's GPT2Block.
@@ -62,7 +64,7 @@ func (opts TransformerOptions) names() blockNames {
 //
 // Its parameters are those of torch.nn.TransformerEncoderLayer with norm_first, or with a
 // Memory those of TransformerDecoderLayer. options apply to each of its projections,
-// whose weights otherwise start by Glorot's uniform rule.
+// whose weights otherwise start by Glorot's uniform rule. The result is [engine.Value.Named] name.
 func TransformerBlock(x engine.Value, name string, heads int, opts TransformerOptions, options ...Option) engine.Value {
 	if opts.GPT2 && isSet(opts.Memory) {
 		return x.Graph().Errorf("TransformerBlock: a block of GPT-2 takes no memory")
@@ -73,26 +75,25 @@ func TransformerBlock(x engine.Value, name string, heads int, opts TransformerOp
 	if opts.Activation == nil {
 		opts.Activation = GELUTanh
 	}
-	outputOptions := options
-	if opts.OutputInit != nil {
-		outputOptions = append(slices.Clone(options), WeightInit(opts.OutputInit))
-	}
-	first := func(part string) projection { return projection{paramsOf(name+"."+part, nil, options), opts.GPT2} }
-	last := func(part string) projection {
-		return projection{paramsOf(name+"."+part, nil, outputOptions), opts.GPT2}
+	dense := func(part string, init engine.Init) projection {
+		p := projection{paramsOf(name+"."+part, nil, options), opts.GPT2}
+		if init != nil {
+			WeightInit(init)(&p.params)
+		}
+		return p
 	}
 	norm := func(part string) engine.Value { return opts.Norm(x, name+"."+part) }
 	names := opts.names()
 
-	self := MultiHeadOptions{Causal: opts.Causal, Mask: opts.Mask, Cache: opts.Cache}
-	y := multiHead(norm(names.selfNorm), heads, self, first(names.selfIn), last(names.selfOut))
+	self := MultiHeadOptions{Causal: opts.Causal, Mask: opts.Mask, Rotary: opts.Rotary, Cache: opts.Cache}
+	y := multiHead(norm(names.selfNorm), heads, self, dense(names.selfIn, opts.AttentionInit), dense(names.selfOut, opts.OutputInit))
 	x = x.Add(Dropout(y, opts.Dropout))
 	if isSet(opts.Memory) {
 		cross := MultiHeadOptions{Memory: opts.Memory, Mask: opts.MemoryMask}
-		y = multiHead(norm(names.crossNorm), heads, cross, first(names.crossIn), last(names.crossOut))
+		y = multiHead(norm(names.crossNorm), heads, cross, dense(names.crossIn, opts.AttentionInit), dense(names.crossOut, opts.OutputInit))
 		x = x.Add(Dropout(y, opts.Dropout))
 	}
-	hidden := first(names.feedIn).apply(norm(names.feedNorm), cmp.Or(opts.Hidden, 4*x.Dim(-1)))
-	y = last(names.feedOut).apply(opts.Activation(hidden), x.Dim(-1))
-	return x.Add(Dropout(y, opts.Dropout))
+	hidden := dense(names.feedIn, nil).apply(norm(names.feedNorm), cmp.Or(opts.Hidden, 4*x.Dim(-1)))
+	y = dense(names.feedOut, opts.OutputInit).apply(opts.Activation(hidden), x.Dim(-1))
+	return x.Add(Dropout(y, opts.Dropout)).Named(name)
 }
