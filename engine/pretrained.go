@@ -16,13 +16,15 @@ import (
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/ir"
 	"github.com/origo/origo/internal/modelfile"
+	"github.com/origo/origo/internal/runfolder"
 	"github.com/origo/origo/internal/safetensors"
 )
 
 // Pretrained names weights to start from.
 type Pretrained struct {
-	// Path is a safetensors file: a saved model, or a PyTorch state dict. Its
-	// names and shapes must be those of the model's parameters.
+	// Path is a safetensors file, or the folder of a model.safetensors: a saved model, or a PyTorch
+	// state dict. Its names and shapes must be those of the model's parameters, but it may leave out a
+	// first part that all names share, and repeat an embedding that is also the head as lm_head.weight.
 	Path string
 	// ReplaceHead lets the last layer start afresh, and passes over the tensors
 	// that the model then has no use for.
@@ -31,9 +33,17 @@ type Pretrained struct {
 	Freeze bool
 }
 
+const (
+	pathOption        = fault.Option("Pretrained.Path")
+	replaceHeadOption = fault.Option("Pretrained.ReplaceHead")
+)
+
 // head lists the variables of the last layer: those that prediction reads from
 // the first parameter that shares its name with the last.
 func (n *Net) head() []string {
+	if tied := n.tiedHead(); tied != "" {
+		return []string{tied}
+	}
 	names := n.header.predict().Variables()
 	layerOf := func(name string) string { return cmp.Or(name[:strings.LastIndex(name, ".")+1], name) }
 	for _, last := range slices.Backward(names) {
@@ -44,16 +54,34 @@ func (n *Net) head() []string {
 	return nil
 }
 
+// tiedHead names the embedding that prediction reads again after all other parameters, or is "".
+func (n *Net) tiedHead() string {
+	nodes := n.header.predict().Nodes
+	for _, user := range slices.Backward(nodes) {
+		for _, arg := range user.Args {
+			if !nodes[arg].Param {
+				continue
+			}
+			looksUp := func(other modelfile.Node) bool { return other.Op == "Gather" && other.Args[0] == arg }
+			if looksUp(user) || !slices.ContainsFunc(nodes, looksUp) {
+				return ""
+			}
+			return nodes[arg].Name
+		}
+	}
+	return ""
+}
+
 // load sets a net's variables from the file, or lists all that does not match.
 // It returns a description that changes whenever the effect would.
 func (p Pretrained) load(n *Net, m Model) (string, error) {
 	if p.Path == "" {
 		if p.ReplaceHead || p.Freeze {
-			return "", fault.Inputf("there are no weights to freeze or to give a new head: name a file (--init)")
+			return "", fault.Inputf("there are no weights to freeze or to give a new head: name a file (%v)", pathOption)
 		}
 		return "", nil
 	}
-	path := modelPath(p.Path)
+	path := runfolder.ModelPath(p.Path)
 	contents, err := os.ReadFile(path)
 	if err != nil {
 		return "", fault.Inputf("%w", err)
@@ -66,10 +94,10 @@ func (p Pretrained) load(n *Net, m Model) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tensors, mismatches := p.match(n, statistics, offered)
+	tensors, mismatches := p.match(n, statistics, underNames(offered, n.variables(), n.tiedHead()))
 	if len(mismatches) > 0 {
-		return "", fault.Inputf("%s does not fit the model (--replace-head excuses its last layer, %s):\n  %s",
-			path, strings.Join(n.head(), " and "), strings.Join(mismatches, "\n  "))
+		return "", fault.Inputf("%s does not fit the model (%v excuses its last layer, %s):\n  %s",
+			path, replaceHeadOption, strings.Join(n.head(), " and "), strings.Join(mismatches, "\n  "))
 	}
 	if len(tensors) == 0 {
 		return "", fault.Inputf("the model has only a head, so it would take nothing from %s", path)
@@ -77,7 +105,7 @@ func (p Pretrained) load(n *Net, m Model) (string, error) {
 	// Inputs or classes in another order would fit, and be nonsense.
 	if saved != nil && !p.ReplaceHead && !sameSchema(saved.Schema, n.header.Schema) {
 		return "", fault.Inputf("%s was trained on other columns, classes or scales: "+
-			"read the data with its schema, or replace its head (--replace-head)", path)
+			"read the data with its schema, or replace its head (%v)", path, replaceHeadOption)
 	}
 	if err := n.store.load(tensors); err != nil {
 		return "", err
@@ -119,7 +147,8 @@ func (p Pretrained) match(n *Net, statistics []string, offered map[string]safete
 	var mismatches []string
 	taken := map[string]safetensors.Tensor{}
 	wanted := n.variables()
-	if head := n.head(); p.ReplaceHead {
+	if p.ReplaceHead {
+		head := n.head()
 		wanted = slices.DeleteFunc(wanted, func(name string) bool { return slices.Contains(head, name) })
 	}
 	for _, name := range wanted {
@@ -138,10 +167,8 @@ func (p Pretrained) match(n *Net, statistics []string, offered map[string]safete
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(offered)) {
-		// PyTorch's batch norm counts its steps, which with a fixed momentum has no effect.
-		bookkeeping := strings.HasPrefix(name, ownPrefix) || strings.HasSuffix(name, ".num_batches_tracked")
 		switch {
-		case p.ReplaceHead || bookkeeping || slices.Contains(wanted, name):
+		case p.ReplaceHead || strings.HasPrefix(name, ownPrefix) || slices.Contains(wanted, name):
 		case slices.Contains(n.header.Kept, name):
 			// Only a rule declares it, and will find it in the store.
 			taken[name] = offered[name]

@@ -9,15 +9,15 @@ import (
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/models"
 )
 
-// startingModel describes the model that --init names. It is empty for a file that is not origo's.
-func (c *trainCommand) startingModel() (info engine.Info) {
+// startingModel describes the model that --init names. Of a file that is not origo's, it has at most the settings.
+func (c *trainCommand) startingModel() (info engine.Info, err error) {
 	if c.Init == "" {
-		return info
+		return info, nil
 	}
-	// Train reads the file again, and reports whatever is wrong with it.
-	_ = deviceFlags{Threads: 1}.with("cpu", func(d *device.Device) error {
+	err = deviceFlags{Threads: 1}.with("cpu", func(d *device.Device) error {
 		net, err := engine.Load(d, c.Init)
 		if err != nil {
 			return err
@@ -26,7 +26,11 @@ func (c *trainCommand) startingModel() (info engine.Info) {
 		info = net.Info()
 		return nil
 	})
-	return info
+	if err != nil {
+		// Train reads the file again, and reports whatever is wrong with it.
+		return models.ForeignInfo(c.Model, c.Init)
+	}
+	return info, nil
 }
 
 // inheritedSchema is that of the starting model, if the run is to read its data in the same way.

@@ -28,7 +28,10 @@ func (c *trainCommand) prepare(s *shell, fold int) (j job, err error) {
 	if err != nil {
 		return j, err
 	}
-	start := c.startingModel()
+	start, err := c.startingModel()
+	if err != nil {
+		return j, err
+	}
 	if err := c.settleBySaved(s, begun, start); err != nil {
 		return j, err
 	}

@@ -19,6 +19,7 @@ var conversions = map[string]conversion{
 	"BF16": {2, func(b []byte) float32 { return math.Float32frombits(uint32(little.Uint16(b)) << 16) }},
 	"F64":  {8, func(b []byte) float32 { return float32(math.Float64frombits(little.Uint64(b))) }},
 	"I64":  {8, func(b []byte) float32 { return float32(int64(little.Uint64(b))) }},
+	"BOOL": {1, func(b []byte) float32 { return float32(b[0]) }},
 }
 
 func (c conversion) apply(raw []byte) []byte {
