@@ -47,7 +47,8 @@ func TestAnyModelOfATextContinuesIt(t *testing.T) {
 	must(err)
 	renamed, altered := lstm, lstm
 	renamed.Name = "mine"
-	// It has the catalogue's name and variables, and gives their scores another meaning.
+	// It has the catalogue's name and variables, gives their scores another meaning, and has no "step".
+	altered.Functions = nil
 	altered.Predict = func(x engine.Value) engine.Value { return lstm.Predict(x).Scale(-1) }
 	for name, model := range map[string]engine.Model{"bigram": bigram, "renamed": renamed, "altered": altered} {
 		sample := sampler(model, cycle)

@@ -5,8 +5,8 @@ package cascade
 import (
 	"cmp"
 	"context"
-	"slices"
 	"fmt"
+	"slices"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"

@@ -4,11 +4,11 @@ package gpt
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/layers"
+	"github.com/origo/origo/models/kit/language"
 )
 
 // Config shapes the network. Start from [Default].
@@ -30,9 +30,11 @@ func New(set *data.Set, c Config) engine.Model {
 		return engine.Descend(losses.Mean())
 	}
 	return engine.Model{
-		Name:    "gpt",
-		Predict: func(windows engine.Value) engine.Value { return n.scores(n.features(windows, nil)) },
-		Phases:  []engine.Phase{phase},
+		Name:       "gpt",
+		Predict:    func(windows engine.Value) engine.Value { return n.scores(n.features(windows, nil)) },
+		Functions:  map[string]engine.Function{"step": layers.CachedStep(c.Layers, c.Width, c.Context, n.features, n.scores)},
+		Illustrate: language.Illustrate,
+		Phases:     []engine.Phase{phase},
 	}
 }
 
@@ -44,26 +46,28 @@ type net struct {
 
 // embedding is the symbols' vectors, which are also the weights of the head.
 func (n net) embedding(g *engine.Graph) engine.Value {
-	return g.Param("transformer.wte.weight", engine.Normal(0.02), n.symbols, n.Width)
+	return g.Param("transformer.wte.weight", engine.Normal(n.deviation()), n.symbols, n.Width)
 }
 
 // features reads symbols [B,T], and gives what the head reads [B,T,Width].
 func (n net) features(symbols engine.Value, cache *layers.Cache) engine.Value {
 	g := symbols.Graph()
-	if cache == nil && symbols.Dim(1) > n.Context {
+	switch {
+	case n.Layers < 1 || n.Heads < 1 || n.Width < 1 || n.Width%n.Heads != 0:
+		return g.Errorf("gpt needs at least one layer and one head, and a width that the heads divide: it has layers=%d, heads=%d and width=%d",
+			n.Layers, n.Heads, n.Width)
+	case symbols.Dim(1) > n.Context:
 		return g.Errorf("the context is %d, and must be at least the data's window of %d", n.Context, symbols.Dim(1))
 	}
-	positions := layers.Embedding(layers.Positions(symbols, cache), "transformer.wpe", n.Context, n.Width, layers.WeightInit(engine.Normal(0.02)))
+	positions := layers.Embedding(layers.Positions(symbols, cache), "transformer.wpe", n.Context, n.Width, layers.WeightInit(n.positionInit))
 	x := layers.Dropout(n.embedding(g).Gather(symbols).Add(positions), n.Dropout)
 
-	deviation := 0.02
 	opts := layers.TransformerOptions{
 		GPT2: true, Causal: true, Cache: cache, Dropout: n.Dropout,
-		// The sum of all blocks' outputs then starts at the same size at any depth.
-		OutputInit: engine.Normal(0.02 / math.Sqrt(float64(2*n.Layers))),
+		AttentionInit: n.attentionInit, OutputInit: n.outputInit(),
 	}
 	for i := range n.Layers {
-		x = layers.TransformerBlock(x, fmt.Sprint("transformer.h.", i), n.Heads, opts, layers.WeightInit(engine.Normal(deviation)))
+		x = layers.TransformerBlock(x, fmt.Sprint("transformer.h.", i), n.Heads, opts, layers.WeightInit(engine.Normal(n.deviation())))
 	}
 	return layers.LayerNorm(x, "transformer.ln_f")
 }
@@ -75,6 +79,7 @@ func (n net) scores(features engine.Value) engine.Value {
 	return rows.Reshape(append(shape[:max(0, len(shape)-1)], n.symbols)...)
 }
 
+// losses never holds the scores of a whole batch, which with a large vocabulary would fill the memory.
 func (n net) losses(windows, targets engine.Value) engine.Value {
-	return engine.CrossEntropy(n.scores(n.features(windows, nil)), targets)
+	return engine.LinearCrossEntropy(n.features(windows, nil), n.embedding(windows.Graph()), engine.Value{}, targets)
 }

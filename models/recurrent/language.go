@@ -2,10 +2,13 @@ package recurrent
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/layers"
+	"github.com/origo/origo/models/kit/language"
 	"github.com/origo/origo/models/kit/recipe"
 )
 
@@ -29,32 +32,74 @@ func (n net) scores(text engine.Value, before []layers.State) (engine.Value, []l
 	return layers.Dense(n.features(h), "output", n.outputs), after
 }
 
-// A keeper gives a value that the last run of a program left, and a function that leaves the next.
-type keeper func(name string, shape ...int) (before engine.Value, leave func(engine.Value))
-
-// continued is scores for a text that goes on from where the last run ended.
-func (n net) continued(text engine.Value, keep keeper) engine.Value {
-	before, leaves := make([]layers.State, max(1, n.Layers)), map[string]func(engine.Value){}
-	kept := func(part string, layer, width int) (state engine.Value) {
-		name := fmt.Sprint(part, layer)
-		state, leaves[name] = keep(name, text.Dim(1), width)
-		return state
-	}
-	cellWidth := map[Cell]int{LSTM: n.Hidden, Jordan: n.outputs}[n.cell]
-	for i := range before {
-		before[i].H = kept("h", i, n.Hidden)
-		if cellWidth > 0 {
-			before[i].C = kept("c", i, cellWidth)
+// stateWidths names what the stack carries from step to step, and gives the width of each.
+func (n net) stateWidths() map[string]int {
+	widths := map[string]int{}
+	for layer := range max(1, n.Layers) {
+		widths[fmt.Sprint("h", layer)] = n.Hidden
+		switch n.cell {
+		case LSTM:
+			widths[fmt.Sprint("c", layer)] = n.Hidden
+		case Jordan:
+			widths[fmt.Sprint("c", layer)] = n.outputs
 		}
+	}
+	return widths
+}
+
+// continued is scores for a text that goes on from a state, with the state that it leaves.
+func (n net) continued(text engine.Value, state engine.Fields) (scores engine.Value, next engine.Fields) {
+	before := make([]layers.State, max(1, n.Layers))
+	for i := range before {
+		before[i] = layers.State{H: state[fmt.Sprint("h", i)], C: state[fmt.Sprint("c", i)]}
 	}
 	scores, after := n.scores(text, before)
+	next = engine.Fields{}
 	for i := range before {
-		leaves[fmt.Sprint("h", i)](after[i].H)
-		if cellWidth > 0 {
-			leaves[fmt.Sprint("c", i)](after[i].C)
+		next[fmt.Sprint("h", i)] = after[i].H
+		if _, hasCell := state[fmt.Sprint("c", i)]; hasCell {
+			next[fmt.Sprint("c", i)] = after[i].C
 		}
 	}
+	return scores, next
+}
+
+// carried is scores for a batch that goes on from the batch before.
+func (n net) carried(s *engine.Step) engine.Value {
+	widths := n.stateWidths()
+	names := slices.Sorted(maps.Keys(widths))
+	state := engine.Fields{}
+	leaves := make([]func(engine.Value), len(names))
+	for i, name := range names {
+		state[name], leaves[i] = s.Carry(name, s.Inputs.Dim(0), widths[name])
+	}
+	scores, next := n.continued(s.Inputs.T(), state)
+	for i, name := range names {
+		leaves[i](next[name])
+	}
 	return scores
+}
+
+// step is the function that sampling calls. It takes one symbol at a time, because
+// some cells are unrolled, and a function must have the same ops at any length.
+func (n net) step() engine.Function {
+	ports := map[string]engine.Port{}
+	for name, width := range n.stateWidths() {
+		ports[name] = engine.Port{Shape: []int{engine.Batch, width}}
+	}
+	return engine.Function{
+		Inputs: map[string]engine.Port{"inputs": {DType: engine.Int32, Shape: []int{engine.Batch, 1}}},
+		State:  ports,
+		Body: func(in engine.Value) engine.Value {
+			state := engine.Fields{}
+			for name := range ports {
+				state[name] = in.Field(name)
+			}
+			scores, outputs := n.continued(in.Field("inputs").Reshape(1, -1), state)
+			outputs["prediction"] = scores.Reshape(-1, n.outputs)
+			return engine.Record(outputs)
+		},
+	}
 }
 
 // modelLanguage makes model one of a text. Outside training, each window starts from a state of zeros.
@@ -64,10 +109,8 @@ func (n net) modelLanguage(model *engine.Model) {
 		return scores
 	}
 	model.Predict = func(windows engine.Value) engine.Value { return fresh(windows).Transpose(1, 0, 2) }
-	model.Illustrate = func(net *engine.Net) (engine.Figure, error) {
-		text, err := Sample(net, "", 400, 0.8, 0)
-		return engine.Figure{Title: "Samples", Caption: "Drawn from the model as it stands.", Text: text}, err
-	}
+	model.Functions = map[string]engine.Function{"step": n.step()}
+	model.Illustrate = language.Illustrate
 	phase := &model.Phases[0]
 	if n.Carry {
 		phase.Order = engine.Continuous
@@ -75,7 +118,7 @@ func (n net) modelLanguage(model *engine.Model) {
 	phase.Rule = func(s *engine.Step) []engine.Update {
 		var scores engine.Value
 		if n.Carry {
-			scores = n.continued(s.Inputs.T(), s.Carry)
+			scores = n.carried(s)
 		} else {
 			scores = fresh(s.Inputs)
 		}

@@ -152,7 +152,7 @@ func (n net) features(h engine.Value) engine.Value {
 func (n net) feedback(h engine.Value) engine.Value {
 	y := layers.Dense(n.deepen(h, "output", n.DeepOutput), "output", n.outputs)
 	if len(n.schema.Classes) > 0 {
-		return y.LogSoftmax().Exp()
+		return y.Softmax()
 	}
 	return y
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/testkit/testdevice"
 	"github.com/origo/origo/internal/testkit/testset"
+	"github.com/origo/origo/models/kit/language"
 	"github.com/origo/origo/models/recurrent"
 )
 
@@ -84,7 +85,7 @@ func TestSamplingStepsThroughTheSavedNet(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		text, err := recurrent.Sample(net, prompt, window-len(prompt), 0, 0)
+		text, err := language.Sample(net, language.Options{Prompt: prompt, Count: window - len(prompt)})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/fault"
 )
 
 // Weights are those of a fitted classifier, on the host.
@@ -35,7 +34,7 @@ func (c Classifier) Items(set *data.Set) (items []Item, err error) {
 			line = line[:len(line)-1]
 		}
 		if len(line) > 0 && (slices.Min(line) < 0 || int(slices.Max(line)) >= len(c.Schema.Symbols)) {
-			return nil, fault.Inputf("item %d is not numbers into the %d symbols, padded at the end", len(items), len(c.Schema.Symbols))
+			return nil, engine.Inputf("item %d is not numbers into the %d symbols, padded at the end", len(items), len(c.Schema.Symbols))
 		}
 		items = append(items, Item{line, targets.Int32s()[len(items)]})
 	}

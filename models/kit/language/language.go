@@ -1,0 +1,93 @@
+// Package language draws text from any model that predicts the next symbol.
+package language
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/origo/origo/engine"
+)
+
+// Options adjust [Sample].
+type Options struct {
+	// Prompt is the text to continue, of any length. With "" the text starts a line.
+	Prompt string
+	// Count is the number of symbols to draw.
+	Count int
+	// Temperature divides the scores. Under 1 favours the likelier symbols, and 0 always takes the likeliest.
+	Temperature float64
+	// TopK, if set, draws among only so many of the likeliest symbols.
+	TopK int
+	Seed uint64
+}
+
+// Sample continues a text. It uses the net's function "step" if there is one, as
+// [engine.Function] describes. Otherwise Predict must score the next symbol at each
+// step of a window, and the last window is read afresh for each symbol.
+func Sample(net *engine.Net, opts Options) (string, error) {
+	if opts.Count < 0 || opts.TopK < 0 || !(opts.Temperature >= 0) {
+		return "", engine.Inputf("the count, the temperature and top-k cannot be negative")
+	}
+	schema := net.Info().Schema
+	text, err := schema.EncodeText(opts.Prompt)
+	if err != nil {
+		return "", err
+	}
+	if len(text) == 0 {
+		text, err = schema.EncodeText("\n")
+	}
+	if err != nil {
+		// The training text was one line.
+		text = []int32{0}
+	}
+	model, err := newScorer(net, opts.Seed)
+	if err != nil {
+		return "", err
+	}
+	defer model.close()
+
+	random := rand.New(rand.NewPCG(opts.Seed, 0))
+	prompted := len(text)
+	for range opts.Count {
+		scores, err := model.scoresAfter(text)
+		if err != nil {
+			return "", err
+		}
+		text = append(text, draw(scores, opts, random))
+	}
+	var drawn strings.Builder
+	for _, symbol := range text[prompted:] {
+		drawn.WriteString(schema.Classes[symbol])
+	}
+	return drawn.String(), nil
+}
+
+// Illustrate is an [engine.Model]'s Illustrate, which shows a sample in the report.
+func Illustrate(net *engine.Net) (engine.Figure, error) {
+	text, err := Sample(net, Options{Count: 400, Temperature: 0.8})
+	return engine.Figure{Title: "Samples", Caption: "Drawn from the model as it stands.", Text: text}, err
+}
+
+// draw takes the largest score after Gumbel noise, which is a draw from their softmax.
+func draw(scores []float32, opts Options, random *rand.Rand) (best int32) {
+	candidates := make([]int32, len(scores))
+	for i := range candidates {
+		candidates[i] = int32(i)
+	}
+	if 0 < opts.TopK && opts.TopK < len(scores) {
+		slices.SortFunc(candidates, func(a, b int32) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
+		candidates = candidates[:opts.TopK]
+	}
+	highest := math.Inf(-1)
+	for _, symbol := range candidates {
+		noisy := float64(scores[symbol]) - opts.Temperature*math.Log(random.ExpFloat64())
+		if noisy > highest {
+			best = symbol
+			highest = noisy
+		}
+	}
+	return best
+}
