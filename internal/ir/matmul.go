@@ -1,11 +1,53 @@
 package ir
 
-// MatMul: a[M,K], b[K,N] -> [M,N]. TransA means that a is stored as [K,M],
-// TransB that b is stored as [N,K].
+// MatMul: a[...,M,K], b[...,K,N] -> [...,M,N], one matmul for each index of the leading
+// batch axes, if there are any. All three have the same number of axes. Along the batch axes
+// in RepeatA, a has length 1 and is broadcast; so is b in RepeatB. TransA means that a is
+// stored as [...,K,M], TransB that b is stored as [...,N,K].
 var MatMul = define(Descriptor{Name: "MatMul", HasEpilogue: true, Axes: matMulAxes, Inputs: everywhere(BF16Required)})
 
 func matMulAxes(op Op, _ int) [][]int {
-	rows := map[bool]int{false: 0, true: 1}
-	a, b := rows[op.TransA], rows[op.TransB]
-	return [][]int{{a, Absent, 0}, {Absent, 1 - b, 1}, {1 - a, b, Absent}}
+	var ways [][]int
+	rows, columns := len(op.Shape)-2, len(op.Shape)-1
+	for axis := range rows {
+		way := []int{axis, axis, axis}
+		if op.RepeatA>>axis&1 == 1 {
+			way[0] = Absent
+		}
+		if op.RepeatB>>axis&1 == 1 {
+			way[1] = Absent
+		}
+		ways = append(ways, way)
+	}
+	m, kOfA := rows, columns
+	if op.TransA {
+		m, kOfA = kOfA, m
+	}
+	kOfB, n := rows, columns
+	if op.TransB {
+		kOfB, n = n, kOfB
+	}
+	return append(ways, []int{m, Absent, rows}, []int{Absent, n, columns}, []int{kOfA, kOfB, Absent})
+}
+
+// MatMulSize gives the sizes of each of a MatMul's matmuls, whose first operand has the shape a.
+func (op Op) MatMulSize(a Shape) (m, n, k int) {
+	rows := len(op.Shape) - 2
+	return op.Shape[rows], op.Shape[rows+1], a[rows:].Len() / op.Shape[rows]
+}
+
+// MatrixStarts lists, for each matrix of a MatMul's result, the element at which its matrix of an operand starts.
+func MatrixStarts(operand, result Shape) []int32 {
+	starts := []int32{0}
+	strides := operand.Strides()
+	for axis, size := range result[:len(result)-2] {
+		next := make([]int32, 0, len(starts)*size)
+		for _, start := range starts {
+			for i := range size {
+				next = append(next, start+int32(i%operand[axis]*strides[axis]))
+			}
+		}
+		starts = next
+	}
+	return starts
 }

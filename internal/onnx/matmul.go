@@ -2,28 +2,36 @@ package onnx
 
 import "slices"
 
+// linearOps can each take a bias in ONNX, unless they are a batched MatMul.
+var linearOps = []string{"MatMul", "Conv", "ConvTranspose"}
+
 func init() {
-	translations["MatMul"] = translation{emit: func(t *translator, c *Call) value {
-		return t.product(c, nil)
-	}}
-	translations["Conv"] = translations["MatMul"]
-	translations["ConvTranspose"] = translations["MatMul"]
+	for _, op := range linearOps {
+		translations[op] = translation{emit: func(t *translator, c *Call) value { return t.linear(c, nil) }}
+	}
 }
 
-// biased sees a call as a product plus a constant for each of its outputs, or gives nil.
-func biased(c *Call) (product, bias *Call) {
+func (c *Call) isBatchedMatMul() bool { return c.Op == "MatMul" && len(c.Shape) > 2 }
+
+// biased sees a call as a linear op plus a constant for each of its outputs, or gives nil.
+func biased(c *Call) (linear, bias *Call) {
 	if c.Op != "Add" {
 		return nil, nil
 	}
-	product, bias = c.Args[0].byRows(), c.Args[1]
-	if !slices.Contains([]string{"MatMul", "Conv", "ConvTranspose"}, product.Op) || bias.Op != Constant || !slices.Equal(bias.Shape, []Dim{product.width()}) {
+	linear = c.Args[0].byRows()
+	bias = c.Args[1]
+	isBias := bias.Op == Constant && slices.Equal(bias.Shape, []Dim{linear.width()})
+	if !isBias || !slices.Contains(linearOps, linear.Op) || linear.isBatchedMatMul() {
 		return nil, nil
 	}
-	return product, bias
+	return linear, bias
 }
 
-// product translates a MatMul or a Conv, and adds a bias unless that is nil.
-func (t *translator) product(c, bias *Call) value {
+// linear translates one of linearOps, and adds a bias unless that is nil.
+func (t *translator) linear(c, bias *Call) value {
+	if c.isBatchedMatMul() {
+		return result(c, t.op("MatMul", t.factor(c, 0), t.factor(c, 1)))
+	}
 	x := t.value(c.Args[0])
 	rest := []string{t.natural(t.value(c.Args[1]))}
 	if bias != nil {
@@ -34,6 +42,15 @@ func (t *translator) product(c, bias *Call) value {
 	}
 	inputs := append([]string{t.natural(x)}, rest...)
 	return result(c, t.node("Gemm", inputs, intAttribute("transA", c.int(0)), intAttribute("transB", c.int(1))))
+}
+
+// factor is an argument of a MatMul, with its last axes swapped if its flag says so.
+func (t *translator) factor(c *Call, i int) string {
+	order := natural(len(c.Args[i].Shape))
+	if c.int(i) == 1 {
+		slices.Reverse(order[len(order)-2:])
+	}
+	return t.in(t.value(c.Args[i]), order)
 }
 
 // conv translates a Conv or a ConvTranspose of x with weights: a filter, and perhaps a bias.

@@ -16,8 +16,9 @@ func (t *translator) translate(c *Call) value {
 	if c.Op == Constant {
 		return constant(c)
 	}
-	if product, bias := biased(c); product != nil {
-		return t.product(product, bias).as(c.Shape...)
+	linear, bias := biased(c)
+	if linear != nil {
+		return t.linear(linear, bias).as(c.Shape...)
 	}
 	if c.Elementwise != "" {
 		return t.pointwise(c, func(args ...string) string { return t.op(c.Elementwise, args...) })

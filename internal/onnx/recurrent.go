@@ -91,7 +91,7 @@ func affineForm(z *Call) affine {
 	gates := z.width()
 	perGate := func(c *Call) bool { return c.Op == Constant && slices.Equal(c.Shape, []Dim{gates}) }
 	switch z = z.byRows(); {
-	case z.Op == "MatMul" && z.int(0) == 0 && z.int(1) == 1 && z.Args[1].Op == Constant:
+	case z.Op == "MatMul" && !z.isBatchedMatMul() && z.int(0) == 0 && z.int(1) == 1 && z.Args[1].Op == Constant:
 		return affine{z.Args[:1:1], z.Args[1], zeros(gates)}
 	case z.Op == "Add" && slices.Equal(z.Args[0].Shape, z.Shape):
 		switch term := z.Args[1]; {

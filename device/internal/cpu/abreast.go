@@ -44,13 +44,13 @@ func (p *program) convAbreast(s backend.Step, a abreast, y outlet) {
 	})
 	x := p.inputPatches(s, s.In[0], s.Shape, a)
 	y.cols, y.pitch = a.wide[3], a.wide[3]
-	p.multiply(&product{left: x.data, rows: x.pixels, terms: x.taps, right: operand{data: wide, stride: y.cols}, outlet: y})
+	p.multiply(&gemm{left: x.data, rows: x.pixels, terms: x.taps, right: operand{data: wide, stride: y.cols}, outlet: y})
 }
 
 // filterGradAbreast adds up the gradients of the filter's copies.
 func (p *program) filterGradAbreast(s backend.Step, a abreast, gradient outlet) {
 	x, wide, cols := p.inputPatches(s, s.In[0], s.In[1].Shape, a), newFloats(a.wide.Len()), a.wide[3]
-	p.multiply(&product{
+	p.multiply(&gemm{
 		left: x.data, rows: x.taps, terms: x.pixels, right: operand{data: p.floats(s.In[1]), stride: cols},
 		outlet: outlet{cols: cols, groups: 1, pitch: cols, expr: p.bindTo(backend.Step{Op: ir.Op{Expr: ir.Passthrough()}}, wide)},
 	})

@@ -51,7 +51,7 @@ func (p *program) conv(s backend.Step) {
 		return
 	}
 	x := p.inputPatches(s, s.In[0], s.Shape, a)
-	p.multiply(&product{left: x.data, rows: x.pixels, terms: x.taps, leftGroup: x.channels, right: filter, outlet: y})
+	p.multiply(&gemm{left: x.data, rows: x.pixels, terms: x.taps, leftGroup: x.channels, right: filter, outlet: y})
 }
 
 // convFilterGrad is the forward product with its pixels and taps exchanged.
@@ -69,7 +69,7 @@ func (p *program) convFilterGrad(s backend.Step) {
 		return
 	}
 	x := p.inputPatches(s, s.In[0], dy.Shape, a)
-	p.multiply(&product{
+	p.multiply(&gemm{
 		left: x.data, rows: x.taps, terms: x.pixels, leftGroup: x.channels,
 		right: operand{data: p.floats(dy), stride: dy.Shape[3], group: gradient.cols}, outlet: gradient,
 	})
@@ -108,25 +108,25 @@ func (p *program) lattices(s backend.Step, filter operand, dx outlet) {
 	for _, down := range w.Down().Phases(s.Shape[1]) {
 		for _, across := range columns {
 			lattice := ir.Shape{s.Shape[0], down.Inputs, across.Inputs}
-			pr := &product{left: dy, rows: offsets(lattice, from...), leftGroup: outputs, right: filter, outlet: dx}
-			pr.right.runs = nil
+			g := &gemm{left: dy, rows: offsets(lattice, from...), leftGroup: outputs, right: filter, outlet: dx}
+			g.right.runs = nil
 			for y := down.Taps - 1; y >= 0; y-- {
 				for x := across.Taps - 1; x >= 0; x-- {
 					pixel := (top+down.Input(0, y))*from[1] + (left+across.Input(0, x))*from[2]
 					for o := range outputs {
-						pr.terms = append(pr.terms, int32(pixel+o))
+						g.terms = append(g.terms, int32(pixel+o))
 					}
 					tap := (down.LastTap-y*down.TapStep)*w.Width + across.LastTap - x*across.TapStep
-					pr.right.runs = append(pr.right.runs, filter.runs[tap])
+					g.right.runs = append(g.right.runs, filter.runs[tap])
 				}
 			}
 			if w.Stride != (ir.YX{Y: 1, X: 1}) {
-				pr.first = down.First*to[1] + across.First*to[2]
-				pr.pitch = w.Stride.X * to[2]
-				pr.run = lattice[2]
-				pr.runs = offsets(lattice[:2], to[0], w.Stride.Y*to[1])
+				g.first = down.First*to[1] + across.First*to[2]
+				g.pitch = w.Stride.X * to[2]
+				g.run = lattice[2]
+				g.runs = offsets(lattice[:2], to[0], w.Stride.Y*to[1])
 			}
-			p.multiply(pr)
+			p.multiply(g)
 			count++
 		}
 	}

@@ -29,7 +29,7 @@ func findKept(steps []backend.Step) []*kept {
 	}
 	found, unchanged := make([]*kept, len(steps)), map[use]*kept{}
 	for i, s := range steps {
-		if s.Kind == ir.MatMul {
+		if s.Kind == ir.MatMul && len(s.Shape) == 2 {
 			b := s.In[1]
 			u := use{b.Memory, b.Offset, s.Shape[0], s.Shape[1], b.Bytes(), s.TransB}
 			if unchanged[u] == nil {

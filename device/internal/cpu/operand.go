@@ -4,12 +4,20 @@ import "github.com/origo/origo/device/internal/cpu/simd"
 
 // operand is a side of a product that gets packed. Row-major, it holds element (k, j) at
 // k*stride + j. If it has runs it is transposed: k goes in adjacent stretches of
-// run terms, and (k, j) is at runs[k/run] + k%run + j*stride. Groups lie group apart.
+// run terms, and (k, j) is at runs[k/run] + k%run + j*stride. Groups lie group apart,
+// unless starts says where each is.
 type operand struct {
 	data          []float32
 	stride, group int
 	run           int
-	runs          []int32
+	runs, starts  []int32
+}
+
+func (b *operand) start(group int) int {
+	if b.starts != nil {
+		return int(b.starts[group])
+	}
+	return group * b.group
 }
 
 func matrix(data []float32, terms, cols int, transposed bool) operand {
@@ -22,7 +30,7 @@ func matrix(data []float32, terms, cols int, transposed bool) operand {
 // pack copies depth terms by cols into panels of some width, each of whole vectors.
 // The lanes past cols keep what they held, and their sums are never read.
 func (b *operand) pack(panels []float32, width, group, first, depth, left, cols int) {
-	source, size := simd.Rows{Data: b.data[group*b.group:], Stride: b.stride}, wholeVectors(width)*depth
+	source, size := simd.Rows{Data: b.data[b.start(group):], Stride: b.stride}, wholeVectors(width)*depth
 	if b.runs != nil {
 		for c, at := 0, 0; c < cols; c, at = c+width, at+size {
 			used := min(width, cols-c)
@@ -49,7 +57,7 @@ func (b *operand) pack(panels []float32, width, group, first, depth, left, cols 
 
 // foresee lists the i-th of some shares of what pack would read. Of several runs it lists none.
 func (b *operand) foresee(w *worker, group, first, depth, left, cols, shares, i int) {
-	source := simd.Rows{Data: b.data[group*b.group:], Stride: b.stride}
+	source := simd.Rows{Data: b.data[b.start(group):], Stride: b.stride}
 	switch len(b.runs) {
 	case 0:
 		from, to := share(depth, shares, i)

@@ -8,10 +8,11 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
-// outlet takes a product's sums through its epilogue. Group g makes columns
-// [g*cols, (g+1)*cols) of the result.
+// outlet takes a product's sums through its epilogue. Each group makes cols columns,
+// and starts groupStep elements after the one before.
 type outlet struct {
 	cols, groups int
+	groupStep    int
 	expr         *expr
 	// Row i is at element first + i*pitch or, if there are runs, at
 	// first + runs[i/run] + i%run*pitch.
@@ -21,7 +22,7 @@ type outlet struct {
 
 func (p *program) outlet(s backend.Step, groups int) outlet {
 	pitch := s.Shape[len(s.Shape)-1]
-	return outlet{cols: pitch / groups, groups: groups, expr: p.bind(s), pitch: pitch}
+	return outlet{cols: pitch / groups, groups: groups, groupStep: pitch / groups, expr: p.bind(s), pitch: pitch}
 }
 
 // narrowCols bounds the rows whose last, partial, vector is much of their work.
@@ -29,7 +30,7 @@ const narrowCols = 48
 
 // finish takes the sums of some rows from top, and some of a group's columns from left.
 func (o *outlet) finish(w *worker, sums simd.Rows, group, top, left, rows, cols int) {
-	start := o.first + group*o.cols + left
+	start := o.first + group*o.groupStep + left
 	switch {
 	case o.runs != nil:
 		for i := top; i < top+rows; {
@@ -53,7 +54,7 @@ func (o *outlet) finish(w *worker, sums simd.Rows, group, top, left, rows, cols 
 
 // foresee lists what finish will need. Of runs it lists the gaps too, which are wanted next.
 func (o *outlet) foresee(w *worker, group, top, left, rows, cols int) {
-	start := o.first + group*o.cols + left
+	start := o.first + group*o.groupStep + left
 	if o.runs == nil {
 		o.expr.foresee(w, patch{start + top*o.pitch, o.pitch, rows, cols})
 		return

@@ -2,6 +2,7 @@ package opcheck
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/origo/origo/internal/ir"
 )
@@ -10,18 +11,38 @@ func init() { families = append(families, matMulCases) }
 
 func matMulCases() []Case {
 	// The gradients of each bring in the other three layouts.
-	product := func(m, k, n int) Case {
-		return single(fmt.Sprintf("product %dx%dx%d", m, k, n), func(in values) value { return in[0].MatMul(in[1]) }, normal(m, k), normal(k, n))
+	matMul := func(m, k, n int) Case {
+		return single(fmt.Sprintf("matmul %dx%dx%d", m, k, n), func(in values) value { return in[0].MatMul(in[1]) }, normal(m, k), normal(k, n))
 	}
 	dense := func(name string, activation func(value) value, x, w, b input) Case {
 		return single("dense "+name, func(in values) value { return activation(in[0].MatMul(in[1].T()).Add(in[2])) }, x, w, b)
 	}
+	// The last two axes of a transposed operand are given as they are stored.
+	batched := func(a, b []int, transA, transB bool) Case {
+		return single(fmt.Sprintf("batched matmul %v by %v, transposed %v %v", a, b, transA, transB), func(in values) value {
+			return transposedIf(transA, in[0]).MatMul(transposedIf(transB, in[1]))
+		}, normal(a...), normal(b...))
+	}
 	return []Case{
-		product(1, 1, 1), product(7, 3, 5), product(33, 65, 17), product(132, 36, 68), product(531, 5, 277),
-		product(9, 1301, 67), product(5, 8209, 7), product(131, 256, 129),
-		single("product of transposes", func(in values) value { return in[0].T().MatMul(in[1].T()) }, normal(21, 13), normal(19, 21)),
+		batched([]int{3, 7, 5}, []int{3, 5, 9}, false, false),
+		batched([]int{2, 3, 35, 16}, []int{2, 3, 48, 16}, false, true),
+		batched([]int{2, 1, 6, 5}, []int{3, 7, 6}, true, true),
+		batched([]int{5, 4}, []int{3, 4, 1}, false, false),
+		batched([]int{3, 6, 5}, []int{6, 7}, true, false),
+		batched([]int{2, 3, 4, 5}, []int{7, 5}, false, true),
+		batched([]int{5}, []int{2, 5, 3}, false, false),
+		batched([]int{2, 3, 5}, []int{5}, false, false),
+		// The first is summed in parts, and the CPU packs the second's left operand.
+		batched([]int{2, 3, 4111}, []int{2, 4111, 5}, false, false),
+		batched([]int{2, 130, 131}, []int{2, 130, 9}, true, false),
+		single("batched matmul with an epilogue", func(in values) value {
+			return in[0].MatMul(in[1]).Add(in[2]).Mul(in[3]).Add(in[4]).Tanh()
+		}, normal(2, 3, 9, 5), scaled(0.2, 3, 5, 12), normal(12), normal(2, 3, 1, 1), normal(9, 12)),
+		matMul(1, 1, 1), matMul(7, 3, 5), matMul(33, 65, 17), matMul(132, 36, 68), matMul(531, 5, 277),
+		matMul(9, 1301, 67), matMul(5, 8209, 7), matMul(131, 256, 129),
+		single("matmul of transposes", func(in values) value { return in[0].T().MatMul(in[1].T()) }, normal(21, 13), normal(19, 21)),
 		// The CPU packs a right operand once if it is unchanged, but not one that reuses another's memory.
-		forward("products that share an operand", func(_ graph, in values) values {
+		forward("matmuls that share an operand", func(_ graph, in values) values {
 			x, y := in[0], in[3]
 			for range 3 {
 				x = x.MatMul(in[1].T()).MatMul(in[1])
@@ -54,4 +75,16 @@ func matMulCases() []Case {
 			return values{up, down}
 		}, coarse(19, 141), coarse(37, 141), offGrid(37), offGrid(141)),
 	}
+}
+
+func transposedIf(wanted bool, x value) value {
+	if !wanted {
+		return x
+	}
+	order := make([]int, len(x.Shape()))
+	for axis := range order {
+		order[axis] = axis
+	}
+	slices.Reverse(order[len(order)-2:])
+	return x.Transpose(order...)
 }

@@ -7,17 +7,23 @@ func init() {
 }
 
 func matMul(op ir.Op, in, out []array) {
-	element := func(m array, transposed bool, r, c int) float64 {
+	rows := len(op.Shape) - 2
+	// element reads a matrix of the batch. An axis of length 1 is broadcast.
+	element := func(m array, transposed bool, batch []int, r, c int) float64 {
 		if transposed {
 			r, c = c, r
 		}
-		return m.data[r*m.shape[1]+c]
+		matrix := 0
+		for axis, i := range batch {
+			matrix = matrix*m.shape[axis] + i%m.shape[axis]
+		}
+		return m.data[(matrix*m.shape[rows]+r)*m.shape[rows+1]+c]
 	}
-	depth := len(in[0].data) / op.Shape[0]
+	depth := in[0].shape[rows:].Len() / op.Shape[rows]
 	each(op.Shape, func(i []int) {
 		total := out[0].at(i...)
 		for k := range depth {
-			*total += element(in[0], op.TransA, i[0], k) * element(in[1], op.TransB, k, i[1])
+			*total += element(in[0], op.TransA, i[:rows], i[rows], k) * element(in[1], op.TransB, i[:rows], k, i[rows+1])
 		}
 	})
 }

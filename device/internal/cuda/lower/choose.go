@@ -58,7 +58,7 @@ func (b *builder) fastest(t task, tiles []tile) tiling {
 func (t task) cheapest(tiles []tile, card Target) tiling {
 	mostParts := 1
 	if t.splits {
-		mostParts = max(1, min(maxParts, ir.MaxElements/(t.size.m*t.size.n*t.size.groups)))
+		mostParts = max(1, min(maxParts, ir.MaxElements/t.elements()))
 	}
 	var best tiling
 	shortest := math.Inf(1)
@@ -101,7 +101,7 @@ func (t tiling) nanoseconds(card Target) float64 {
 	waiting := waves * latency * float64(stages) / float64(tile.stages-1)
 	time := max(busy, waiting) + waves*latency
 	if t.parts > 1 {
-		planeBytes := 4 * t.size.m * t.size.n * t.size.groups
+		planeBytes := 4 * t.elements()
 		time += launch + float64(t.parts)*(eachPart+float64(planeBytes)/float64(bandwidth*card.Multiprocessors))
 	}
 	return time

@@ -45,11 +45,11 @@ func (b *builder) conv(s backend.Step) {
 		size := extent{len(all) * roundUp(mostPixels, mostTileRows), channels, mostTaps * filters, s.Groups}
 		arguments = append(arguments, constant(b, all...), divisorOf(len(all)),
 			integer(down.Dilation), integer(across.Dilation), integer(down.TapStep*w.Width), integer(across.TapStep))
-		b.product(s, convInputGrad, size, arguments)
+		b.gemm(s, convInputGrad, size, arguments)
 	case ir.ConvFilterGrad:
-		b.product(s, convFilterGrad, extent{patch, filters, pixels, s.Groups}, arguments)
+		b.gemm(s, convFilterGrad, extent{patch, filters, pixels, s.Groups}, arguments)
 	default:
-		b.product(s, convForward, extent{pixels, filters, patch, s.Groups}, arguments)
+		b.gemm(s, convForward, extent{pixels, filters, patch, s.Groups}, arguments)
 	}
 }
 

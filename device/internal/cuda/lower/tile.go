@@ -101,11 +101,16 @@ type extent struct{ m, n, k, groups int }
 type task struct {
 	family
 	size extent
+	// batch counts the matrices of a batched MatMul, and may otherwise be 0.
+	batch int
 	// splits is set if k may be split.
 	splits bool
 	// aligned is set if the TMA can read the operands.
 	aligned bool
 }
+
+// elements counts the whole result.
+func (t task) elements() int { return t.size.m * t.size.n * t.size.groups * max(t.batch, 1) }
 
 func (t task) comesIn(tile tile) bool {
 	return t.family.comesIn(tile) && (tile.math != tma || t.aligned)
@@ -119,7 +124,8 @@ type tiling struct {
 }
 
 func (t tiling) grid() [3]int {
-	return [3]int{ceilDiv(t.size.m, t.tile.rows) * ceilDiv(t.size.n, t.tile.columns), t.parts, t.size.groups}
+	tiles := ceilDiv(t.size.m, t.tile.rows) * ceilDiv(t.size.n, t.tile.columns)
+	return [3]int{tiles * max(t.batch, 1), t.parts, t.size.groups}
 }
 
 func (t tiling) launch(arguments ...[]Argument) Launch {

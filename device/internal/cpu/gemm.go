@@ -4,17 +4,13 @@ import (
 	"slices"
 
 	"github.com/origo/origo/device/internal/cpu/simd"
-	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
 )
 
-func init() {
-	compilers[ir.MatMul] = (*program).matMul
-}
-
-// product describes a matrix product or any of the three convolutions.
-type product struct {
-	// left holds element (i, k) of group g at rows[i] + terms[k] + g*leftGroup. It
+// gemm describes a matmul, a batch of them, or any of the three convolutions. A group
+// is one matrix of the batch, or one of a convolution's groups.
+type gemm struct {
+	// left holds element (i, k) of group g at rows[i] + terms[k] + leftStart(g). It
 	// is a pointer because scratch memory is allocated last.
 	left        *[]float32
 	rows, terms []int32
@@ -25,6 +21,13 @@ type product struct {
 	right operand
 	kept  *kept // right again, if it stays packed
 	outlet
+}
+
+func (g *gemm) leftStart(group int) int {
+	if g.matrix != nil {
+		return g.matrix.start(group)
+	}
+	return group * g.leftGroup
 }
 
 // offsets lists the offset of each element of an array with the given strides.
@@ -42,23 +45,9 @@ func offsets(shape ir.Shape, strides ...int) []int32 {
 	return list
 }
 
-func (p *program) matMul(s backend.Step) {
-	m, n := s.Shape[0], s.Shape[1]
-	k := s.In[0].Shape.Len() / m
-	a, b := matrix(p.floats(s.In[0]), k, m, !s.TransA), matrix(p.floats(s.In[1]), k, n, s.TransB)
-	rowStride, termStride := k, 1
-	if s.TransA {
-		rowStride, termStride = 1, m
-	}
-	p.multiply(&product{
-		left: &a.data, rows: offsets(ir.Shape{m}, rowStride), terms: offsets(ir.Shape{k}, termStride), matrix: &a,
-		right: b, kept: p.kept, outlet: p.outlet(s, 1),
-	})
-}
-
-// tiling is a product with the plan for its tasks.
+// tiling is a GEMM with the plan for its tasks.
 type tiling struct {
-	*product
+	*gemm
 	cut
 	depth     int // the most terms in one pass
 	packsLeft bool
@@ -68,12 +57,12 @@ type tiling struct {
 	direct []float32
 }
 
-func (p *program) multiply(pr *product) {
-	if len(pr.terms) == 0 {
-		p.addZeros(pr.outlet, len(pr.rows))
+func (p *program) multiply(g *gemm) {
+	if len(g.terms) == 0 {
+		p.addZeros(g.outlet, len(g.rows))
 		return
 	}
-	t := &tiling{product: pr}
+	t := &tiling{gemm: g}
 	// In a wide transpose every term is a cache line of its own, which the hardware does not fetch ahead.
 	t.packsLeft = t.matrix != nil && t.matrix.runs == nil && len(t.terms) > 128 && len(t.rows) > 128
 	// A small result of very many terms, such as a filter's gradient, is summed in parts.
@@ -135,11 +124,11 @@ func (t *tiling) sum(w *worker, p, next pass) {
 	case t.parts.count > 1:
 		sums = t.parts.at(p.part, p.group).At(p.top, p.left)
 	case t.direct != nil:
-		sums = simd.Rows{Data: t.direct, Stride: t.groups * t.cols}.At(p.top, p.group*t.cols+p.left)
+		sums = simd.Rows{Data: t.direct, Stride: t.pitch}.At(p.top, p.group*t.groupStep+p.left)
 	}
 	finishes, band := p.closes && t.parts.count == 1 && t.direct == nil, bandStrips*t.strip
 	if t.packsLeft {
-		t.matrix.pack(w.bands, band, 0, p.first, depth, p.top, p.bottom-p.top)
+		t.matrix.pack(w.bands, band, p.group, p.first, depth, p.top, p.bottom-p.top)
 	} else {
 		band *= max(1, blockCols/2/width)
 	}
@@ -157,7 +146,7 @@ func (t *tiling) sum(w *worker, p, next pass) {
 		t.foreseeOperands(w, p, next, band, i)
 		w.ahead.Spread(height * depth * width)
 
-		a, rows, terms := (*t.left)[p.group*t.leftGroup:], t.rows[top:top+height], t.terms[p.first:p.last]
+		a, rows, terms := (*t.left)[t.leftStart(p.group):], t.rows[top:top+height], t.terms[p.first:p.last]
 		if t.packsLeft {
 			a, rows, terms = w.bands[i*wholeVectors(band)*depth:], adjacent[:height], spaced[ceilDiv(height, lanes)-1][:depth]
 		}
@@ -186,9 +175,9 @@ func (t *tiling) foreseeOperands(w *worker, p, next pass, band, i int) {
 	bands, below := ceilDiv(p.bottom-p.top, band), p.top+(i+1)*band
 	switch {
 	case t.packsLeft:
-		t.matrix.foresee(w, 0, next.first, next.last-next.first, next.top, next.bottom-next.top, bands, i)
+		t.matrix.foresee(w, next.group, next.first, next.last-next.first, next.top, next.bottom-next.top, bands, i)
 	case t.matrix != nil && below < p.bottom:
-		t.matrix.foresee(w, 0, p.first, p.last-p.first, below, min(band, p.bottom-below), 1, 0)
+		t.matrix.foresee(w, p.group, p.first, p.last-p.first, below, min(band, p.bottom-below), 1, 0)
 	}
 	if t.kept != nil {
 		t.kept.foresee(w, next, bands, i)

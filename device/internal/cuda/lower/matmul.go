@@ -1,0 +1,75 @@
+package lower
+
+import (
+	"github.com/origo/origo/device/internal/cuda/codegen"
+	"github.com/origo/origo/internal/backend"
+	"github.com/origo/origo/internal/ir"
+)
+
+func init() {
+	lowerings[ir.MatMul] = (*builder).matMul
+}
+
+func matMulFamily(transA, transB bool) family {
+	return family{source: "matmul", variant: transposeLetter(transA) + transposeLetter(transB), use: matrices}
+}
+
+func gibbsFamily(transB bool) family {
+	return family{source: "gibbs", variant: "n" + transposeLetter(transB), use: draws}
+}
+
+func transposeLetter(transposed bool) string {
+	if transposed {
+		return "t"
+	}
+	return "n"
+}
+
+// matrixPair is the MatrixPair of kernels/matmul.cu.
+type matrixPair struct{ A, B int32 }
+
+func (b *builder) matMul(s backend.Step) {
+	left, right := s.In[0], s.In[1]
+	m, n, k := s.MatMulSize(left.Shape)
+	isBatched := len(s.Shape) > 2
+	matMul := task{family: matMulFamily(s.TransA, s.TransB), size: extent{m, n, k, 1}, splits: true, batch: s.Shape.Len() / (m * n)}
+	// The TMA fills with zeros only past the end of a whole array, and not of each matrix in it.
+	matMul.aligned = !isBatched && suitsTMA(left, right)
+	t := b.choose(matMul, right.DType)
+	arguments := []Argument{pointer(left), pointer(right), integer(m), integer(n), integer(k)}
+	draw := codegen.Draw(s.Expr)
+	switch {
+	case t.tile.math == tma:
+		b.fuse(s, t.launchTMA(left, right), n)
+		return
+	case isBatched:
+		arguments = append(arguments, constant(b, matrixPairs(s)...), integer(t.batch))
+	case draw >= 0 && b.suitsGibbs(s, t):
+		in := s.Expr.Instrs[draw]
+		t.family = gibbsFamily(s.TransB)
+		arguments = append(arguments, word(in.Key), integer(in.First), pointer(s.In[in.Input]))
+	default:
+		arguments = append(arguments, null, integer(1))
+	}
+	b.fuse(s, t.launch(arguments), n)
+}
+
+func matrixPairs(s backend.Step) []matrixPair {
+	var pairs []matrixPair
+	right := ir.MatrixStarts(s.In[1].Shape, s.Shape)
+	for i, left := range ir.MatrixStarts(s.In[0].Shape, s.Shape) {
+		pairs = append(pairs, matrixPair{left, right[i]})
+	}
+	return pairs
+}
+
+// suitsGibbs reports whether a Gibbs kernel can stand in for a product whose epilogue draws.
+func (b *builder) suitsGibbs(s backend.Step, t tiling) bool {
+	gibbs := Tuned{gibbsFamily(s.TransB), t.tile}
+	return !s.TransA && t.parts == 1 && !overwritesOperand(s) && gibbs.family.comesIn(t.tile) && b.target.allows(gibbs)
+}
+
+// gemm launches a kernel of some family, with the step's epilogue.
+func (b *builder) gemm(s backend.Step, f family, size extent, arguments []Argument) {
+	b.fuse(s, b.choose(task{family: f, size: size, splits: true}, s.In[1].DType).launch(arguments), size.n)
+}
