@@ -18,19 +18,24 @@ func (m Model) complete(items int) (Model, error) {
 	var steps float64
 	for i := range m.Phases {
 		p := &m.Phases[i]
-		p.Name, p.Epochs, p.Batch = cmp.Or(p.Name, fmt.Sprintf("phase %d", i+1)), cmp.Or(p.Epochs, 1), cmp.Or(p.Batch, 100)
+		p.Name = cmp.Or(p.Name, fmt.Sprintf("phase %d", i+1))
+		p.Epochs = cmp.Or(p.Epochs, 1)
+		p.Batch = cmp.Or(p.Batch, 100)
+		if p.Accumulate == 1 {
+			p.Accumulate = 0
+		}
 		if p.Rule == nil {
 			p.Rule = m.backpropagation()
 		}
 		if err := p.Optimizer.check(); err != nil {
 			return m, fault.Inputf("%s: %w", p.Name, err)
 		}
-		for name, v := range p.numbers() {
-			if v < 0 || math.IsNaN(v) || math.IsInf(v, 0) {
-				return m, fault.Inputf("%s: %s is %v, and must be a number that is not negative", p.Name, name, v)
+		for name, v := range p.counts() {
+			if *v < 0 {
+				return m, fault.Inputf("%s: %s is %v, and must be a number that is not negative", p.Name, name, *v)
 			}
 		}
-		steps += p.length(items)
+		steps += cmp.Or(float64(p.Steps), float64(p.Epochs)*float64(p.plan(items).stepsPerEpoch))
 		if steps >= maxSteps {
 			return m, fault.Inputf("%s: %.3g steps are more than a run can count: ask for fewer epochs or steps", p.Name, steps)
 		}
@@ -40,18 +45,3 @@ func (m Model) complete(items int) (Model, error) {
 
 // maxSteps bounds a run, so that its counts are exact both as an int and as the float64 of a checkpoint.
 const maxSteps = min(1<<53, math.MaxInt/2)
-
-// sizes gives how many of a set's items the phase uses, and how many make a full batch.
-func (p Phase) sizes(available int) (count, batch int) {
-	count = min(cmp.Or(p.Items, available), available)
-	return count, min(p.Batch, count)
-}
-
-// length is the phase's number of steps, in a type that cannot overflow.
-func (p Phase) length(available int) float64 {
-	if p.Steps > 0 {
-		return float64(p.Steps)
-	}
-	count, batch := p.sizes(available)
-	return float64(p.Epochs) * float64((count+batch-1)/batch)
-}

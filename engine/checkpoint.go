@@ -2,23 +2,25 @@ package engine
 
 import (
 	"os"
+	"slices"
 	"time"
 
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/modelfile"
+	"github.com/origo/origo/internal/runfolder"
 )
 
 // checkpoint saves every variable, with the run's position. With nowhere to save,
 // it still checks that the model is finite.
-func (t *trainer) checkpoint() error {
+func (t *trainer) checkpoint() (err error) {
 	if t.folder == nil {
-		_, err := t.net.store.snapshot(t.net.variables())
-		return err
+		_, err = t.net.store.snapshot(t.net.variables())
+	} else {
+		h := t.net.header
+		h.Run = &t.Run
+		err = t.net.store.save(t.folder.Path(runfolder.Checkpoint), h, slices.DeleteFunc(t.net.store.Names(), isAccumulator))
 	}
-	h := t.net.header
-	h.Run = &t.Run
-	err := t.net.store.save(t.folder.path(checkpointFile), h, t.net.store.Names())
-	t.saved = time.Now()
+	t.nextCheckpoint = time.Now().Add(t.opts.CheckpointEvery)
 	return err
 }
 
@@ -27,21 +29,23 @@ func (t *trainer) checkpoint() error {
 type Checkpoint struct {
 	Info
 	// Items is the size of the training set.
-	Items  int
+	Items int
+	// Phase is the index of the one that the run has reached.
+	Phase  int
 	recipe recipe
 }
 
 // ReadCheckpoint reads that of a run folder. It returns nil if there is none.
 func ReadCheckpoint(dir string) (*Checkpoint, error) {
-	run := &folder{dir: dir}
-	if !run.has(checkpointFile) {
+	run := runfolder.Dir(dir)
+	if !run.Has(runfolder.Checkpoint) {
 		return nil, nil
 	}
-	h, _, err := readCheckpoint(run.path(checkpointFile), os.ReadFile)
+	h, _, err := readCheckpoint(run.Path(runfolder.Checkpoint), os.ReadFile)
 	if err != nil {
 		return nil, err
 	}
-	return &Checkpoint{h.info(), recipe(h.Run.Recipe).items(), h.Run.Recipe}, nil
+	return &Checkpoint{h.info(), recipe(h.Run.Recipe).items(), h.Run.Phase, h.Run.Recipe}, nil
 }
 
 // RestorePhases gives each phase that the run had its length, batch, order, patience and

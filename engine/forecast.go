@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"cmp"
-	"context"
 	"math"
 	"slices"
 
@@ -10,7 +8,6 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/internal/fault"
-	"github.com/origo/origo/internal/report"
 	"github.com/origo/origo/internal/scores"
 )
 
@@ -123,25 +120,4 @@ func (n *Net) coverage(set *data.Set, targets []float32) (float64, error) {
 		}
 	}
 	return float64(inside) / float64(len(targets)), nil
-}
-
-// forecastFigure draws the forecasts of some of a set's rows, which must have targets.
-func (n *Net) forecastFigure(ctx context.Context, set *data.Set, targets []float32, rows []int32, caption string) (report.Figure, error) {
-	inputs, err := set.Items(ctx, rows)
-	if err != nil {
-		return report.Figure{}, err
-	}
-	forecasts, err := n.forecast(&data.Set{Schema: set.Schema, Inputs: inputs})
-	if err != nil {
-		return report.Figure{}, err
-	}
-	drawn := report.Forecasts{Items: caption, Target: cmp.Or(set.Target, "target"), Level: IntervalLevel}
-	for i, f := range forecasts {
-		item, horizon := int(rows[i]), len(f.Values)
-		drawn.Add(set.SeriesOf(item), report.Forecast{
-			Times: set.TimesOf(item), Truths: set.TargetScales.Decode(targets[item*horizon:][:horizon]),
-			Values: f.Values, Lower: f.Lower, Upper: f.Upper,
-		})
-	}
-	return drawn.Figure(), nil
 }

@@ -77,6 +77,7 @@ func backpropagate(y Value, targets []Value) []Value {
 		if len(terms[n.id]) == 0 || g.err != nil {
 			continue
 		}
+		g.differentiating = n
 		g.OnLane(n.call.Lane, func() {
 			total := addTerms(terms[n.id])
 			terms[n.id] = []Value{total}
@@ -94,6 +95,7 @@ func backpropagate(y Value, targets []Value) []Value {
 			}
 		})
 	}
+	g.differentiating = nil
 	for i, target := range targets {
 		if len(terms[target.id]) > 0 {
 			result[i] = terms[target.id][0]

@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/origo/origo/engine/metric"
@@ -28,27 +28,28 @@ func (w *watch) looked() {
 	const period = 200 * time.Millisecond
 	elapsed := max(time.Since(w.last), time.Microsecond)
 	w.every = min(2*w.every+1, int(time.Duration(w.since)*period/elapsed))
-	w.since, w.last = 0, time.Now()
+	w.since = 0
+	w.last = time.Now()
 }
 
 // checkHealth fails if a reported value was not finite in any of the steps that
 // this epoch has run.
-func (r *phaseRun) checkHealth(steps int) error {
+func (r *phaseRun) checkHealth() error {
 	if err := read(r.watch.healthy[:], r.net.store.variables[healthyName]); err != nil {
 		return err
 	}
 	r.watch.looked()
-	// A float32 counts no further than 2^24.
-	if healthy := int(r.watch.healthy[0]); healthy < min(steps, 1<<24) {
-		return fmt.Errorf("the loss is not finite at step %d; a lower learning rate may help", r.Step-steps+healthy+1)
+	if healthy := int(r.watch.healthy[0]); healthy < min(r.batchesIn(r.summedSteps), maxCountedSteps) {
+		step := r.Step - r.summedSteps + healthy/r.batchesPerStep + 1
+		return fmt.Errorf("the loss is not finite at step %d; a lower learning rate may help", step)
 	}
 	return r.checkWeighted()
 }
 
-// finishEpoch collects and records the epoch's metrics, and clears their sums.
-func (r *phaseRun) finishEpoch(ctx context.Context, epoch int) (map[string]float64, error) {
-	store, metrics := r.net.store, map[string]float64{}
-	items := min(r.count, (r.Step-epoch*r.perEpoch)*r.phase.Batch)
+// finishEpoch collects the epoch's metrics into the history, and clears their sums.
+func (r *phaseRun) finishEpoch() (map[string]float64, error) {
+	store := r.net.store
+	metrics := map[string]float64{}
 	for _, name := range r.steppers[0].reports {
 		sum, err := store.Get(sumName(name))
 		if err == nil {
@@ -57,27 +58,25 @@ func (r *phaseRun) finishEpoch(ctx context.Context, epoch int) (map[string]float
 		if err != nil {
 			return nil, err
 		}
-		metrics[name] = float64(sum[0]) / float64(items)
+		metrics[name] = float64(sum[0]) / float64(r.itemsIn(0, r.summedSteps))
 	}
+	r.summedSteps = 0
 	if err := store.Set(healthyName, []float32{0}); err != nil {
 		return nil, err
 	}
-	if r.opts.Validation != nil && r.Phase == len(r.model.Phases)-1 {
+	if r.opts.Validation != nil && r.inLastPhase() {
 		// An interrupt waits for this, so that the epoch's record is whole.
-		measures, err := r.net.Evaluate(context.WithoutCancel(ctx), r.opts.Validation)
+		measures, err := r.net.Evaluate(r.hookContext, r.opts.Validation)
 		if err != nil {
 			return nil, fmt.Errorf("validation after step %d: %w", r.Step, err)
 		}
-		measures = withoutBaselines(measures)
-		for name, v := range measures {
+		for name, v := range withoutBaselines(measures) {
 			metrics[metric.OfValidation+name] = v
 		}
-		if err := r.consider(epoch+1, measures); err != nil {
-			return nil, err
-		}
 	}
-	r.History = append(r.History, modelfile.EpochRecord{Phase: r.phase.Name, Epoch: epoch + 1, Steps: r.net.header.Steps, Metrics: metrics})
-	return metrics, r.record(ctx)
+	r.History = append(r.History, modelfile.EpochRecord{Phase: r.phase.Name, Epoch: r.loop.Epoch, Steps: r.net.header.Steps, Metrics: metrics})
+	// Hooks get a copy, so that they cannot change the history.
+	return maps.Clone(metrics), nil
 }
 
 func withoutBaselines(figures map[string]float64) map[string]float64 {

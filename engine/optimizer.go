@@ -15,36 +15,36 @@ import (
 type Optimizer struct {
 	// Method is "sgd", the default, or "rprop", "adagrad", "adadelta", "rmsprop",
 	// "adam" or "adamw".
-	Method string
+	Method string `json:",omitempty"`
 	// Rate is the learning rate, or rprop's first step size. 0 means 1 for
 	// adadelta, 0.001 for adam and adamw, and 0.01 for the rest.
-	Rate float64
+	Rate float64 `json:",omitempty"`
 	// Momentum is that of sgd or rmsprop.
-	Momentum float64
+	Momentum float64 `json:",omitempty"`
 	// Nesterov makes sgd look ahead along its momentum.
-	Nesterov bool
+	Nesterov bool `json:",omitempty"`
 	// Beta1 and Beta2 are how much of its averages of the directions and of their squares
 	// adam keeps at each step; 0 means 0.9 and 0.999. Beta2 is also rmsprop's alpha
 	// (0.99) and adadelta's rho (0.9). See [ZeroBeta].
-	Beta1, Beta2 float64
+	Beta1, Beta2 float64 `json:",omitempty"`
 	// Epsilon keeps a divisor from zero. 0 means 1e-8, or 1e-10 for adagrad and 1e-6 for adadelta.
-	Epsilon float64
+	Epsilon float64 `json:",omitempty"`
 	// WeightDecay times a parameter is taken from its direction. With adamw, that
 	// times the rate is taken from the parameter itself.
-	WeightDecay float64
+	WeightDecay float64 `json:",omitempty"`
 	// ClipNorm, if set, scales all directions down alike until their joint norm is
 	// at most this, before weight decay.
-	ClipNorm float64
+	ClipNorm float64 `json:",omitempty"`
 	// MaxNorm, if set, bounds the norm of each unit's incoming weights after each
 	// update. The units run along the first axis of a parameter with two or more.
-	MaxNorm float64
+	MaxNorm float64 `json:",omitempty"`
 	// RateSchedule and MomentumSchedule, if set, multiply Rate and Momentum.
 	RateSchedule, MomentumSchedule Schedule `json:"-"`
 	// Steps is the length of the schedules in [Optimizer.Apply], after which they
 	// keep their last values. In a [Phase] they last as long as it does.
-	Steps int
+	Steps int `json:",omitempty"`
 	// Groups give some parameters another rate, no decay or another optimizer, or freeze them.
-	Groups []Group
+	Groups []Group `json:",omitempty"`
 }
 
 // ZeroBeta stands for a Beta1 or Beta2 of 0, since 0 itself means the default.
@@ -108,12 +108,3 @@ func (o Optimizer) withDefaults() Optimizer {
 	o.Epsilon = cmp.Or(o.Epsilon, usual.epsilon)
 	return o
 }
-
-func (o Optimizer) apply(s *Step, updates []Update) {
-	o.update(application{Graph: s.Graph, prefix: phasePrefix, clock: stepClock{s}}, s.movable(o, updates))
-}
-
-// stepClock is the clock of a phase.
-type stepClock struct{ *Step }
-
-func (c stepClock) follow(f timeFunction) Value { return c.Step.follow(f.at) }

@@ -13,7 +13,10 @@ import (
 // and batch norm act as in [Train], and what the optimizer's groups freeze is frozen.
 func (o Optimizer) Graph(store *Store) *Graph {
 	g := store.Graph()
-	g.training = true
+	g.SetTraining(true)
+	if len(o.Groups) > 0 {
+		g.freezes = newGrouping(o.Groups).freezes
+	}
 	return g
 }
 
@@ -89,7 +92,7 @@ func (c countedClock) follow(f timeFunction) Value {
 		return g.fail(err)
 	}
 	last := g.Const(float64(length - 1))
-	return table.Gather(c.count.Sub(c.count.Sub(last).ReLU()).ToInt32())
+	return table.Gather(c.count.Min(last).ToInt32())
 }
 
 // private is an input that only the engine knows of.
@@ -107,6 +110,11 @@ func (g *Graph) movable(o Optimizer, updates []Update) []Update {
 	names := slices.DeleteFunc(g.store.Names(), func(name string) bool { return strings.HasPrefix(name, ownPrefix) })
 	if err := groups.check(names); err != nil {
 		g.Errorf("%w", err)
+	}
+	for _, target := range g.targets {
+		if g.freezes == nil && groups.freezes(target.name) {
+			g.Errorf("Apply: %q is frozen, and the graph assigns it: start the graph with Optimizer.Graph", target.name)
+		}
 	}
 	var movable []Update
 	for _, u := range updates {

@@ -49,7 +49,7 @@ func rprop(o Optimizer, a application) move {
 		agreement := sign.Mul(lastSign)
 		// At -1, 0 and 1 this parabola is shrink, 1 and grow.
 		factor := agreement.Scale((grow+shrink)/2 - 1).Shift((grow - shrink) / 2).Mul(agreement).Shift(1)
-		size := lastSize.Mul(factor).Max(a.Const(smallest)).Scale(-1).Max(a.Const(-largest)).Scale(-1)
+		size := lastSize.Mul(factor).Max(a.Const(smallest)).Min(a.Const(largest))
 		sign = sign.gate(agreement.Shift(1))
 		a.Assign(lastSign, sign)
 		a.Assign(lastSize, size)

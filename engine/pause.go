@@ -35,7 +35,8 @@ func (p *Pause) Refresh() error { return p.trainer.describe(context.Background()
 
 // advance moves the run on from a finished phase.
 func (t *trainer) advance(ctx context.Context) error {
-	phases, next := t.model.Phases, t.Phase+1
+	phases := t.model.Phases
+	next := t.Phase + 1
 	if then := phases[t.Phase].Then; then != nil {
 		if t.net.header.Findings == nil {
 			t.net.header.Findings = map[string]float64{}
@@ -55,7 +56,8 @@ func (t *trainer) advance(ctx context.Context) error {
 		case pause.Next == "":
 			next = len(phases)
 		case next == len(phases) || phases[next].Name != pause.Next:
-			if next = slices.IndexFunc(phases, func(p Phase) bool { return p.Name == pause.Next }); next < 0 {
+			next = slices.IndexFunc(phases, func(p Phase) bool { return p.Name == pause.Next })
+			if next < 0 {
 				return fault.Inputf("there is no phase %q to run next", pause.Next)
 			}
 		}
@@ -64,9 +66,12 @@ func (t *trainer) advance(ctx context.Context) error {
 		}
 	}
 	if next <= t.Phase {
-		t.Round, t.Best = t.Round+1, modelfile.Best{}
+		t.Round++
+		t.Best = modelfile.Best{}
 	}
-	t.Phase, t.Step, t.Outset = next, 0, modelfile.Outset{}
+	t.Phase = next
+	t.Step = 0
+	t.Initial = modelfile.Initial{}
 	return nil
 }
 

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math/rand/v2"
-	"slices"
 	"time"
+
+	"github.com/origo/origo/internal/report"
 )
 
 // Phase is one stretch of training with one learning rule.
@@ -15,8 +15,11 @@ type Phase struct {
 	// Epochs is the number of passes over the data; 0 means 1. Steps, if set,
 	// gives the length instead.
 	Epochs, Steps int
-	// Batch is the number of items in a step; 0 means 100. An epoch's last batch may be short.
+	// Batch is the number of items that are computed at once; 0 means 100. An epoch's last batch may be short.
 	Batch int
+	// Accumulate, if above 1, makes a step of so many batches, each weighted by its
+	// items. That takes the memory of one batch, and gives the update of one that large.
+	Accumulate int
 	// Items, if set, keeps the phase to so many training items, at even intervals.
 	Items     int
 	Order     Order
@@ -39,77 +42,62 @@ type Phase struct {
 // phaseRun is a phase in progress.
 type phaseRun struct {
 	*trainer
-	phase           Phase
-	count           int // items
-	perEpoch, steps int
-	groups          []group
+	plan
+	phase  Phase
+	groups []group
 	// steppers run each group's full batches, and then the short one if there is one.
 	steppers []*stepper
-	watch    watch
+	// updater is nil unless a step has several batches.
+	updater      *stepper
+	accumulators map[string]accumulator
+
+	watch watch
+	// summedSteps is how many steps the epoch's sums hold.
+	summedSteps int
+	lastFinite  restorePoint
+	// isProbed has each run of a program checked for the origin of a NaN.
+	isProbed bool
 }
 
 func (t *trainer) newPhaseRun(phase Phase) (*phaseRun, error) {
-	available := t.data.count
-	count, batch := phase.sizes(available)
-	phase.Batch = batch
-	r := &phaseRun{trainer: t, phase: phase, count: count, perEpoch: (count + batch - 1) / batch, steps: int(phase.length(available))}
-	groups, err := phase.Order.groups(t.data, evenlySpaced(count, available), batch)
+	r := &phaseRun{trainer: t, plan: phase.plan(t.data.count), phase: phase}
+	groups, err := phase.Order.groups(t.data, evenlySpaced(r.items, t.data.count), r.batch)
 	if err != nil {
 		return nil, err
 	}
 	r.groups = groups
-	if err := r.compileSteppers(); err != nil {
+	if err := r.compile(); err != nil {
 		r.close()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (t *trainer) runPhase(ctx context.Context, phase Phase) error {
-	r, err := t.newPhaseRun(phase)
-	if err != nil {
-		return err
-	}
-	defer r.close()
-	if t.Step == 0 {
-		t.Recalibrate = r.needsRecalibration()
-	}
-	// This is the earliest that a misspelt name can be told from one that is yet to be created.
-	if t.Phase == len(t.model.Phases)-1 && phase.Then == nil {
-		if err := t.net.checkKept(); err != nil {
-			return err
-		}
-	}
-	for t.Step < r.steps && !r.outOfPatience() {
-		if err := r.runEpoch(ctx); err != nil {
-			return err
-		}
-	}
-	return t.checkpoint()
-}
-
-func (r *phaseRun) compileSteppers() error {
-	batch := r.phase.Batch
+func (r *phaseRun) compile() (err error) {
+	r.accumulators = map[string]accumulator{}
 	for _, g := range r.groups {
-		if full := len(g.rows) / batch; full > 0 {
-			if err := r.addStepper(batchShape{size: batch, fresh: batch, batches: full, widths: g.widths}); err != nil {
+		if full := len(g.rows) / r.batch; full > 0 {
+			if err := r.addStepper(batchShape{size: r.batch, fresh: r.batch, batches: full, widths: g.widths}); err != nil {
 				return err
 			}
 		}
 	}
-	left := r.count % batch
+	left := r.items % r.batch
 	switch {
 	case left == 0:
-		return nil
 	case left < minNormRows && r.steppers[0].normalises:
-		return r.addStepper(batchShape{size: batch, fresh: left, batches: 1})
+		err = r.addStepper(batchShape{size: r.batch, fresh: left, batches: 1})
 	default:
-		return r.addStepper(batchShape{size: left, fresh: left, batches: 1, widths: r.groups[len(r.groups)-1].widths})
+		err = r.addStepper(batchShape{size: left, fresh: left, batches: 1, widths: r.groups[len(r.groups)-1].widths})
 	}
+	if err == nil && r.batchesPerStep > 1 {
+		r.updater, err = r.newUpdater()
+	}
+	return err
 }
 
 func (r *phaseRun) addStepper(shape batchShape) error {
-	s, err := r.newStepper(r.phase, shape)
+	s, err := r.newStepper(shape)
 	if err == nil {
 		r.steppers = append(r.steppers, s)
 	}
@@ -120,104 +108,145 @@ func (r *phaseRun) close() {
 	for _, s := range r.steppers {
 		s.program.Close()
 	}
+	if r.updater != nil {
+		r.updater.program.Close()
+	}
+	r.steppers = nil
+	r.updater = nil
 }
 
-func (r *phaseRun) time(step int) Time {
-	return Time{Epoch: step / r.perEpoch, Fraction: float64(min(step, r.steps-1)) / float64(r.steps)}
-}
-
-// runEpoch runs what is left of the current epoch.
-func (r *phaseRun) runEpoch(ctx context.Context) error {
-	epoch := r.Step / r.perEpoch
-	first := epoch * r.perEpoch
-	turns, order, err := r.deal(epoch)
+// runPhase runs the steps that are left, unless a hook ends them, and saves a checkpoint.
+func (t *trainer) runPhase(ctx context.Context, phase Phase) error {
+	r, err := t.newPhaseRun(phase)
 	if err != nil {
 		return err
 	}
-	batches, stop := r.prefetch(order[(r.Step-first)*r.phase.Batch:], r.phase.Batch)
-	defer stop()
-	for end := min(first+r.perEpoch, r.steps); r.Step < end; {
-		if r.Step == 0 {
-			err = r.runFirst(turns[0], batches)
-		} else {
-			err = turns[r.Step-first].run(batches)
-		}
-		if err != nil {
-			return err
-		}
-		r.Step++
-		r.net.header.Steps++
-		if err := r.afterStep(ctx, epoch, r.Step == end); err != nil {
+	defer r.close()
+	if err := r.begin(); err != nil {
+		return err
+	}
+	afterStep := func(endsEpoch bool) (bool, error) {
+		err := r.afterStep(ctx, endsEpoch)
+		return r.hasStepsLeft(), err
+	}
+	for r.hasStepsLeft() {
+		r.summedSteps = r.Step % r.stepsPerEpoch
+		if err := r.runEpoch(r.steps, afterStep); err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.failTogether(ctx, r.checkpointIfHealthy())
 }
 
-// afterStep does what is due of checking, measuring, reporting, saving and stopping.
-func (r *phaseRun) afterStep(ctx context.Context, epoch int, endsEpoch bool) (err error) {
-	progress := Progress{
-		Phase: r.phase.Name, Epoch: epoch + 1, Epochs: (r.steps + r.perEpoch - 1) / r.perEpoch,
-		Step: r.Step, Steps: r.steps, Batch: r.phase.Batch,
+func (r *phaseRun) hasStepsLeft() bool { return r.Step < r.steps && !r.Ended && !r.isStopping }
+
+func (r *phaseRun) begin() error {
+	// This is the earliest that a misspelt name can be told from one that is yet to be created.
+	if r.inLastPhase() && r.phase.Then == nil {
+		if err := r.net.checkKept(); err != nil {
+			return err
+		}
+	}
+	// An older checkpoint does not record that early stopping ended its phase.
+	r.Ended = r.Ended || isOutOfPatience(r.Best, r.Step/r.stepsPerEpoch, r.phase.Patience)
+	r.loop.Progress = r.progress()
+	if r.Step == 0 {
+		r.Recalibrate = r.needsRecalibration()
+		if err := r.noteFirstWeights(); err != nil {
+			return err
+		}
+	}
+	return r.remember(r.Step > 0)
+}
+
+func (r *phaseRun) progress() Progress {
+	return Progress{
+		Phase: r.phase.Name, Epoch: divideUp(r.Step, r.stepsPerEpoch), Epochs: divideUp(r.steps, r.stepsPerEpoch),
+		Step: r.Step, Steps: r.steps, Batch: r.itemsIn(0, 1),
+	}
+}
+
+// afterStep does what is due of checking, measuring, calling hooks, saving and stopping.
+func (r *phaseRun) afterStep(ctx context.Context, endsEpoch bool) error {
+	r.net.header.Steps++
+	r.summedSteps++
+	err := r.observe(endsEpoch)
+	isDue := time.Now().After(r.nextCheckpoint)
+	// Most steps need only this one vote of the ranks.
+	if !r.anyRank(err != nil || isDue || ctx.Err() != nil || r.Ended || r.isStopping) {
+		return nil
+	}
+	if err := r.failTogether(ctx, err); err != nil {
+		return err
+	}
+	r.Ended = r.anyRank(r.Ended)
+	r.isStopping = r.anyRank(r.isStopping)
+	isInterrupted := r.anyRank(ctx.Err() != nil)
+	if r.anyRank(isDue) || isInterrupted {
+		if err := r.saveProgress(ctx); err != nil {
+			return err
+		}
+	}
+	if !isInterrupted {
+		return nil
+	}
+	if err := r.announce(report.Interrupted); err != nil {
+		return err
+	}
+	return fmt.Errorf("stopped after step %d of %d: %w", r.Step, r.steps, cmp.Or(ctx.Err(), context.Canceled))
+}
+
+// observe is the part of afterStep that each rank does alone.
+func (r *phaseRun) observe(endsEpoch bool) (err error) {
+	r.loop.Progress = r.progress()
+	if r.Step == 1 {
+		if err := r.noteFirstLoss(); err != nil {
+			return err
+		}
 	}
 	if r.watch.due() || endsEpoch {
-		if err := r.checkHealth(r.Step - epoch*r.perEpoch); err != nil {
+		if err := r.checkHealth(); err != nil {
 			return err
 		}
 	}
 	if endsEpoch {
-		if progress.Metrics, err = r.finishEpoch(ctx, epoch); err != nil {
+		r.loop.Metrics, err = r.finishEpoch()
+		if err != nil {
 			return err
 		}
-		if r.outOfPatience() {
-			progress.Steps = r.Step
-		}
 	}
-	if r.opts.Progress != nil {
-		r.opts.Progress(progress)
+	return r.callStepHooks(endsEpoch)
+}
+
+// saveProgress makes a checkpoint, and a point from which to search for a NaN.
+func (r *phaseRun) saveProgress(ctx context.Context) error {
+	if err := r.failTogether(ctx, r.checkpointIfHealthy()); err != nil {
+		return err
 	}
-	stopping := r.anyRank(ctx.Err() != nil)
-	if stopping || r.folder != nil && time.Since(r.saved) > r.opts.CheckpointEvery {
-		err = r.checkpoint()
-	}
-	if err == nil && stopping && r.folder != nil {
-		err = r.publish(context.WithoutCancel(ctx), interrupted)
-	}
-	if err == nil && stopping {
-		err = fmt.Errorf("stopped after step %d of %d: %w", r.Step, r.steps, cmp.Or(ctx.Err(), context.Canceled))
+	start := time.Now()
+	err := r.remember(true)
+	// A copy that serves only the search must not slow a large model down.
+	if r.opts.Dir == "" {
+		r.nextCheckpoint = start.Add(max(r.opts.CheckpointEvery, 200*time.Since(start)))
 	}
 	return err
 }
 
-// deal loads an epoch's order, which depends only on the seed and its place in the
-// run. It gives the stepper of each step, and the rows of all batches in turn.
-func (r *phaseRun) deal(epoch int) (turns []*stepper, order []int32, err error) {
-	random, batch := rand.New(rand.NewPCG(r.opts.Seed, uint64(r.Round*len(r.model.Phases)+r.Phase)<<32|uint64(epoch))), r.phase.Batch
-	var dealt []int32
-	for _, g := range r.groups {
-		dealt = append(dealt, r.phase.Order.arrange(g, batch, random)...)
+func (r *phaseRun) checkpointIfHealthy() error {
+	if err := r.checkHealth(); err != nil {
+		return err
 	}
-	last := r.steppers[len(r.steppers)-1]
-	dealt = append(dealt, dealt[:last.size-last.fresh]...)
-	for _, s := range r.steppers {
-		turns = append(turns, slices.Repeat([]*stepper{s}, s.batches)...)
-	}
-	// The groups take turns at random, and a short batch stays last.
-	random.Shuffle(r.count/batch, func(i, j int) { turns[i], turns[j] = turns[j], turns[i] })
+	return r.checkpoint()
+}
 
-	order = make([]int32, len(dealt))
-	for _, s := range r.steppers {
-		var steps []int
-		for turn := range turns {
-			if turns[turn] == s {
-				copy(order[turn*batch:][:s.size], dealt[len(steps)*s.size:])
-				steps = append(steps, epoch*r.perEpoch+turn)
-			}
-		}
-		if err := s.load(steps, dealt[:s.batches*s.size], r.Step, r.time); err != nil {
-			return nil, nil, err
-		}
-		dealt = dealt[s.batches*s.size:]
+// failTogether fails every rank if any has failed, and looks for the cause of a NaN.
+func (r *phaseRun) failTogether(ctx context.Context, err error) error {
+	if !r.anyRank(err != nil) {
+		return nil
 	}
-	return turns, order, nil
+	if err == nil {
+		// The ranks look at the loss at different steps.
+		err = cmp.Or(r.checkHealth(), errOtherRank)
+	}
+	return r.explain(ctx, err)
 }

@@ -14,9 +14,11 @@ func (r *phaseRun) needsRecalibration() bool {
 
 // recalibrate sets Predict's running averages to their means over a few batches, with the weights as they stand.
 func (t *trainer) recalibrate(phase Phase) error {
-	phase.Optimizer = Optimizer{Method: "sgd"}
+	// The groups say which statistics are frozen.
+	phase.Optimizer = Optimizer{Groups: phase.Optimizer.Groups}
+	phase.Accumulate = 0
 	phase.Rule = func(s *Step) []Update {
-		s.averagingRate = s.follow(func(_ Time, step int) float64 { return 1 / float64(step+1) })
+		s.averagingRate = s.follow(timeFunction{at: func(_ Time, step int) float64 { return 1 / float64(step+1) }})
 		t.model.Predict(s.Inputs)
 		return nil
 	}
@@ -26,13 +28,13 @@ func (t *trainer) recalibrate(phase Phase) error {
 		return err
 	}
 	defer r.close()
-	turns, order, err := r.deal(0)
+	steppers, order, err := r.loadEpoch(0)
 	if err != nil {
 		return err
 	}
-	batches, stop := r.prefetch(order, r.phase.Batch)
+	batches, stop := r.prefetch(order, r.batch)
 	defer stop()
-	for _, s := range turns[:min(recalibrationBatches, r.count/r.phase.Batch)] {
+	for _, s := range steppers[:min(recalibrationBatches, r.items/r.batch)] {
 		if err := s.run(batches); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,7 +44,16 @@ func (t *trainer) recipe(ctx context.Context, start string) (recipe, error) {
 		r[p.key("order")] = string(p.Order)
 		r[p.key("monitor")] = p.Monitor
 		for name, v := range p.numbers() {
-			r[p.key(name)] = fmt.Sprint(v)
+			if v != 0 || !slices.Contains(laterNumbers, name) {
+				r[p.key(name)] = fmt.Sprint(v)
+			}
+		}
+		if len(p.Optimizer.Groups) > 0 {
+			groups, err := json.Marshal(p.Optimizer.Groups)
+			if err != nil {
+				return nil, err
+			}
+			r[p.key(parameterGroups)] = string(groups)
 		}
 	}
 	for role, set := range map[string]*data.Set{trainingData: t.set, validationData: t.opts.Validation, testData: t.opts.Test} {
@@ -92,16 +102,18 @@ func difference(a, b recipe) string {
 	return ""
 }
 
-const nesterovMomentum = "Nesterov momentum"
+const (
+	nesterovMomentum = "Nesterov momentum"
+	accumulation     = "accumulation"
+	parameterGroups  = "parameter groups"
+)
+
+// laterNumbers are left out of a recipe when they are 0, so that checkpoints from before them match.
+var laterNumbers = []string{"beta1", "beta2", "epsilon", accumulation}
 
 func (p *Phase) counts() map[string]*int {
-	return map[string]*int{"epochs": &p.Epochs, "steps": &p.Steps, "batch": &p.Batch, "patience": &p.Patience, "items": &p.Items}
-}
-
-func (p *Phase) rates() map[string]*float64 {
-	o := &p.Optimizer
-	return map[string]*float64{
-		"learning rate": &o.Rate, "momentum": &o.Momentum, "weight decay": &o.WeightDecay, "clip norm": &o.ClipNorm, "max norm": &o.MaxNorm,
+	return map[string]*int{
+		"epochs": &p.Epochs, "steps": &p.Steps, "batch": &p.Batch, accumulation: &p.Accumulate, "patience": &p.Patience, "items": &p.Items,
 	}
 }
 
@@ -111,7 +123,7 @@ func (p Phase) numbers() map[string]float64 {
 	for name, count := range p.counts() {
 		numbers[name] = float64(*count)
 	}
-	for name, rate := range p.rates() {
+	for name, rate := range p.Optimizer.rates() {
 		numbers[name] = *rate
 	}
 	if p.Optimizer.Nesterov {
@@ -130,11 +142,27 @@ func (r recipe) restore(p *Phase) {
 	for name, count := range p.counts() {
 		*count = int(number(name))
 	}
-	for name, rate := range p.rates() {
+	for name, rate := range p.Optimizer.rates() {
 		*rate = number(name)
 	}
 	p.Optimizer.Nesterov = number(nesterovMomentum) != 0
 	p.Optimizer.Method = r[p.key("optimizer")]
 	p.Monitor = r[p.key("monitor")]
 	p.Order = Order(r[p.key("order")])
+	p.Optimizer.Groups = restoredGroups(r[p.key(parameterGroups)], p.Optimizer.Groups)
+}
+
+// restoredGroups takes the schedules, which are functions, from today's groups.
+func restoredGroups(text string, today []Group) []Group {
+	var groups []Group
+	if json.Unmarshal([]byte(text), &groups) != nil {
+		return nil
+	}
+	for i := range min(len(groups), len(today)) {
+		if own := groups[i].Optimizer; own != nil && today[i].Optimizer != nil {
+			own.RateSchedule = today[i].Optimizer.RateSchedule
+			own.MomentumSchedule = today[i].Optimizer.MomentumSchedule
+		}
+	}
+	return groups
 }

@@ -4,51 +4,48 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/modelfile"
+	"github.com/origo/origo/internal/runfolder"
 )
 
-// resume opens the run folder, if there is one, and carries on from any checkpoint in it.
-func (t *trainer) resume(ctx context.Context) (err error) {
-	var contents []byte
+// openRun opens the run folder, if there is one. It gives every rank the contents of any checkpoint in it.
+func (t *trainer) openRun() (contents []byte, err error) {
 	if t.opts.Dir != "" && t.leads() {
-		contents, err = t.openRun()
+		contents, err = t.openFolder()
 	}
 	if t.anyRank(err != nil) {
-		return cmp.Or(err, errors.New("rank 0 cannot use the run folder"))
+		return nil, cmp.Or(err, errors.New("rank 0 cannot use the run folder"))
 	}
 	if !t.anyRank(contents != nil) {
-		return nil
+		return nil, nil
 	}
-	if err := t.restore(ctx, t.fromLeader(contents)); err != nil {
-		return fmt.Errorf("cannot resume %s: %w", t.opts.Dir, err)
-	}
-	return t.record(ctx)
+	return t.fromLeader(contents), nil
 }
 
-// openRun locks the run folder, and returns the contents of any checkpoint.
-func (t *trainer) openRun() (contents []byte, err error) {
-	t.saved = time.Now()
-	t.folder, err = openFolder(t.opts.Dir, t.opts.Resume)
-	if err != nil || !t.folder.has(checkpointFile) {
+func (t *trainer) openFolder() (checkpoint []byte, err error) {
+	t.folder, err = runfolder.Dir(t.opts.Dir).Open(t.opts.Resume)
+	if err != nil || !t.folder.Has(runfolder.Checkpoint) {
 		return nil, err
 	}
-	contents, err = os.ReadFile(t.folder.path(checkpointFile))
+	checkpoint, err = os.ReadFile(t.folder.Path(runfolder.Checkpoint))
 	if err != nil {
 		return nil, fault.Inputf("%w", err)
 	}
-	return contents, nil
+	return checkpoint, nil
 }
 
+// restore carries on from the contents of a checkpoint.
 func (t *trainer) restore(ctx context.Context, contents []byte) error {
-	h, tensors, err := readCheckpoint(filepath.Join(t.opts.Dir, checkpointFile), func(string) ([]byte, error) { return contents, nil })
+	h, tensors, err := readCheckpoint(runfolder.Dir(t.opts.Dir).Path(runfolder.Checkpoint), func(string) ([]byte, error) { return contents, nil })
+	if err != nil {
+		return err
+	}
+	goesPastEnd, err := t.extend(h.Run)
 	if err != nil {
 		return err
 	}
@@ -66,6 +63,12 @@ func (t *trainer) restore(ctx context.Context, contents []byte) error {
 	t.Run = *h.Run
 	t.net.header.Steps = h.Steps
 	t.net.header.Findings = h.Findings
+	t.net.header.Interval = h.Interval
+	if goesPastEnd {
+		if err := t.reopenEpoch(); err != nil {
+			return err
+		}
+	}
 	if err := t.describe(ctx); err != nil {
 		return err
 	}

@@ -25,6 +25,7 @@ type Step struct {
 	schedules []tabulated
 	reports   map[string]Value
 	objective objective
+	probes    *probes // nil except in the search for a NaN
 }
 
 // tabulated is a function of time, with its values for an epoch on the device.
@@ -35,17 +36,19 @@ type tabulated struct {
 
 // Schedule is a scalar that follows a schedule. Nil stays at 1.
 func (s *Step) Schedule(schedule Schedule) Value {
-	return s.follow(func(t Time, _ int) float64 { return schedule.at(t) })
+	return s.follow(timeFunction{at: func(t Time, _ int) float64 { return schedule.at(t) }})
 }
 
-func (s *Step) follow(at func(t Time, step int) float64) Value {
+func (s *Step) follow(f timeFunction) Value {
 	table := s.private(ir.Type{Shape: ir.Shape{s.batches}})
-	s.schedules = append(s.schedules, tabulated{at, table.variable})
+	s.schedules = append(s.schedules, tabulated{f.at, table.variable})
 	return table.Gather(s.cursor)
 }
 
-// private is an input that only the training loop knows of.
-func (s *Step) private(t ir.Type) Value { return s.port(fmt.Sprintf("origo/%d", len(s.ports)), t) }
+// application is how the phase's optimizer acts in the step.
+func (s *Step) application() application {
+	return application{Graph: s.Graph, clock: s, prefix: phasePrefix}
+}
 
 // Loss is the default loss of predictions for the batch, with a row for each item.
 // For classes it is the cross-entropy, [Step.Weighted]. For numbers it is each
@@ -81,7 +84,7 @@ func (s *Step) Carry(name string, shape ...int) (before Value, leave func(Value)
 	return state.gate(s.cursor), func(v Value) { s.Assign(state, v) }
 }
 
-// stepper runs the steps of a phase whose batches have one shape. The shuffle and
+// stepper runs those batches of a phase that have one shape. The shuffle and
 // the schedules of a whole epoch lie on the device, so a step needs nothing
 // from the host.
 type stepper struct {
@@ -92,6 +95,7 @@ type stepper struct {
 	streamed      map[string]*variable // where the columns that have no table are written
 	schedules     []tabulated
 	reports       []string
+	probes        *probes
 }
 
 // batchShape describes some of an epoch's batches.
@@ -100,47 +104,74 @@ type batchShape struct {
 	// fresh is how many of a batch's items the epoch has not yet seen. It is less than
 	// size where a last batch is too short for batch norm, and repeats the first items.
 	fresh int
-	// widths are the lengths that the columns' rows are cut to, or 0.
+	// widths are the lengths that the columns' rows are truncated to, or 0.
 	widths [2]int
 }
 
 func sumName(report string) string { return phasePrefix + "sum/" + report }
 
-// healthyName counts the steps of the epoch after which every sum was still finite.
+// healthyName counts the batches of the epoch after which every sum was still finite.
 const healthyName = phasePrefix + "healthy"
 
-func (t *trainer) newStepper(phase Phase, shape batchShape) (*stepper, error) {
-	size, batches := shape.size, shape.batches
-	s := &Step{Graph: t.net.store.Graph(), batches: batches, reports: map[string]Value{}, objective: t.objective()}
-	s.training = true
+// newStep starts a graph that runs so many times in an epoch.
+func (r *phaseRun) newStep(batches int) *Step {
+	s := &Step{Graph: r.phase.Optimizer.Graph(r.net.store), batches: batches, reports: map[string]Value{}, objective: r.objective()}
+	if r.isProbed {
+		s.probes = newProbes(s.Graph)
+	}
 	s.cursor = s.private(ir.Type{DType: ir.Int32})
 	s.increment(s.cursor)
-	order := s.private(ir.Type{DType: ir.Int32, Shape: ir.Shape{batches, size}})
-	s.Rows = s.Share(order.Gather(s.cursor))
-	streamed := t.supply(s, shape, phase.Order)
-	phase.Optimizer.apply(s, phase.Rule(s))
+	return s
+}
 
-	reports, total := slices.Sorted(maps.Keys(s.reports)), s.Const(0)
-	for _, name := range reports {
+func (r *phaseRun) newStepper(shape batchShape) (*stepper, error) {
+	s := r.newStep(shape.batches)
+	order := s.private(ir.Type{DType: ir.Int32, Shape: ir.Shape{shape.batches, shape.size}})
+	s.Rows = s.Share(order.Gather(s.cursor))
+	streamed := r.supply(s, shape, r.phase.Order)
+	updates := s.movable(r.phase.Optimizer, r.phase.Rule(s))
+	if r.batchesPerStep > 1 {
+		r.accumulate(s, updates, shape.fresh)
+	} else {
+		r.phase.Optimizer.update(s.application(), updates)
+	}
+	reports := s.sumReports(shape.fresh)
+	return s.compile(&stepper{batchShape: shape, order: order.variable, streamed: streamed, reports: reports})
+}
+
+// sumReports adds what the rule has reported to the epoch's sums, and lists the names.
+func (s *Step) sumReports(items int) []string {
+	names := slices.Sorted(maps.Keys(s.reports))
+	total := s.Const(0)
+	for _, name := range names {
 		sum := s.State(sumName(name), nil)
-		next := sum.Add(s.reports[name].Mean().Scale(float64(shape.fresh)))
+		next := sum.Add(s.reports[name].Mean().Scale(float64(items)))
 		s.Assign(sum, next)
 		total = total.Add(next)
 	}
 	healthy := s.State(healthyName, nil)
 	s.Assign(healthy, healthy.Add(total.Sub(total).Equal(s.Const(0))))
+	return names
+}
 
+// compile completes a stepper with the step's program.
+func (s *Step) compile(into *stepper) (*stepper, error) {
+	if s.probes != nil {
+		s.probes.connect()
+	}
 	program, err := s.Compile()
 	if err != nil {
 		return nil, err
 	}
-	return &stepper{
-		batchShape: shape, program: program, normalises: s.normalises,
-		order: order.variable, cursor: s.cursor.variable, streamed: streamed, schedules: s.schedules, reports: reports,
-	}, nil
+	into.program = program
+	into.normalises = s.normalises
+	into.cursor = s.cursor.variable
+	into.schedules = s.schedules
+	into.probes = s.probes
+	return into, nil
 }
 
-// run starts a step, with the next of batches if the inputs are streamed.
+// run starts the program, on the next of batches if some columns are streamed.
 func (s *stepper) run(batches <-chan fetched) error {
 	if len(s.streamed) > 0 {
 		next := <-batches
@@ -151,24 +182,24 @@ func (s *stepper) run(batches <-chan fetched) error {
 			return err
 		}
 	}
-	return s.program.Run()
+	if err := s.program.Run(); err != nil || s.probes == nil {
+		return err
+	}
+	return s.probes.inspect()
 }
 
-// load readies the stepper for an epoch, in which it takes the given steps of the
-// phase, on the given rows. Those before next are behind it.
-func (s *stepper) load(steps []int, rows []int32, next int, clock func(step int) Time) error {
+// load readies the stepper for an epoch, in which each of its runs is part of one of
+// the given steps of the phase. Those before next are behind it.
+func (s *stepper) load(steps []int, next int, timeOf func(step int) Time) error {
 	for _, schedule := range s.schedules {
 		values := make([]float32, s.batches)
 		for i, step := range steps {
-			values[i] = float32(schedule.at(clock(step), step))
+			values[i] = float32(schedule.at(timeOf(step), step))
 		}
 		if err := write(schedule.table, values); err != nil {
 			return err
 		}
 	}
 	done, _ := slices.BinarySearch(steps, next)
-	if err := write(s.cursor, []int32{int32(done)}); err != nil {
-		return err
-	}
-	return write(s.order, rows)
+	return write(s.cursor, []int32{int32(done)})
 }

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"cmp"
-	"maps"
+	"context"
 	"slices"
 	"strings"
 
@@ -31,37 +31,69 @@ func (h *header) checkMonitor(monitor string) error {
 	return nil
 }
 
-// consider keeps a copy of the model's variables if its measures are the best yet.
-func (r *phaseRun) consider(epoch int, measures map[string]float64) error {
-	table := r.net.header.Metrics
-	name := cmp.Or(r.phase.Monitor, table.Main(slices.Collect(maps.Keys(measures))))
-	if r.phase.Patience == 0 || name == "" {
+// earlyStopping keeps a copy of the model's variables whenever its validation result
+// is the best yet, and ends the phase when its patience runs out.
+var earlyStopping = Hook{AfterEpoch: func(_ context.Context, l *Loop) error {
+	t := l.trainer
+	phase := t.model.Phases[t.Phase]
+	if phase.Patience == 0 {
 		return nil
 	}
-	value, ok := measures[name]
-	if !ok {
-		return fault.Inputf("early stopping watches the %s, and the validation data has too few classes to give one", name)
+	isBest, err := t.isBestEpoch(phase.Monitor)
+	if err != nil {
+		return err
 	}
-	// The history ends with the epoch before this one.
-	if i := len(r.History) - (epoch - r.Best.Epoch); r.Best.Epoch > 0 && i >= 0 && i < len(r.History) {
-		if !table.Of(name).Beats(value, r.History[i].Metrics[metric.OfValidation+name]) {
-			return nil
+	if isBest {
+		t.Best = modelfile.Best{Epoch: l.Epoch}
+		return t.net.keepAsBest()
+	}
+	if isOutOfPatience(t.Best, l.Step/phase.plan(t.data.count).stepsPerEpoch, phase.Patience) {
+		l.EndPhase()
+	}
+	return nil
+}}
+
+// isBestEpoch judges the last epoch of the history. It is false if there is nothing to watch.
+func (t *trainer) isBestEpoch(monitor string) (bool, error) {
+	if t.opts.Validation == nil || !t.inLastPhase() {
+		return false, nil
+	}
+	last := len(t.History) - 1
+	latest := t.History[last]
+	var measured []string
+	for name := range latest.Metrics {
+		if measure, ok := strings.CutPrefix(name, metric.OfValidation); ok {
+			measured = append(measured, measure)
 		}
 	}
-	r.Best = modelfile.Best{Epoch: epoch}
-	var err error
-	for _, name := range r.net.variables() {
-		err = cmp.Or(err, r.net.store.duplicate(name, bestPrefix+name))
+	table := t.net.header.Metrics
+	name := cmp.Or(monitor, table.Main(measured))
+	if name == "" {
+		return false, nil
+	}
+	value, ok := latest.Metrics[metric.OfValidation+name]
+	if !ok {
+		return false, fault.Inputf("early stopping watches the %s, and the validation data has too few classes to give one", name)
+	}
+	best := last - (latest.Epoch - t.Best.Epoch)
+	if t.Best.Epoch == 0 || best < 0 || best >= last {
+		return true, nil
+	}
+	return table.Of(name).Beats(value, t.History[best].Metrics[metric.OfValidation+name]), nil
+}
+
+func isOutOfPatience(best modelfile.Best, wholeEpochs, patience int) bool {
+	return best.Epoch > 0 && wholeEpochs-best.Epoch >= patience
+}
+
+func (n *Net) keepAsBest() (err error) {
+	for _, name := range n.variables() {
+		err = cmp.Or(err, n.store.duplicate(name, bestPrefix+name))
 	}
 	return err
 }
 
-// outOfPatience reports whether the phase should end early.
-func (r *phaseRun) outOfPatience() bool {
-	return r.Best.Epoch > 0 && r.Step/r.perEpoch-r.Best.Epoch >= r.phase.Patience
-}
-
-// restoreBest goes back to the copy that consider kept, if there is one.
+// restoreBest goes back to the copy that early stopping kept, if there is one.
 func (s *Store) restoreBest() (err error) {
 	for _, name := range s.Names() {
 		if original, ok := strings.CutPrefix(name, bestPrefix); ok {

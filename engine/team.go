@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/compile"
 	"github.com/origo/origo/internal/fault"
 )
+
+var errOtherRank = errors.New("another rank has failed")
 
 // divides reports whether there is a team, and enough items for each of its ranks. With
 // fewer, every rank computes them all.
@@ -57,6 +60,14 @@ func (t *trainer) stopTogether(ctx context.Context, err error) error {
 	return err
 }
 
+// shareError fails every rank if any has failed.
+func (t *trainer) shareError(err error) error {
+	if t.anyRank(err != nil) {
+		return cmp.Or(err, errOtherRank)
+	}
+	return nil
+}
+
 // fromLeader gives every rank the leader's message.
 func (t *trainer) fromLeader(message []byte) []byte {
 	if t.net.store.team == nil {
@@ -79,7 +90,8 @@ func (t *trainer) agree() error {
 		return err
 	}
 	key := difference(leaders, t.Recipe)
-	switch differs := t.anyRank(key != ""); {
+	differs := t.anyRank(key != "")
+	switch {
 	case key != "":
 		return fault.Inputf("%s is %q on rank 0 and %q here", key, leaders[key], t.Recipe[key])
 	case differs:

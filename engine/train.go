@@ -12,6 +12,8 @@ import (
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/modelfile"
+	"github.com/origo/origo/internal/report"
+	"github.com/origo/origo/internal/runfolder"
 )
 
 // Options adjust [Train]. The zero value trains in memory, silently.
@@ -34,10 +36,23 @@ type Options struct {
 	// CheckpointEvery bounds the work that a crash can lose; 0 means 30 seconds.
 	CheckpointEvery time.Duration
 	// Resume continues the run in Dir, with the result that it would have had
-	// unbroken. Without it, a folder that holds a run is refused.
+	// unbroken. Without it, a folder that holds a run is refused. If the run has
+	// finished, its last phase may be given more Epochs, Steps or Patience.
 	Resume bool
 	// Progress is called after each step has been started.
 	Progress func(Progress)
+	// Hooks are called in order, after those that the options above install.
+	Hooks []Hook
+}
+
+// CheckDir refuses a run folder as [Train] would: one that holds a run which is not to be
+// resumed, or another program's file under a name that a run writes. It changes nothing,
+// so a program can ask before it reads its data.
+func (o Options) CheckDir() error {
+	if o.Dir == "" {
+		return nil
+	}
+	return runfolder.Dir(o.Dir).Check(o.Resume)
 }
 
 // Progress is the state of a run.
@@ -45,7 +60,7 @@ type Progress struct {
 	Phase         string
 	Epoch, Epochs int // of the phase, from 1
 	Step, Steps   int // of the phase, from 1
-	Batch         int
+	Batch         int // items in a full step
 	// Metrics is set at the end of an epoch. It holds the means of what the phase
 	// reports, and the model's measures with the prefix "validation_".
 	Metrics map[string]float64
@@ -62,9 +77,10 @@ func Train(ctx context.Context, d *device.Device, model Model, set *data.Set, op
 	defer t.close()
 	err := t.prepare(ctx, model)
 	if err == nil {
-		if err = t.run(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, context.Canceled) && t.folder != nil {
+		err = t.run(ctx)
+		if err != nil && ctx.Err() == nil && !errors.Is(err, context.Canceled) {
 			// The error that ended the run is the one to return.
-			_ = t.publish(ctx, failed)
+			_ = t.announce(report.Failed)
 		}
 	}
 	if err != nil {
@@ -76,24 +92,30 @@ func Train(ctx context.Context, d *device.Device, model Model, set *data.Set, op
 }
 
 type trainer struct {
-	opts     Options
-	model    Model
-	net      *Net
-	set      *data.Set
-	data     *dataset
-	tables   map[string]*variable // the columns that are on the device
-	folder   *folder              // nil when training in memory
-	saved    time.Time
-	reporter reporter
-	tally    backend.Tally
+	opts   Options
+	model  Model
+	net    *Net
+	set    *data.Set
+	data   *dataset
+	tables map[string]*variable // the columns that are on the device
+	folder *runfolder.Folder    // nil when training in memory, and on every rank but 0
+	tally  backend.Tally
 	modelfile.Run
+
+	nextCheckpoint time.Time
+	hooks          []Hook
+	hookContext    context.Context
+	loop           Loop
+	isStopping     bool // a hook has asked for it
 }
 
 func (t *trainer) prepare(ctx context.Context, model Model) (err error) {
-	if t.data, err = datasetOf(t.set); err != nil {
+	t.data, err = datasetOf(t.set)
+	if err != nil {
 		return err
 	}
-	if t.model, err = model.complete(t.data.count); err != nil {
+	t.model, err = model.complete(t.data.count)
+	if err != nil {
 		return err
 	}
 	// Tracing creates the variables, and shows mistakes in the network before any training.
@@ -111,30 +133,48 @@ func (t *trainer) prepare(ctx context.Context, model Model) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := t.upload(); err != nil || t.opts.Dir == "" && t.net.store.team == nil {
+	if err := t.upload(); err != nil {
 		return err
 	}
-	t.Recipe, err = t.recipe(ctx, start)
-	if err := t.stopTogether(ctx, err); err != nil {
+	if t.opts.Dir != "" || t.net.store.team != nil {
+		t.Recipe, err = t.recipe(ctx, start)
+		if err := t.stopTogether(ctx, err); err != nil {
+			return err
+		}
+		if err := t.agree(); err != nil {
+			return err
+		}
+	}
+	checkpoint, err := t.openRun()
+	if err != nil {
 		return err
 	}
-	if err := t.agree(); err != nil {
-		return err
+	t.installHooks(ctx)
+	t.nextCheckpoint = time.Now().Add(t.opts.CheckpointEvery)
+	if checkpoint == nil {
+		return nil
 	}
-	return t.resume(ctx)
+	if err := t.restore(ctx, checkpoint); err != nil {
+		return fmt.Errorf("cannot resume %s: %w", t.opts.Dir, err)
+	}
+	return t.announce(report.Running)
 }
 
 func (t *trainer) describe(ctx context.Context) error { return t.net.describe(ctx, t.model, t.data) }
+
+func (t *trainer) inLastPhase() bool { return t.Phase >= len(t.model.Phases)-1 }
 
 func (t *trainer) close() {
 	for _, table := range t.tables {
 		table.free()
 	}
-	t.folder.close()
+	if t.folder != nil {
+		t.folder.Close()
+	}
 }
 
 func (t *trainer) run(ctx context.Context) error {
-	for t.Phase < len(t.model.Phases) {
+	for t.Phase < len(t.model.Phases) && !t.isStopping {
 		phase := t.model.Phases[t.Phase]
 		err := t.runPhase(ctx, phase)
 		if err == nil {
@@ -144,19 +184,21 @@ func (t *trainer) run(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", phase.Name, err)
 		}
 	}
-	if err := t.net.checkKept(); err != nil {
-		return err
+	if t.Phase == len(t.model.Phases) {
+		if err := t.net.checkKept(); err != nil {
+			return err
+		}
 	}
 	t.net.countParameters()
-	if t.folder == nil {
-		return nil
+	if t.folder != nil {
+		if err := t.net.Save(t.folder.Path(runfolder.Model)); err != nil {
+			return err
+		}
 	}
-	if err := t.net.Save(t.folder.path(modelFile)); err != nil {
-		return err
-	}
-	return t.publish(context.WithoutCancel(ctx), finished)
+	return t.announce(report.Finished)
 }
 
+// finishPhase settles the weights that the phase keeps, and unless the run is stopping moves on to the next.
 func (t *trainer) finishPhase(ctx context.Context, phase Phase) error {
 	if err := t.net.store.restoreBest(); err != nil {
 		return err
@@ -171,21 +213,31 @@ func (t *trainer) finishPhase(ctx context.Context, phase Phase) error {
 		}
 	}
 	t.net.store.drop(func(name string) bool { return strings.HasPrefix(name, phasePrefix) })
-	if err := t.advance(ctx); err != nil {
-		return err
+	if !t.isStopping {
+		if err := t.advance(ctx); err != nil {
+			return err
+		}
 	}
 	// A search may try a network that diverges, and go on to another.
-	if exploded == "" || phase.Then != nil && t.Phase < len(t.model.Phases) {
+	isSearching := phase.Then != nil && t.Phase < len(t.model.Phases) && !t.isStopping
+	if exploded != "" && !isSearching {
+		return fmt.Errorf("training diverged: %s; a lower learning rate may help", exploded)
+	}
+	if t.isStopping {
 		return nil
 	}
-	return fmt.Errorf("training diverged: %s; a lower learning rate may help", exploded)
+	return t.afterPhase()
 }
 
-// record brings the run folder's logs up to date.
-func (t *trainer) record(ctx context.Context) error {
-	if t.folder == nil {
+func (t *trainer) afterPhase() error {
+	if err := t.shareError(t.callPhaseHooks()); err != nil {
+		return err
+	}
+	t.Ended = false
+	t.isStopping = t.anyRank(t.isStopping)
+	if !t.isStopping || t.Phase == len(t.model.Phases) {
 		return nil
 	}
-	// An interrupt is acted on between steps, where a checkpoint can be made.
-	return t.publish(context.WithoutCancel(ctx), running)
+	// From the phase's own checkpoint, a resumed run would come to the same hook and stop again.
+	return t.shareError(t.checkpoint())
 }

@@ -14,8 +14,8 @@ import (
 // New makes a model of the catalogue, or the one in a .toml file, for a data set, with
 // its default recipe changed by settings.
 //
-// Besides the keys that [List] gives, "epochs", "steps" and "batch" reach every
-// phase, "lr" and "optimizer" reach the last, and "pretrain2.lr" reaches one of
+// Besides the keys that [List] gives, "epochs", "steps", "batch", "accumulate" and "freeze"
+// reach every phase, "lr" and "optimizer" reach the last, and "pretrain2.lr" reaches one of
 // the phases that "pretrain.lr" reaches. The narrower key wins.
 func New(name string, set *data.Set, settings map[string]string) (engine.Model, error) {
 	return build(name, set, settings, origin{})
@@ -32,18 +32,20 @@ func NewLike(name string, set *data.Set, settings map[string]string, other engin
 }
 
 // Resume is [New] for a run that has begun. The settings and the phases in its
-// checkpoint stand in place of the defaults, which may have changed since.
+// checkpoint stand in place of the defaults, which may have changed since. The bare
+// "epochs" and "steps" do not reach the phases that are over, so they can lengthen a finished run.
 func Resume(name string, set *data.Set, settings map[string]string, begun *engine.Checkpoint) (engine.Model, error) {
 	if begun.Name != name {
 		return New(name, set, settings)
 	}
-	return build(name, set, settings, origin{settings: begun.Settings, restorePhases: begun.RestorePhases})
+	return build(name, set, settings, origin{settings: begun.Settings, restorePhases: begun.RestorePhases, reached: begun.Phase})
 }
 
 // An origin is what a model takes from an earlier one. Any part may be zero.
 type origin struct {
 	settings      map[string]string
 	restorePhases func([]engine.Phase)
+	reached       int // the index of a resumed run's phase
 	isPlain       bool
 }
 
@@ -84,7 +86,7 @@ func build(name string, set *data.Set, settings map[string]string, from origin) 
 		from.restorePhases(model.Phases)
 	}
 	// A change of optimizer resets the rate, so it goes before any rate, however broad.
-	ofPhases := append(phaseFields(&model), classWeightsField(&model, set))
+	ofPhases := append(phaseFieldsFrom(&model, from.reached), classWeightsField(&model, set))
 	optimizers := slices.DeleteFunc(slices.Clone(ofPhases), func(f field) bool { return !strings.HasSuffix(f.key, "optimizer") })
 	if err := apply(append(optimizers, ofPhases...), unused); err != nil {
 		return engine.Model{}, err

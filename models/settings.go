@@ -12,6 +12,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/data"
+	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
 )
 
@@ -62,7 +63,8 @@ var lowerMaxima = map[string]int64{
 // bounded makes a field of a configuration refuse a size that is too large, and a number that is not finite.
 func (f field) bounded() field {
 	f.after = func() error {
-		most, isOver := cmp.Or(lowerMaxima[f.key], maxSize), false
+		most := cmp.Or(lowerMaxima[f.key], maxSize)
+		isOver := false
 		value := f.targets[0]
 		switch value.Kind() {
 		case reflect.Float64:
@@ -86,6 +88,9 @@ func (f field) bounded() field {
 
 // String is the present value, as a user would type it.
 func (f field) String() string {
+	if value := f.targets[0]; value.CanFloat() && value.Float() == engine.ZeroBeta {
+		return "0"
+	}
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(f.targets[0]), "[]"), " ", ",")
 }
 

@@ -19,6 +19,8 @@ type phase struct {
 	model    *engine.Model
 	schedule string
 	warmUp   float64
+	// freeze is patterns of parameters, with commas between them.
+	freeze string
 	// schedules are those that the phase can be given, by name.
 	schedules map[string]engine.Schedule
 }
@@ -45,37 +47,64 @@ func (p *phase) reschedule() error {
 	return nil
 }
 
+// refreeze adds a group for the setting, unless a resumed run has it already.
+func (p *phase) refreeze() {
+	groups := slices.Clone(p.Optimizer.Groups)
+	frozen := engine.Group{Frozen: true}
+	for pattern := range strings.SplitSeq(p.freeze, ",") {
+		frozen.Params = append(frozen.Params, strings.TrimSpace(pattern))
+	}
+	if !slices.ContainsFunc(groups, func(g engine.Group) bool { return reflect.DeepEqual(g, frozen) }) {
+		p.Optimizer.Groups = append(groups, frozen)
+	}
+}
+
 // switchTo forgets what suited another method, since one's rate is no guide to another's.
 func (p *phase) switchTo(method string) {
 	o := &p.Optimizer
 	if o.Method == method {
 		return
 	}
-	o.Rate, o.Momentum, o.Nesterov = 0, 0, false
+	o.Rate = 0
+	o.Momentum = 0
+	o.Nesterov = false
+	// Adam and AdamW differ only in their decay.
+	if !strings.HasPrefix(o.Method, "adam") || !strings.HasPrefix(method, "adam") {
+		o.Beta1 = 0
+		o.Beta2 = 0
+		o.Epsilon = 0
+	}
 	if method == "sgd" {
 		o.Momentum = 0.9
 	}
 }
 
 // phaseFields lists the settings of a model's phases, from the broadest to the narrowest.
-func phaseFields(model *engine.Model) []field {
+func phaseFields(model *engine.Model) []field { return phaseFieldsFrom(model, 0) }
+
+// phaseFieldsFrom keeps the bare "epochs" and "steps" from the phases that a run has left behind.
+func phaseFieldsFrom(model *engine.Model, reached int) []field {
 	var all []*phase
 	var groups, singles []string
 	reach := map[string][]*phase{}
 	for i := range model.Phases {
 		p := newPhase(model, &model.Phases[i])
 		group := strings.TrimRight(p.Name, "0123456789")
-		all, groups, reach[group] = append(all, p), append(groups, group), append(reach[group], p)
+		all = append(all, p)
+		groups = append(groups, group)
+		reach[group] = append(reach[group], p)
 		if group != p.Name {
-			singles, reach[p.Name] = append(singles, p.Name), []*phase{p}
+			singles = append(singles, p.Name)
+			reach[p.Name] = []*phase{p}
 		}
 	}
 	last := all[len(all)-1:]
-	fields := append(lengthFields(all), optimizerFields(last)...)
+	fields := slices.Concat(lengthFields(all[min(reached, len(all)-1):]), stepFields(all), optimizerFields(last))
 	groups = slices.Compact(groups)
 	for i, name := range append(groups, singles...) {
-		for _, f := range append(lengthFields(reach[name]), optimizerFields(reach[name])...) {
-			f.key, f.listed = name+"."+f.key, i < len(groups)
+		for _, f := range slices.Concat(lengthFields(reach[name]), stepFields(reach[name]), optimizerFields(reach[name])) {
+			f.key = name + "." + f.key
+			f.listed = i < len(groups)
 			fields = append(fields, f)
 		}
 	}
@@ -103,8 +132,23 @@ func lengthFields(phases []*phase) []field {
 			targets: across(phases, func(p *phase) *int { return &p.Epochs })},
 		{key: "steps", help: "if set, the length in place of epochs", positive: true,
 			targets: across(phases, func(p *phase) *int { return &p.Steps })},
-		{key: "batch", help: "items in a step", positive: true,
+	}
+}
+
+func stepFields(phases []*phase) []field {
+	refreeze := func() error {
+		for _, p := range phases {
+			p.refreeze()
+		}
+		return nil
+	}
+	return []field{
+		{key: "batch", help: "items that are computed at once", positive: true,
 			targets: across(phases, func(p *phase) *int { return &p.Batch })},
+		{key: "accumulate", help: "if set, so many batches make one step",
+			targets: across(phases, func(p *phase) *int { return &p.Accumulate })},
+		{key: "freeze", help: "layers or parameters to leave as they are, with commas between them; * matches anything, and ! takes out", after: refreeze,
+			targets: across(phases, func(p *phase) *string { return &p.freeze })},
 		{key: "items", help: "if set, train on only so many items, at even intervals",
 			targets: across(phases, func(p *phase) *int { return &p.Items })},
 	}
@@ -133,6 +177,12 @@ func optimizerFields(phases []*phase) []field {
 			targets: across(phases, func(p *phase) *float64 { return &p.Optimizer.Momentum })},
 		{key: "nesterov", help: "whether sgd looks ahead along its momentum",
 			targets: across(phases, func(p *phase) *bool { return &p.Optimizer.Nesterov })},
+		betaField("beta1", "of adam's average of the gradients; by default 0.9",
+			across(phases, func(p *phase) *float64 { return &p.Optimizer.Beta1 })),
+		betaField("beta2", "of the average of their squares; by default 0.999 in adam, 0.99 in rmsprop and 0.9 in adadelta",
+			across(phases, func(p *phase) *float64 { return &p.Optimizer.Beta2 })),
+		{key: "epsilon", help: "keeps an adaptive method's divisor from zero; by default PyTorch's", positive: true,
+			targets: across(phases, func(p *phase) *float64 { return &p.Optimizer.Epsilon })},
 		{key: "weight-decay", help: "L2 penalty on every parameter; decoupled in adamw",
 			targets: across(phases, func(p *phase) *float64 { return &p.Optimizer.WeightDecay })},
 		{key: "clip", help: "if set, the largest joint norm of the gradients",
@@ -144,6 +194,18 @@ func optimizerFields(phases []*phase) []field {
 		{key: "warm-up", help: "fraction of the phase over which the rate also climbs", after: reschedule,
 			targets: across(phases, func(p *phase) *float64 { return &p.warmUp })},
 	}
+}
+
+// betaField takes 0 at its word, which to the engine would mean the default.
+func betaField(key, help string, targets []reflect.Value) field {
+	return field{key: key, help: help, targets: targets, after: func() error {
+		for _, beta := range targets {
+			if beta.Float() == 0 {
+				beta.SetFloat(engine.ZeroBeta)
+			}
+		}
+		return nil
+	}}
 }
 
 // classWeightsField is the setting that weighs the classes of set.
@@ -172,7 +234,8 @@ func parseClassWeights(text string, set *data.Set) ([]float64, error) {
 	case text == "balanced":
 		return balanced, nil
 	}
-	weights, parts := slices.Repeat([]float64{1}, len(balanced)), strings.Split(text, ",")
+	weights := slices.Repeat([]float64{1}, len(balanced))
+	parts := strings.Split(text, ",")
 	isByName := strings.Contains(text, ":")
 	for class, part := range parts {
 		if isByName {

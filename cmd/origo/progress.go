@@ -33,7 +33,8 @@ type display struct {
 func newDisplay(s *shell) *display {
 	d := &display{shell: s, interval: 30 * time.Second, shown: time.Now()}
 	if file, ok := s.stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		d.terminal, d.interval = true, 100*time.Millisecond
+		d.terminal = true
+		d.interval = 100 * time.Millisecond
 	}
 	return d
 }
@@ -58,7 +59,8 @@ func (d *display) update(p engine.Progress) {
 // draw ignores errors: a terminal that has gone is no reason to stop training.
 func (d *display) draw(place string, p engine.Progress) {
 	if d.bar == nil {
-		d.start, d.metrics = p.Step, ""
+		d.start = p.Step
+		d.metrics = ""
 		d.bar = progressbar.NewOptions((p.Steps-p.Step)*p.Batch,
 			progressbar.OptionSetWriter(d.shell.stderr), progressbar.OptionSetWidth(16),
 			progressbar.OptionShowIts(), progressbar.OptionSetItsString("items"), progressbar.OptionSetPredictTime(true))

@@ -24,10 +24,10 @@ type trainCommand struct {
 	As              data.Kind     `help:"What the file holds, if it is not found: text, series, lines, pairs, ratings, table or images." placeholder:"KIND"`
 	Folds           int           `help:"Cross-validate over so many folds, and save a model of all the data." placeholder:"N"`
 	Out             string        `help:"The run folder. The default is a fresh one under runs/." placeholder:"DIR"`
-	Resume          bool          `help:"Continue the run in --out, given the same flags."`
+	Resume          bool          `help:"Continue the run in --out, given the same flags, or a finished one for more --epochs or --steps."`
 	Init            string        `help:"Start from the weights in a run folder, a saved model, or a PyTorch state dict saved as safetensors." placeholder:"FILE"`
 	ReplaceHead     bool          `help:"With --init, start the last layer afresh."`
-	Freeze          bool          `help:"With --init, keep the loaded weights as they are."`
+	Freeze          bool          `help:"With --init, keep the loaded weights as they are. For only some, use --set freeze=NAMES."`
 	CheckpointEvery time.Duration `help:"Time between checkpoints." default:"30s"`
 	Epochs          string        `help:"Length of every phase." placeholder:"N"`
 	Steps           string        `help:"Length of every phase, in place of epochs." placeholder:"N"`
@@ -51,7 +51,8 @@ var dataSettings = []models.Setting{
 
 // settings gathers the flags that change the recipe. It gives the model's and the data's apart.
 func (c *trainCommand) settings() (map[string]string, map[string]int, error) {
-	forModel, forData := map[string]string{}, map[string]int{}
+	forModel := map[string]string{}
+	forData := map[string]int{}
 	for key, value := range map[string]string{"epochs": c.Epochs, "steps": c.Steps, "batch": c.Batch, "lr": c.LR, "optimizer": c.Optimizer} {
 		if value != "" {
 			forModel[key] = value
@@ -108,11 +109,15 @@ func (c *trainCommand) run(s *shell) error {
 func (c *trainCommand) fit(s *shell, d *device.Device, j *job) (net *engine.Net, err error) {
 	opts := &j.opts
 	if opts.Dir == "" && c.leads() {
-		if opts.Dir, err = c.freshFolder(); err != nil {
+		opts.Dir, err = c.freshFolder()
+		if err != nil {
 			return nil, err
 		}
 		// Each goes only if it is empty, as after a model that was refused.
-		defer func() { _, _ = os.Remove(opts.Dir), os.Remove(filepath.Dir(opts.Dir)) }()
+		defer func() {
+			_ = os.Remove(opts.Dir)
+			_ = os.Remove(filepath.Dir(opts.Dir))
+		}()
 	}
 	ctx, stop := untilSignal(s)
 	defer stop()

@@ -1,5 +1,5 @@
 // Package report draws a training run as one web page, which has no script and
-// loads nothing. It takes plain data, and of the engine knows only metrics.
+// loads nothing. A [Run] assembles it from plain data and a small interface of the net.
 package report
 
 import (

@@ -6,17 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/origo/origo/internal/modelfile"
 	"github.com/origo/origo/internal/replace"
 	"github.com/origo/origo/internal/tfevents"
 )
-
-// Record is an epoch's line of metrics.jsonl.
-type Record struct {
-	Phase   string             `json:"phase"`
-	Epoch   int                `json:"epoch"`
-	Steps   int                `json:"steps"` // of the whole run
-	Metrics map[string]float64 `json:"metrics"`
-}
 
 // A pace keeps the rewriting of a file to a fortieth of the run, by waiting forty
 // times as long as it took.
@@ -33,7 +26,7 @@ func (p *pace) run(isFinal bool, leastWait time.Duration, rewrite func() error) 
 }
 
 // WriteHistory rewrites metrics.jsonl, if that is due or the run is ending.
-func (f *Folder) WriteHistory(history []Record, isFinal bool) error {
+func (f *Folder) WriteHistory(history []modelfile.EpochRecord, isFinal bool) error {
 	return f.historyPace.run(isFinal, 0, func() error {
 		var lines bytes.Buffer
 		for _, record := range history {
@@ -57,7 +50,7 @@ func (f *Folder) WriteReport(draw func() ([]byte, error), isFinal bool) error {
 }
 
 // WriteEvents brings TensorBoard's file up to date with the history.
-func (f *Folder) WriteEvents(history []Record) error {
+func (f *Folder) WriteEvents(history []modelfile.EpochRecord) error {
 	var events []tfevents.Event
 	for _, record := range history[f.loggedEvents:] {
 		scalars := map[string]float64{}
