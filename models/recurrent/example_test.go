@@ -8,7 +8,6 @@ import (
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/kit/language"
 	"github.com/origo/origo/models/recurrent"
 )
 
@@ -28,6 +27,6 @@ func Example() {
 		log.Fatal(err)
 	}
 	defer net.Close()
-	fmt.Println(language.Sample(net, language.Options{Prompt: "row, row, row y", Count: 8}))
+	fmt.Println(recurrent.Sample(net, "row, row, row y", 8, 0, 1))
 	// Output: our boat <nil>
 }

@@ -127,3 +127,9 @@ func (n net) modelLanguage(model *engine.Model) {
 		return engine.Descend(losses.Mean())
 	}
 }
+
+// Sample continues a prompt by count symbols. A temperature of 0 always takes the likeliest.
+// [language.Sample] has further options.
+func Sample(net *engine.Net, prompt string, count int, temperature float64, seed uint64) (string, error) {
+	return language.Sample(net, language.Options{Prompt: prompt, Count: count, Temperature: temperature, Seed: seed})
+}
