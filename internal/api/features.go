@@ -7,9 +7,13 @@ import (
 	"strings"
 )
 
-// features lists what a package promises, a line each, so that a compatible
-// change only adds lines.
-func features(pkg *types.Package) []string {
+// A feature is one declaration that a program can rely on.
+type feature struct {
+	name, line string
+}
+
+// features lists a package's declarations, so that a compatible change only adds lines.
+func features(pkg *types.Package) []feature {
 	l := listing{pkg: pkg}
 	for _, name := range pkg.Scope().Names() {
 		object := pkg.Scope().Lookup(name)
@@ -18,52 +22,60 @@ func features(pkg *types.Package) []string {
 		}
 		switch object := object.(type) {
 		case *types.Const:
-			l.addf("const %s %s = %s", name, l.spell(object.Type()), object.Val().ExactString())
+			l.addf(name, "const %s %s = %s", name, l.spell(object.Type()), object.Val().ExactString())
 		case *types.TypeName:
-			l.addType(name, object.Type())
+			l.addType(name, types.Unalias(object.Type()))
 		case *types.Var:
-			l.addf("var %s %s", name, l.spell(object.Type()))
-		default:
-			l.addf("%s %s", name, l.spell(object.Type()))
+			l.addf(name, "var %s %s", name, l.spell(object.Type()))
+		case *types.Func:
+			l.addFunc("", object)
 		}
 	}
-	return l.lines
+	return l.features
 }
 
 type listing struct {
-	pkg   *types.Package
-	lines []string
+	pkg      *types.Package
+	features []feature
 }
 
 func shortPath(pkg *types.Package) string { return strings.TrimPrefix(pkg.Path(), module) }
 
-func (l *listing) addf(format string, args ...any) {
-	l.lines = append(l.lines, shortPath(l.pkg)+": "+fmt.Sprintf(format, args...))
+func (l *listing) addf(name, format string, args ...any) {
+	l.features = append(l.features, feature{name, shortPath(l.pkg) + ": " + fmt.Sprintf(format, args...)})
+}
+
+// addFunc lists a variadic function without its last parameter too, since a call may leave that out.
+func (l *listing) addFunc(prefix string, f *types.Func) {
+	signature := f.Signature()
+	l.addf(f.Name(), "%s%s %s", prefix, f.Name(), l.spell(signature))
+	if signature.Variadic() {
+		required := slices.Collect(signature.Params().Variables())[:signature.Params().Len()-1]
+		shorter := types.NewSignatureType(nil, nil, nil, types.NewTuple(required...), signature.Results(), false)
+		l.addf(f.Name(), "%s%s %s", prefix, f.Name(), l.spell(shorter))
+	}
 }
 
 func (l *listing) addType(name string, t types.Type) {
 	switch underlying := t.Underlying().(type) {
 	case *types.Struct:
-		l.addf("type %s struct", name)
-		if types.Comparable(t) {
-			l.addf("type %s is comparable", name)
-		}
+		l.addf(name, "type %s struct", name)
 		for field := range underlying.Fields() {
 			if field.Exported() && field.Embedded() {
-				l.addf("%s embeds %s", name, l.spell(field.Type()))
+				l.addf(field.Name(), "%s embeds %s", name, l.spell(field.Type()))
 			} else if field.Exported() {
-				l.addf("field %s.%s %s", name, field.Name(), l.spell(field.Type()))
+				l.addf(field.Name(), "field %s.%s %s", name, field.Name(), l.spell(field.Type()))
 			}
 		}
 	case *types.Interface:
 		// A further method would break users' own implementations, if they can have any.
 		if slices.ContainsFunc(slices.Collect(underlying.Methods()), func(m *types.Func) bool { return !m.Exported() }) {
-			l.addf("type %s interface", name)
+			l.addf(name, "type %s interface", name)
 		} else {
-			l.addf("type %s interface of %d methods", name, underlying.NumMethods())
+			l.addf(name, "type %s interface of %d methods", name, underlying.NumMethods())
 		}
 	default:
-		l.addf("type %s %s", name, l.spell(underlying))
+		l.addf(name, "type %s %s", name, l.spell(underlying))
 	}
 	l.addMethods(name, t)
 	if named, ok := t.(*types.Named); ok {
@@ -77,7 +89,7 @@ func (l *listing) addMethods(receiver string, t types.Type) {
 	for selection := range types.NewMethodSet(t).Methods() {
 		method := selection.Obj().(*types.Func)
 		if method.Exported() && len(selection.Index()) == 1 && (types.IsInterface(t) || types.Identical(method.Signature().Recv().Type(), t)) {
-			l.addf("%s.%s %s", receiver, method.Name(), l.spell(method.Type()))
+			l.addFunc(receiver+".", method)
 		}
 	}
 }
@@ -85,10 +97,12 @@ func (l *listing) addMethods(receiver string, t types.Type) {
 // spell writes a type without the names of parameters, which are free to change.
 func (l *listing) spell(t types.Type) string {
 	return types.TypeString(unnamed(t), func(pkg *types.Package) string {
-		if pkg == l.pkg {
+		// An internal type is known by its parent's name for it.
+		parent, _, _ := strings.Cut(shortPath(pkg), "/internal/")
+		if parent == shortPath(l.pkg) {
 			return ""
 		}
-		return shortPath(pkg)
+		return parent
 	})
 }
 

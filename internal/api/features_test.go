@@ -19,7 +19,7 @@ func featuresOf(t *testing.T, source string) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return features(pkg)
+	return lines(features(pkg))
 }
 
 func TestOnlyIncompatibleChangesLoseALine(t *testing.T) {
@@ -32,7 +32,10 @@ func TestOnlyIncompatibleChangesLoseALine(t *testing.T) {
 		{"func f() {}", "", false},
 		{"type T struct{ A, b int }", "type T struct{ B, A int }; func (T) M() {}", false},
 		{"type I interface{ m() }", "type I interface{ m(); N() }", false},
+		{"type T struct{ A int }", "type T struct{ A int; b []int }", false},
+		{"func F(int) {}", "func F(int, ...string) {}", false},
 
+		{"func F(int, ...string) {}", "func F(int) {}", true},
 		{"func F() {}", "func G() {}", true},
 		{"func F(int) {}", "func F(int64) {}", true},
 		{"func F([]int) {}", "func F(...int) {}", true},
@@ -42,7 +45,6 @@ func TestOnlyIncompatibleChangesLoseALine(t *testing.T) {
 		{"type T int", "type T string", true},
 		{"type T struct{ A int }", "type T struct{ a int }", true},
 		{"type T struct{ A int }", "type T struct{ A uint }", true},
-		{"type T struct{ A int }", "type T struct{ A int; b []int }", true},
 		{"type E int; type T struct{ E }", "type E int; type T struct{ E E }", true},
 		{"type T int; func (T) M() {}", "type T int; func (*T) M() {}", true},
 		{"type T int; func (*T) M() {}", "type T int", true},

@@ -1,8 +1,8 @@
-// Api holds the public API to the record in api.txt, which has a line for each
-// thing that a user's program can rely on. Run it from the module's root:
+// Api holds the public API to the last release's promise: api.txt has a line for each
+// declaration whose name that release's user docs show. Run it from the module's root:
 //
 //	go run ./internal/api           fails if a recorded line no longer holds
-//	go run ./internal/api -record   writes the record afresh
+//	go run ./internal/api -record   writes the record, for a release
 package main
 
 import (
@@ -38,20 +38,34 @@ func run(refresh bool) error {
 		return err
 	}
 	if refresh {
-		return os.WriteFile(record, []byte(strings.Join(current, "\n")+"\n"), 0o666)
+		return writeRecord(current)
 	}
 	text, err := os.ReadFile(record)
 	if err != nil {
 		return err
 	}
 	recorded := strings.Split(strings.TrimSpace(string(text)), "\n")
-	for _, line := range missing(current, recorded) {
-		fmt.Println("not yet recorded:", line)
-	}
-	if broken := missing(recorded, current); len(broken) > 0 {
+	if broken := missing(recorded, lines(current)); len(broken) > 0 {
 		return fmt.Errorf("users' programs would break, because these no longer hold:\n%s", strings.Join(broken, "\n"))
 	}
 	return nil
+}
+
+func writeRecord(current []feature) error {
+	shown, err := shownNames(os.DirFS("."))
+	if err != nil {
+		return err
+	}
+	promised := slices.DeleteFunc(current, func(f feature) bool { return !shown[f.name] })
+	return os.WriteFile(record, []byte(strings.Join(lines(promised), "\n")+"\n"), 0o666)
+}
+
+func lines(features []feature) []string {
+	var all []string
+	for _, f := range features {
+		all = append(all, f.line)
+	}
+	return all
 }
 
 // missing gives the lines that others lacks.
@@ -60,14 +74,14 @@ func missing(lines, others []string) []string {
 }
 
 // moduleFeatures reads the compiler's export data for each package that users can import.
-func moduleFeatures() ([]string, error) {
+func moduleFeatures() ([]feature, error) {
 	list := exec.Command("go", "list", "-export", "-f", `{{if ne .Name "main"}}{{.ImportPath}} {{.Export}}{{end}}`, "./...")
 	list.Stderr = os.Stderr
 	output, err := list.Output()
 	if err != nil {
 		return nil, err
 	}
-	var all []string
+	var all []feature
 	for line := range strings.Lines(string(output)) {
 		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if slices.Contains(strings.Split(path, "/"), "internal") {
