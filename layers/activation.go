@@ -13,11 +13,7 @@ func GELU(x engine.Value) engine.Value {
 
 // GELUTanh is the approximation of [GELU] that GPT-2 uses:
 // x (1 + tanh(√(2/π) (x + 0.044715 x³))) / 2.
-func GELUTanh(x engine.Value) engine.Value {
-	// (1 + tanh(u)) / 2 is sigmoid(2u), which takes fewer ops.
-	scale := 2 * math.Sqrt(2/math.Pi)
-	return x.Mul(x.Square().Scale(0.044715 * scale).Shift(scale).Mul(x).Sigmoid())
-}
+func GELUTanh(x engine.Value) engine.Value { return x.GELUTanh() }
 
 // SiLU is x sigmoid(x), also called swish.
 func SiLU(x engine.Value) engine.Value { return x.Mul(x.Sigmoid()) }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/internal/runfolder"
 	"github.com/origo/origo/models"
 )
 
@@ -39,6 +41,16 @@ func (c *trainCommand) inheritedSchema(start engine.Info) *data.Schema {
 		return nil
 	}
 	return &start.Schema
+}
+
+// inheritedTokenizer is the folder of the tokenizer that came with foreign weights, or "".
+func (c *trainCommand) inheritedTokenizer(start engine.Info) string {
+	isForeign := start.Name != "" && start.Schema.Kind == ""
+	folder := filepath.Dir(runfolder.ModelPath(c.Init))
+	if !isForeign || c.InputAs != "" || !data.HasTokenizer(folder) {
+		return ""
+	}
+	return folder
 }
 
 // checkStart refuses a table whose columns would meet the weights of others.

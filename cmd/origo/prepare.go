@@ -39,7 +39,9 @@ func (c *trainCommand) prepare(s *shell, fold int) (j job, err error) {
 	if err != nil {
 		return j, err
 	}
-	reading.Fold, reading.Folds = fold, c.Folds
+	reading.UsualWindow = models.UsualWindow(c.Model, forModel, start)
+	reading.Fold = fold
+	reading.Folds = c.Folds
 	j.opts = engine.Options{
 		Seed: c.Seed, Dir: c.Out, Resume: c.Resume, CheckpointEvery: c.CheckpointEvery, Refit: true,
 		Pretrained: engine.Pretrained{Path: c.Init, ReplaceHead: c.ReplaceHead, Freeze: c.Freeze},
@@ -133,6 +135,7 @@ func (c *trainCommand) dataOptions(settings map[string]int, begun *engine.Checkp
 		return opts, nil
 	}
 	opts.Schema = c.inheritedSchema(start)
+	opts.Tokenizer = c.inheritedTokenizer(start)
 	if flag := c.contradiction(opts); flag != "" {
 		return opts, fault.Inputf("%s was not trained with %s, and new data is read as its own was: leave that out, or give --replace-head", c.Init, flag)
 	}

@@ -8,6 +8,9 @@ import (
 	"github.com/origo/origo/models/kit/recipe"
 )
 
+// UsualWindow is the length of the windows that the recipe was tuned on.
+const UsualWindow = 128
+
 // A size is the default for texts of up to so many symbols.
 type size struct {
 	symbols       int

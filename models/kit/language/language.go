@@ -58,11 +58,8 @@ func Sample(net *engine.Net, opts Options) (string, error) {
 		}
 		text = append(text, draw(scores, opts, random))
 	}
-	var drawn strings.Builder
-	for _, symbol := range text[prompted:] {
-		drawn.WriteString(schema.Classes[symbol])
-	}
-	return drawn.String(), nil
+	// A byte-pair encoding can spell part of a character.
+	return strings.ToValidUTF8(schema.DecodeText(text[prompted:]), "\uFFFD"), nil
 }
 
 // Illustrate is an [engine.Model]'s Illustrate, which shows a sample in the report.
