@@ -22,9 +22,9 @@ const (
 	// Continuous makes each row of a batch the item after that row of the batch
 	// before, so that [Step.Carry] can take a state through a long sequence.
 	Continuous Order = "continuous"
-	// Sliding is Shuffled for the consecutive windows of a long sequence. Each batch starts a random
-	// number of steps into its windows, and runs on into the next ones, so that no epoch repeats
-	// the last. Data that is streamed does not slide.
+	// Sliding is Shuffled for the consecutive windows [N,T] of a long sequence. Each epoch divides
+	// the sequence in other places, so it sees each step once, and after other steps than the last
+	// epoch did. The last window runs on into the first.
 	Sliding Order = "sliding"
 )
 
@@ -51,7 +51,9 @@ func evenlySpaced(count, total int) []int32 {
 // groups divides some rows, so that only the last group may end in a short batch.
 func (o Order) groups(items *dataset, all []int32, batch int) ([]group, error) {
 	switch {
-	case o == Shuffled || o == Continuous || o == Sliding:
+	case o == Sliding:
+		return []group{{rows: all}}, items.checkSlides()
+	case o == Shuffled || o == Continuous:
 		return []group{{rows: all}}, nil
 	case o != ByLength:
 		return nil, fault.Inputf("there is no order %q", o)

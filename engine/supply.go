@@ -37,19 +37,24 @@ type fetched struct {
 
 // prefetch reads the columns that have no table ahead of their use: this rank's share of
 // each batch of some rows. stop ends it, and waits for it. If all have tables, batches is nil.
-func (t *trainer) prefetch(order []int32, batch int) (batches <-chan fetched, stop func()) {
-	streamed := t.data.keep(func(c *column) bool { return t.tables[c.Name] == nil })
+func (r *phaseRun) prefetch(order []int32, batch int) (batches <-chan fetched, stop func()) {
+	streamed := r.data.keep(func(c *column) bool { return r.tables[c.Name] == nil })
 	if len(streamed.columns) == 0 {
 		return nil, func() {}
 	}
-	isClassifier, classes := t.net.header.is(Classify), len(t.net.header.Schema.Classes)
+	pick := streamed.pick
+	if r.phase.Order == Sliding {
+		epoch := r.time(r.Step).Epoch
+		pick = func(ctx context.Context, rows []int32) (*dataset, error) { return streamed.pickSlid(ctx, rows, epoch) }
+	}
+	isClassifier, classes := r.net.header.is(Classify), len(r.net.header.Schema.Classes)
 	ctx, cancel := context.WithCancel(context.Background())
 	queue := make(chan fetched, prefetchDepth)
 	var done sync.WaitGroup
 	done.Go(func() {
 		for rows := range slices.Chunk(order, batch) {
-			from, to := t.net.store.share(len(rows))
-			part, err := streamed.pick(ctx, rows[from:to])
+			from, to := r.net.store.share(len(rows))
+			part, err := pick(ctx, rows[from:to])
 			if err == nil && isClassifier && part.target() != nil {
 				err = part.target().checkClasses(classes, false)
 			}
@@ -69,19 +74,19 @@ func (t *trainer) prefetch(order []int32, batch int) (batches <-chan fetched, st
 // supply gives a step its batch. It returns the variables that the host must fill before each step.
 func (t *trainer) supply(s *Step, shape batchShape, order Order) (streamed map[string]*variable) {
 	streamed = map[string]*variable{}
-	var tables, columns []Value
+	var columns []Value
 	for _, c := range t.data.columns {
-		if table := t.tables[c.Name]; table != nil {
-			tables = append(tables, s.read(table))
-			columns = append(columns, s.read(table).Gather(s.Rows))
-		} else {
+		table := t.tables[c.Name]
+		switch {
+		case table == nil:
 			own := s.streamed(c, shape.size)
 			streamed[c.Name] = own.variable
 			columns = append(columns, own)
+		case order == Sliding:
+			columns = append(columns, s.slide(s.read(table)))
+		default:
+			columns = append(columns, s.read(table).Gather(s.Rows))
 		}
-	}
-	if order == Sliding && len(streamed) == 0 {
-		columns = s.slide(tables)
 	}
 	batch := Fields{}
 	for i, v := range columns {
