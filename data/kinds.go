@@ -1,6 +1,7 @@
 package data
 
 import (
+	"context"
 	"slices"
 
 	"github.com/origo/origo/data/internal/arrays"
@@ -8,6 +9,7 @@ import (
 	"github.com/origo/origo/data/internal/files"
 	"github.com/origo/origo/data/internal/images"
 	"github.com/origo/origo/data/internal/ratings"
+	"github.com/origo/origo/data/internal/records"
 	"github.com/origo/origo/data/internal/series"
 	"github.com/origo/origo/data/internal/table"
 	"github.com/origo/origo/data/internal/text"
@@ -52,63 +54,86 @@ const (
 	Records = codec.Records
 )
 
-// Each list is in the order in which its codecs are asked about a source.
-var (
-	// binaryCodecs know their formats by a signature or a name, whatever a model takes.
-	binaryCodecs = []codec.Codec{arrays.Codec{}, images.Codec{}}
-	// textCodecs can only judge by content, so only those that a model takes are asked.
-	textCodecs = []codec.Codec{text.Lines{}, ratings.Codec{}, series.Codec{}, table.Codec{}, text.Pairs{}, text.Plain{}}
-)
+// codecs has a line for each kind. Of two that match a source equally well, the earlier reads it.
+var codecs = []codec.Codec{
+	arrays.Codec{},
+	images.Codec{},
+	ratings.Codec{},
+	series.Codec{},
+	text.Pairs{},
+	text.Lines{},
+	table.Codec{},
+	text.Plain{},
+}
+
+// AllKinds lists every kind that a file can hold. As [Options.Kinds], it makes [Load]
+// find the kind of a source, with no model in mind.
+func AllKinds() (kinds []Kind) {
+	for _, c := range codecs {
+		kinds = append(kinds, kindOf(c))
+	}
+	return kinds
+}
+
+func kindOf(c codec.Codec) Kind { return c.Describe().Kind }
 
 // codecOf takes a program's own kind, or none, as arrays.
 func codecOf(kind Kind) codec.Codec {
-	for _, c := range slices.Concat(binaryCodecs, textCodecs) {
-		if c.Kind() == kind {
+	for _, c := range codecs {
+		if kindOf(c) == kind {
 			return c
 		}
 	}
 	return arrays.Codec{}
 }
 
-// choose finds the codec for a source. It logs a choice among more than a table and a text.
-func choose(src files.Source, schema *Schema, opts codec.Options) (codec.Codec, error) {
-	if schema != nil {
-		opts.Kinds = []Kind{schema.Kind}
-	}
-	c, err := firstToRecognise(binaryCodecs, src, opts)
-	if c != nil || err != nil {
-		return c, err
-	}
+// choose finds the codec that matches a source best. It logs a choice by content
+// among more than a table and a text.
+func choose(ctx context.Context, src files.Source, opts codec.Options) (codec.Codec, error) {
 	kinds := opts.Kinds
-	candidates := slices.DeleteFunc(slices.Clone(textCodecs), func(c codec.Codec) bool { return !slices.Contains(kinds, c.Kind()) })
-	if len(kinds) == 1 && len(candidates) == 1 {
-		return candidates[0], nil
+	byContent := codecsWhere(func(d codec.Description) bool { return !d.IsBinary && slices.Contains(kinds, d.Kind) })
+	isSettled := len(kinds) == 1 && len(byContent) == 1
+	isPlain := !slices.ContainsFunc(byContent, func(c codec.Codec) bool { return kindOf(c) != Table && kindOf(c) != Text })
+	if isPlain && !isSettled {
+		byContent = []codec.Codec{table.Codec{}, text.Plain{}}
 	}
-	isPlain := !slices.ContainsFunc(candidates, func(c codec.Codec) bool { return c.Kind() != Table && c.Kind() != Text })
-	if isPlain {
-		candidates = []codec.Codec{table.Codec{}, text.Plain{}}
+	asked := codecsWhere(func(d codec.Description) bool { return d.IsBinary })
+	if !isSettled {
+		asked = append(asked, byContent...)
 	}
-	last := len(candidates) - 1
-	c, err = firstToRecognise(candidates[:last], src, opts)
-	if err != nil {
-		return nil, err
-	}
-	if c == nil {
-		c = candidates[last] // whose reader says what is wrong, if anything is
-	}
-	if !isPlain {
-		opts.Logf("%s: read as %s; %s changes that", src.Name, c.Kind(), opts.OptionSet("Kinds", "KIND"))
-	}
-	return c, nil
-}
 
-// firstToRecognise returns nil if none does.
-func firstToRecognise(codecs []codec.Codec, src files.Source, opts codec.Options) (codec.Codec, error) {
-	for _, c := range codecs {
-		recognises, err := c.Recognises(src, opts)
-		if recognises || err != nil {
+	probe := codec.NewProbe(src, opts)
+	chosen := byContent[len(byContent)-1] // if none matches, its reader says what is wrong
+	best := codec.NoMatch
+	for _, c := range asked {
+		match, err := c.Recognise(ctx, probe)
+		if err != nil || match == codec.Certain {
 			return c, err
 		}
+		if match > best {
+			chosen = c
+			best = match
+		}
 	}
-	return nil, nil
+	if !isPlain && !isSettled {
+		opts.Logf("%s: read as %s; %s changes that", src.Name, kindOf(chosen), opts.OptionSet("Kinds", "KIND"))
+	}
+	return chosen, nil
+}
+
+func codecsWhere(test func(codec.Description) bool) []codec.Codec {
+	return slices.DeleteFunc(slices.Clone(codecs), func(c codec.Codec) bool { return !test(c.Describe()) })
+}
+
+// readerOf finds the codec that reads a source by a schema, and refuses another kind of data.
+func readerOf(ctx context.Context, src files.Source, schema Schema, opts codec.Options) (codec.Reader, error) {
+	if len(schema.Named) > 0 && (schema.Kind != Images || records.NamesFields(src, codec.Schema(schema), opts)) {
+		return records.Reader{}, nil
+	}
+	opts.Kinds = []Kind{schema.Kind}
+	c, err := choose(ctx, src, opts)
+	if err == nil && kindOf(c) != schema.Kind {
+		err = wrongKind(src.Name, kindOf(c), schema)
+	}
+	return c, err
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/origo/origo/data/internal/codec"
@@ -69,31 +68,35 @@ func locate(ctx context.Context, source string, opts Options, options codec.Opti
 
 // load fits a schema, unless it is given one.
 func load(ctx context.Context, src files.Source, schema *Schema, opts codec.Options) (train, test *Set, err error) {
-	var c codec.Codec
-	if schema == nil && slices.Equal(opts.Kinds, AllKinds()) {
-		c, err = identified(ctx, src, opts)
-	} else {
-		c, err = choose(src, schema, opts)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
 	var trainPart, testPart *codec.Set
-	switch {
-	case schema == nil:
-		if err := checkTaken(src.Name, c, opts); err != nil {
-			return nil, nil, err
-		}
-		trainPart, testPart, err = c.Fit(ctx, src, opts)
-	case schema.Kind != c.Kind():
-		err = wrongKind(src.Name, c.Kind(), *schema)
-	default:
-		trainPart, testPart, err = c.Apply(ctx, src, codec.Schema(*schema), opts)
+	if schema == nil {
+		trainPart, testPart, err = fit(ctx, src, opts)
+	} else {
+		trainPart, testPart, err = apply(ctx, src, *schema, opts)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
 	return fromCodec(trainPart), fromCodec(testPart), nil
+}
+
+func fit(ctx context.Context, src files.Source, opts codec.Options) (train, test *codec.Set, err error) {
+	c, err := choose(ctx, src, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := checkTaken(src.Name, c.Describe(), opts); err != nil {
+		return nil, nil, err
+	}
+	return c.Fit(ctx, src, opts)
+}
+
+func apply(ctx context.Context, src files.Source, schema Schema, opts codec.Options) (train, test *codec.Set, err error) {
+	reader, err := readerOf(ctx, src, schema, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	return reader.Apply(ctx, src, codec.Schema(schema), opts)
 }
 
 func wrongKind(name string, holds Kind, schema Schema) error {

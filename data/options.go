@@ -163,25 +163,25 @@ func (o Options) check() error {
 }
 
 // checkTaken refuses an option that means nothing for a kind of data.
-func checkTaken(name string, c codec.Codec, o codec.Options) error {
-	if o.InputAs == text.AsBPE && c.Kind() != Text {
-		return fault.Inputf("%s: holds %s, and %s is only for plain text", name, c.Kind(), o.OptionSet("InputAs", o.InputAs))
+func checkTaken(name string, kind codec.Description, o codec.Options) error {
+	if o.InputAs == text.AsBPE && kind.Kind != Text {
+		return fault.Inputf("%s: holds %s, and %s is only for plain text", name, kind.Kind, o.OptionSet("InputAs", o.InputAs))
 	}
 	isGiven := map[string]bool{
 		"Target": o.Target != "", "Input": o.Input != "", "InputAs": o.InputAs != "", "Group": o.Group != "", "Labels": o.Labels != "",
 		"Vocabulary": o.Vocabulary != 0, "Columns": len(o.Columns) > 0, "Horizon": o.Horizon != 0, "Tokenizer": o.Tokenizer != "",
 	}
 	for _, field := range slices.Sorted(maps.Keys(isGiven)) {
-		if !isGiven[field] || slices.Contains(c.Takes(), field) {
+		if !isGiven[field] || slices.Contains(kind.Takes, field) {
 			continue
 		}
 		var kinds []string
-		for _, other := range slices.Concat(binaryCodecs, textCodecs) {
-			if slices.Contains(other.Takes(), field) {
-				kinds = append(kinds, string(other.Kind()))
+		for _, other := range codecs {
+			if slices.Contains(other.Describe().Takes, field) {
+				kinds = append(kinds, string(kindOf(other)))
 			}
 		}
-		return fault.Inputf("%s: holds %s, and %s is only for: %s", name, c.Kind(), o.Option(field), notice.Brief(kinds))
+		return fault.Inputf("%s: holds %s, and %s is only for: %s", name, kind.Kind, o.Option(field), notice.Brief(kinds))
 	}
 	return nil
 }

@@ -3,9 +3,12 @@ package data
 import (
 	"cmp"
 	"context"
+	"io"
 
 	"github.com/origo/origo/data/internal/codec"
 	"github.com/origo/origo/data/internal/files"
+	numpy "github.com/origo/origo/data/internal/npy"
+	"github.com/origo/origo/data/internal/records"
 	"github.com/origo/origo/internal/fault"
 )
 
@@ -21,6 +24,8 @@ import (
 // item, its last window. Lines and pairs are a file with a text a line, or one laid
 // out as for training, and each item is named by its text.
 // Ratings are laid out as for training, and give an item for each user.
+// With [Schema.Named], a path is an npz file with an array for each input field, or a
+// CSV file with their columns.
 //
 // schema takes the place of opts.Schema.
 func ReadInputs(ctx context.Context, schema Schema, paths []string, opts Options) (set *Set, names []string, err error) {
@@ -30,39 +35,57 @@ func ReadInputs(ctx context.Context, schema Schema, paths []string, opts Options
 	if err != nil {
 		return nil, nil, err
 	}
-	c := codecOf(schema.Kind)
 	switch {
 	case len(paths) == 0:
 		return nil, nil, fault.Inputf("no inputs to read")
-	case c.Kind() != schema.Kind:
+	case len(schema.Named) == 0 && kindOf(codecOf(schema.Kind)) != schema.Kind:
 		return nil, nil, fault.Inputf("%s: no file is read as a list of inputs for a model that takes %s", paths[0], cmp.Or(schema.Kind, "no files"))
 	}
+	var reader codec.Reader
 	sources := make([]files.Source, len(paths))
 	for i, path := range paths {
-		sources[i], err = openInputs(ctx, path, schema, options)
+		sources[i], err = files.Open(ctx, path)
 		if err != nil {
 			return nil, nil, err
 		}
+		next, err := inputsReaderOf(ctx, sources[i], schema, options)
+		if err != nil {
+			return nil, nil, err
+		}
+		if i > 0 && next != reader {
+			return nil, nil, fault.Inputf("%s and %s cannot be read together, as only one names the model's fields: give each by itself", paths[0], path)
+		}
+		reader = next
 	}
-	inputs, names, err := c.Inputs(ctx, sources, codec.Schema(schema), options)
+	inputs, names, err := reader.Inputs(ctx, sources, codec.Schema(schema), options)
 	if err != nil {
 		return nil, nil, err
 	}
 	return fromCodec(inputs), names, nil
 }
 
-// openInputs refuses another kind of data, except among images, where it counts as a broken one.
-func openInputs(ctx context.Context, path string, schema Schema, opts codec.Options) (files.Source, error) {
-	src, err := files.Open(ctx, path)
-	if err != nil || schema.Kind == Images {
-		return src, err
+// inputsReaderOf is readerOf, except that among images another kind of data counts as a broken one.
+func inputsReaderOf(ctx context.Context, src files.Source, schema Schema, opts codec.Options) (codec.Reader, error) {
+	if schema.Kind == Images && !records.NamesFields(src, codec.Schema(schema), opts) {
+		return codecOf(Images), nil
 	}
-	c, err := choose(src, &schema, opts)
-	if err == nil && c.Kind() != schema.Kind {
-		err = wrongKind(path, c.Kind(), schema)
-	}
-	return src, err
+	return readerOf(ctx, src, schema, opts)
 }
+
+// ReadArrays reads an array for each field from an npz file, by name, with no
+// preprocessing. It converts numbers to the field's DType, and refuses one that the
+// field cannot hold. Each array keeps the shape that it has in the file.
+// For a lone field, the file may be an npy file.
+func ReadArrays(ctx context.Context, path string, fields []Field) (Fields, error) {
+	src, err := files.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return records.ReadArrays(src, fields)
+}
+
+// WriteArrays writes an npz file, which NumPy's load reads.
+func WriteArrays(w io.Writer, arrays Fields) error { return numpy.WriteArchive(w, arrays) }
 
 // ReadText decodes a file as [Load] does: from the encoding that
 // [Options.Encoding] describes, into Unicode's form NFC with no byte-order

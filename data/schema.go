@@ -51,6 +51,12 @@ func (s Schema) EncodeNumbers(values []float64, count int) (*tensor.Dense, error
 	if err := s.check(); err != nil {
 		return nil, err
 	}
+	switch inputs := codec.InputFields(s.Named); {
+	case len(inputs) == 1:
+		return inputs[0].Encode(values, count)
+	case len(inputs) > 1:
+		return nil, fault.Inputf("the model takes the fields %q, each by its name", codec.FieldNames(inputs))
+	}
 	return codecOf(s.Kind).Numbers(codec.Schema(s), values, count)
 }
 

@@ -209,7 +209,9 @@ func TestARegularSeriesIsToldFromATable(t *testing.T) {
 		"id,x\n1,5\n2,3\n3,4\n4,1\n":                                       false,
 		"date,x\n2020-01-01,1\n2020-01-02,2\n2020-01-09,2\n2020-03-01,2\n": false,
 	} {
-		got := series.IsRegular(t.Context(), files.File{Name: "s.csv"}.Holding([]byte(text)), codec.Options{})
-		equal(t, text[:8], []bool{got}, want)
+		src := files.Source{File: files.File{Name: "s.csv"}.Holding([]byte(text))}
+		match, err := series.Codec{}.Recognise(t.Context(), codec.NewProbe(src, codec.Options{}))
+		check(t, err)
+		equal(t, text[:8], []bool{match == codec.Likely}, want)
 	}
 }

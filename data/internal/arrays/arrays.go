@@ -16,20 +16,19 @@ import (
 // Codec is the [codec.Codec] of arrays.
 type Codec struct{}
 
-// Kind implements [codec.Codec].
-func (Codec) Kind() codec.Kind { return codec.Arrays }
+// Describe implements [codec.Codec].
+func (Codec) Describe() codec.Description {
+	return codec.Description{Kind: codec.Arrays, IsBinary: true}
+}
 
-// Takes implements [codec.Codec].
-func (Codec) Takes() []string { return nil }
-
-// Recognises implements [codec.Codec].
-func (Codec) Recognises(src files.Source, opts codec.Options) (bool, error) {
-	parts, err := npy.Parts(src, codec.Options{})
+// Recognise implements [codec.Codec].
+func (Codec) Recognise(ctx context.Context, probe codec.Probe) (codec.Match, error) {
+	parts, err := npy.Parts(probe.Source, probe.Options)
 	if err != nil || len(parts) == 0 {
-		return false, err
+		return codec.NoMatch, err
 	}
 	areImages, err := parts[0].HoldsImages()
-	return !areImages, err
+	return codec.Certain.If(!areImages), err
 }
 
 // Fit implements [codec.Codec].

@@ -13,19 +13,14 @@ import (
 // A Codec turns one kind of data into numbers. It has no state: Fit infers a
 // schema, and every other method goes by one that Check has passed.
 type Codec interface {
-	Kind() Kind
-	// Takes lists the fields of Options, beyond those of the dialect, that mean something for the kind.
-	Takes() []string
-	// Recognises reports whether a source seems to hold the kind.
-	Recognises(src files.Source, opts Options) (bool, error)
+	Describe() Description
+	// Recognise says how well a source matches the kind.
+	Recognise(ctx context.Context, probe Probe) (Match, error)
 
 	// Fit infers a schema from the items that opts does not hold out, and encodes
 	// both parts by it. test is nil if there is none.
 	Fit(ctx context.Context, src files.Source, opts Options) (train, test *Set, err error)
-	// Apply is Fit with the schema given. On the training file, it gives the same sets.
-	Apply(ctx context.Context, src files.Source, schema Schema, opts Options) (train, test *Set, err error)
-	// Inputs encodes what a model is to predict from, and names each item.
-	Inputs(ctx context.Context, sources []files.Source, schema Schema, opts Options) (*Set, []string, error)
+	Reader
 	// Numbers encodes count items that are given as the numbers that a file would hold.
 	Numbers(schema Schema, values []float64, count int) (*tensor.Dense, error)
 
@@ -33,6 +28,24 @@ type Codec interface {
 	Split(set *Set, n int, seed uint64) (rest, held *Set, err error)
 	// Check refuses a schema that Fit could not have made.
 	Check(schema Schema) error
+}
+
+// A Reader reads files by a schema.
+type Reader interface {
+	// Apply is Fit with the schema given. On the training file, it gives the same sets.
+	Apply(ctx context.Context, src files.Source, schema Schema, opts Options) (train, test *Set, err error)
+	// Inputs encodes what a model is to predict from, and names each item.
+	Inputs(ctx context.Context, sources []files.Source, schema Schema, opts Options) (*Set, []string, error)
+}
+
+// A Description is what package data needs to know of a kind.
+type Description struct {
+	Kind Kind
+	// Takes lists the fields of Options, beyond those of the dialect, that mean something for the kind.
+	Takes []string
+	// IsBinary marks a kind that knows its files by a signature or a name. It is asked about every
+	// source. Any other is asked only about a single file, and only if the model takes it.
+	IsBinary bool
 }
 
 // Kind is data.Kind.

@@ -17,28 +17,28 @@ import (
 // Codec is the [codec.Codec] of images.
 type Codec struct{}
 
-// Kind implements [codec.Codec].
-func (Codec) Kind() codec.Kind { return codec.Images }
+// Describe implements [codec.Codec].
+func (Codec) Describe() codec.Description {
+	return codec.Description{Kind: codec.Images, Takes: []string{"Labels", "Target", "Input"}, IsBinary: true}
+}
 
-// Takes implements [codec.Codec].
-func (Codec) Takes() []string { return []string{"Labels", "Target", "Input"} }
-
-// Recognises implements [codec.Codec].
-func (Codec) Recognises(src files.Source, opts codec.Options) (bool, error) {
-	if src.Form != files.SingleFile {
-		return true, nil
+// Recognise implements [codec.Codec].
+func (Codec) Recognise(ctx context.Context, probe codec.Probe) (codec.Match, error) {
+	if probe.Form != files.SingleFile {
+		return codec.Certain, nil
 	}
-	parts, err := npy.Parts(src, codec.Options{})
+	parts, err := npy.Parts(probe.Source, probe.Options)
 	if err != nil || len(parts) > 0 {
-		return true, err
+		return codec.Certain, err
 	}
-	isImages, err := hasImageFormat(src.File)
+	isImages, err := hasImageFormat(probe.File)
 	if isImages || err != nil {
-		return isImages, err
+		return codec.Certain, err
 	}
 	// For a model that also takes tables, a table is one, whatever its cells name.
-	takesOnlyImages := slices.Contains(opts.Kinds, codec.Images) && !slices.Contains(opts.Kinds, codec.Table)
-	return takesOnlyImages && isManifest(src.File, opts), nil
+	kinds := probe.Options.Kinds
+	takesOnlyImages := slices.Contains(kinds, codec.Images) && !slices.Contains(kinds, codec.Table)
+	return codec.Certain.If(takesOnlyImages && isManifest(probe.File, probe.Options)), nil
 }
 
 // Fit implements [codec.Codec].
@@ -129,13 +129,22 @@ func (Codec) Check(s codec.Schema) error {
 
 // Encode turns an image file into a batch of one item.
 func Encode(schema codec.Schema, r io.Reader) (*tensor.Dense, error) {
-	const name = "the image"
+	return EncodeFile(schema, files.File{Name: "the image", Open: func() (io.ReadCloser, error) { return io.NopCloser(r), nil }})
+}
+
+// EncodeFile is Encode for a file that has a name.
+func EncodeFile(schema codec.Schema, f files.File) (*tensor.Dense, error) {
+	r, err := f.Open()
+	if err != nil {
+		return nil, files.Unreadable(f.Name, err)
+	}
+	defer func() { _ = r.Close() }()
 	content, err := files.ReadAll(r)
 	if err != nil {
-		return nil, files.Unreadable(name, err)
+		return nil, files.Unreadable(f.Name, err)
 	}
 	renderer := rendererOf(schema)
-	img, err := renderer.decodeFile(name, content)
+	img, err := renderer.decodeFile(f.Name, content)
 	if err != nil {
 		return nil, err
 	}

@@ -147,6 +147,9 @@ func (a Array) Len() int { return len(a.Elements) / a.size }
 // IsString reports whether the elements are strings.
 func (a Array) IsString() bool { return a.kind == 'S' || a.kind == 'U' }
 
+// IsFloat reports whether they are floating-point numbers.
+func (a Array) IsFloat() bool { return a.kind == 'f' }
+
 // IsUint8 reports whether they are bytes.
 func (a Array) IsUint8() bool { return a.kind == 'u' && a.size == 1 }
 
@@ -226,8 +229,8 @@ func float16(bits uint64) float64 {
 	return math.NaN()
 }
 
-// text spells element i exactly.
-func (a *Array) text(i int) string {
+// Text spells element i exactly.
+func (a *Array) Text(i int) string {
 	element := a.Elements[i*a.size:][:a.size]
 	switch a.kind {
 	case 'f':
@@ -249,7 +252,7 @@ func (a *Array) text(i int) string {
 // roughText is text for a schema without ExactClasses.
 func (a *Array) roughText(i int) string {
 	if a.IsString() {
-		return string([]rune(a.text(i)))
+		return string([]rune(a.Text(i)))
 	}
 	return spell(a.Number(i))
 }

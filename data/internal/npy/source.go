@@ -25,8 +25,7 @@ func Parts(src files.Source, opts codec.Options) ([]Pair, error) {
 		}
 		return findParts(top, opts)
 	}
-	head, _ := src.File.Head(len(files.NPYMagic))
-	if !isNPY(head) && !hasNPYName(src.File) {
+	if !IsArray(src.File) {
 		return nil, nil
 	}
 	dir, err := files.Neighbours(src.File)
@@ -34,6 +33,12 @@ func Parts(src files.Source, opts codec.Options) ([]Pair, error) {
 		return nil, err
 	}
 	return []Pair{pairWithTargets(dir, src.File)}, nil
+}
+
+// IsArray reports whether a file starts as an npy file does, or is named as one.
+func IsArray(f files.File) bool {
+	head, _ := f.Head(len(files.NPYMagic)) // its reader meets the same error
+	return isNPY(head) || hasNPYName(f)
 }
 
 // LabelledParts is Parts, less a test part that has nothing to measure by.

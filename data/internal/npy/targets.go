@@ -106,7 +106,7 @@ func labelsOf(targets Array) (labels []string) {
 	width := targets.Len() / targets.Shape[0]
 	if width == 1 {
 		for i := range targets.Len() {
-			labels = append(labels, cells.ClassName(targets.text(i)))
+			labels = append(labels, cells.ClassName(targets.Text(i)))
 		}
 		return labels
 	}

@@ -16,15 +16,21 @@ import (
 // Codec is the [codec.Codec] of ratings.
 type Codec struct{}
 
-// Kind implements [codec.Codec].
-func (Codec) Kind() codec.Kind { return codec.Ratings }
+// Describe implements [codec.Codec].
+func (Codec) Describe() codec.Description {
+	return codec.Description{Kind: codec.Ratings, Takes: []string{"Target"}}
+}
 
-// Takes implements [codec.Codec].
-func (Codec) Takes() []string { return []string{"Target"} }
-
-// Recognises implements [codec.Codec].
-func (Codec) Recognises(src files.Source, opts codec.Options) (bool, error) {
-	return seemsRatings(src.File, opts), nil
+// Recognise implements [codec.Codec].
+func (Codec) Recognise(ctx context.Context, probe codec.Probe) (codec.Match, error) {
+	const mostColumns = 4 // a user, an item, a rating and its time
+	switch {
+	case !seemsRatings(probe.File, probe.Options):
+		return codec.NoMatch, nil
+	case probe.Options.Target == "" || len(probe.Profile().Columns) <= mostColumns:
+		return codec.Likely, nil
+	}
+	return codec.Possible, nil
 }
 
 // Fit implements [codec.Codec].

@@ -8,13 +8,25 @@ import (
 	"github.com/origo/origo/data/internal/cells"
 	"github.com/origo/origo/data/internal/codec"
 	"github.com/origo/origo/data/internal/files"
+	"github.com/origo/origo/data/internal/profile"
 	"github.com/origo/origo/data/internal/sniff"
 )
 
-// IsRegular reports whether a file is a lone column of numbers, or one series or
-// several whose times keep to a calendar. It logs nothing.
-func IsRegular(ctx context.Context, f files.File, opts codec.Options) bool {
-	opts.Log = nil
+// mayBeForecast reports whether the target is a quantity, with few categories beside it: a
+// series has a use for those that group it, and no others. Without a target, a column of
+// sentences or of two values may be what is meant.
+func mayBeForecast(p profile.Profile) bool {
+	const mostGroupColumns = 2 // such as a shop and a product
+	if p.Target != nil {
+		categories := p.Count(func(c profile.Column) bool { return c != *p.Target && c.IsLabels() && c.Distinct > 1 })
+		return p.Target.IsQuantity() && categories <= mostGroupColumns
+	}
+	return p.Count(profile.Column.IsQuantity) > 0 && p.Count(profile.Column.IsSentences) == 0
+}
+
+// isRegular reports whether a file is a lone column of numbers, or one series or
+// several whose times keep to a calendar.
+func isRegular(ctx context.Context, f files.File, opts codec.Options) bool {
 	if !sniff.IsTable(f, opts.Target, opts.Options) {
 		return isLoneColumn(f, opts)
 	}

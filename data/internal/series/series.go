@@ -17,15 +17,21 @@ import (
 // Codec is the [codec.Codec] of series.
 type Codec struct{}
 
-// Kind implements [codec.Codec].
-func (Codec) Kind() codec.Kind { return codec.Series }
+// Describe implements [codec.Codec].
+func (Codec) Describe() codec.Description {
+	return codec.Description{Kind: codec.Series, Takes: []string{"Target", "Columns", "Horizon", "Group"}}
+}
 
-// Takes implements [codec.Codec].
-func (Codec) Takes() []string { return []string{"Target", "Columns", "Horizon", "Group"} }
-
-// Recognises implements [codec.Codec].
-func (Codec) Recognises(src files.Source, opts codec.Options) (bool, error) {
-	return sniff.IsTable(src.File, opts.Target, opts.Options) || isLoneColumn(src.File, opts), nil
+// Recognise implements [codec.Codec].
+func (Codec) Recognise(ctx context.Context, probe codec.Probe) (codec.Match, error) {
+	opts := probe.Options
+	switch {
+	case opts.Group != "" || opts.Horizon != 0:
+		return codec.Asked, nil
+	case opts.TargetAs != codec.AsClasses && mayBeForecast(probe.Profile()) && isRegular(ctx, probe.File, opts):
+		return codec.Likely, nil
+	}
+	return codec.AnyTable.If(probe.IsTable() || isLoneColumn(probe.File, opts)), nil
 }
 
 func isLoneColumn(f files.File, opts codec.Options) bool {

@@ -19,15 +19,14 @@ import (
 // Codec is the [codec.Codec] of tables.
 type Codec struct{}
 
-// Kind implements [codec.Codec].
-func (Codec) Kind() codec.Kind { return codec.Table }
+// Describe implements [codec.Codec].
+func (Codec) Describe() codec.Description {
+	return codec.Description{Kind: codec.Table, Takes: []string{"Target", "Columns"}}
+}
 
-// Takes implements [codec.Codec].
-func (Codec) Takes() []string { return []string{"Target", "Columns"} }
-
-// Recognises implements [codec.Codec].
-func (Codec) Recognises(src files.Source, opts codec.Options) (bool, error) {
-	return sniff.IsTable(src.File, opts.Target, opts.Options), nil
+// Recognise implements [codec.Codec].
+func (Codec) Recognise(ctx context.Context, probe codec.Probe) (codec.Match, error) {
+	return codec.Likely.If(probe.IsTable()), nil
 }
 
 // Fit implements [codec.Codec].

@@ -14,16 +14,22 @@ import (
 // Lines is the [codec.Codec] of lines.
 type Lines struct{}
 
-// Kind implements [codec.Codec].
-func (Lines) Kind() codec.Kind { return codec.Lines }
+// Describe implements [codec.Codec].
+func (Lines) Describe() codec.Description {
+	return codec.Description{Kind: codec.Lines, Takes: []string{"Target", "Input", "InputAs", "Vocabulary"}}
+}
 
-// Takes implements [codec.Codec].
-func (Lines) Takes() []string { return []string{"Target", "Input", "InputAs", "Vocabulary"} }
-
-// Recognises implements [codec.Codec].
-func (Lines) Recognises(src files.Source, opts codec.Options) (bool, error) {
+// Recognise implements [codec.Codec].
+func (Lines) Recognise(ctx context.Context, probe codec.Probe) (codec.Match, error) {
+	opts := probe.Options
+	switch {
 	// A fault in a file of fastText's is the reader's to report, lest it be learnt as plain text.
-	return mentionsLabels(sniff.FirstLines(src.File, opts.Options)) || areLabelled(sample(src.File, opts), opts.Target), nil
+	case mentionsLabels(sniff.FirstLines(probe.File, opts.Options)) || asksForColumnOfText(probe):
+		return codec.Asked, nil
+	case holdsLines(probe.Profile()):
+		return codec.Likely, nil
+	}
+	return codec.Possible.If(areLabelled(sample(probe.File, opts), opts.Target)), nil
 }
 
 // Fit implements [codec.Codec].

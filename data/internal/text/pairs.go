@@ -16,15 +16,22 @@ import (
 // Pairs is the [codec.Codec] of pairs.
 type Pairs struct{}
 
-// Kind implements [codec.Codec].
-func (Pairs) Kind() codec.Kind { return codec.Pairs }
+// Describe implements [codec.Codec].
+func (Pairs) Describe() codec.Description {
+	return codec.Description{Kind: codec.Pairs, Takes: []string{"Target", "Input", "InputAs", "Vocabulary"}}
+}
 
-// Takes implements [codec.Codec].
-func (Pairs) Takes() []string { return []string{"Target", "Input", "InputAs", "Vocabulary"} }
-
-// Recognises implements [codec.Codec].
-func (Pairs) Recognises(src files.Source, opts codec.Options) (bool, error) {
-	return sniff.AreRegular(sample(src.File, opts)), nil
+// Recognise implements [codec.Codec].
+func (Pairs) Recognise(ctx context.Context, probe codec.Probe) (codec.Match, error) {
+	switch {
+	case !holdsPairs(probe.Profile()):
+		return codec.NoMatch, nil
+	case mentionsLabels(sniff.FirstLines(probe.File, probe.Options.Options)):
+		return codec.Possible, nil
+	case asksForColumnOfText(probe):
+		return codec.Asked, nil
+	}
+	return codec.Likely, nil
 }
 
 // Fit implements [codec.Codec].

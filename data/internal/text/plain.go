@@ -26,15 +26,17 @@ const (
 // Plain is the [codec.Codec] of text.
 type Plain struct{}
 
-// Kind implements [codec.Codec].
-func (Plain) Kind() codec.Kind { return codec.Text }
+// Describe implements [codec.Codec].
+func (Plain) Describe() codec.Description {
+	return codec.Description{Kind: codec.Text, Takes: []string{"InputAs", "Vocabulary", "Tokenizer"}}
+}
 
-// Takes implements [codec.Codec].
-func (Plain) Takes() []string { return []string{"InputAs", "Vocabulary", "Tokenizer"} }
-
-// Recognises implements [codec.Codec].
-func (Plain) Recognises(src files.Source, opts codec.Options) (bool, error) {
-	return true, nil
+// Recognise implements [codec.Codec].
+func (Plain) Recognise(ctx context.Context, probe codec.Probe) (codec.Match, error) {
+	if probe.Options.InputAs == AsBPE || probe.Options.Tokenizer != "" {
+		return codec.Asked, nil
+	}
+	return codec.AnyText, nil
 }
 
 // Fit implements [codec.Codec].

@@ -8,8 +8,36 @@ import (
 	"github.com/origo/origo/data/internal/cells"
 	"github.com/origo/origo/data/internal/codec"
 	"github.com/origo/origo/data/internal/files"
+	"github.com/origo/origo/data/internal/profile"
 	"github.com/origo/origo/data/internal/sniff"
 )
+
+// asksForColumnOfText reports whether the options speak of a text in a column.
+func asksForColumnOfText(probe codec.Probe) bool {
+	return probe.Options.Input != "" || IsTokenizer(probe.Options.InputAs) && len(probe.Profile().Columns) > 1
+}
+
+// holdsPairs reports whether there are two texts, and one is the target or nothing else could be.
+func holdsPairs(p profile.Profile) bool {
+	texts := p.Count(profile.Column.IsText)
+	if p.Target != nil {
+		return texts >= 2 && p.Target.IsText()
+	}
+	return texts >= 2 && texts == len(p.Columns)
+}
+
+// holdsLines reports whether there are labels, and a text with nothing beside it, or sentences with little.
+func holdsLines(p profile.Profile) bool {
+	const mostBesideText = 4 // how many other features a column of sentences outweighs
+	if p.Count(profile.Column.IsLabels) == 0 || p.Target != nil && !p.Target.IsLabels() {
+		return false
+	}
+	features := p.Count(func(c profile.Column) bool { return !c.IsText() && !c.IsTime }) - 1
+	if p.Count(profile.Column.IsSentences) > 0 {
+		return features <= mostBesideText
+	}
+	return p.Count(profile.Column.IsText) > 0 && len(p.Columns) == 2
+}
 
 // sample is the first rows of a file, split as for labelled lines. Only a
 // table is split at anything but tabs, since prose is full of commas.
@@ -26,7 +54,7 @@ func sample(f files.File, opts codec.Options) []sniff.Row {
 }
 
 // areLabelled tells labelled lines from a series and from plain text: most rows
-// are cut alike, a column holds text, and another could hold its labels. Beside a
+// are split alike, a column holds text, and another could hold its labels. Beside a
 // time or measurements, words that repeat are categories, and no text.
 func areLabelled(all []sniff.Row, target string) bool {
 	width, _ := sniff.Commonest(all, sniff.Row.Width)
