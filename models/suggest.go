@@ -20,8 +20,9 @@ func Suggest(set *data.Set) (name, holds string) {
 		return "rbm-cf", "ratings"
 	}
 	const minSide, maxChannels = 8, 4 // of what is worth a convolution
+	_, hasTarget := set.TargetField()
 	switch {
-	case set.Targets == nil:
+	case !hasTarget:
 		return "autoencoder", "items without labels"
 	case set.Kind == data.Table:
 		return "mlp", "a table"

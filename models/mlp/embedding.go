@@ -5,10 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gorgonia.org/tensor"
-
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
+	"github.com/origo/origo/models/kit/recipe"
 )
 
 const (
@@ -41,17 +40,23 @@ func newEmbedding(set *data.Set, bins int) func(engine.Value) engine.Value {
 			return x.Graph().Errorf("bins is for labelled rows of numbers, such as a table's, and must be 0 for this data")
 		}
 	}
-	e := findFeatures(set)
+	sample, err := recipe.Sample(set)
+	if err != nil {
+		return func(x engine.Value) engine.Value { return x.Graph().Errorf("%w", err) }
+	}
+	e := findFeatures(sample)
 	e.bins = bins
 	return e.apply
 }
 
 func isEmbeddable(set *data.Set) bool {
-	return set.Inputs != nil && set.Inputs.Dims() == 2 && set.Inputs.Dtype() == tensor.Float32 && set.Targets != nil
+	fields := set.Fields()
+	return len(fields) == 2 && len(fields[0].Shape) == 1 && fields[0].DType == "float32" && fields[1].Target
 }
 
 func hasNumericTargets(set *data.Set) bool {
-	return set.Targets != nil && set.Targets.Dtype() == tensor.Float32
+	target, _ := set.TargetField()
+	return target.DType == "float32"
 }
 
 // findFeatures takes every feature as a number if the columns do not account for them,

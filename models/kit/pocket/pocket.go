@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
@@ -53,9 +54,15 @@ func (gr Grower) Model(name string, set *data.Set, maxUnits int) engine.Model {
 		y := gr.Output(x)
 		return engine.Concat(1, y.Scale(-1), y)
 	}
+	// All items are one batch, so they fit in memory.
+	hold := sync.OnceValues(func() (*data.Set, error) { return set.Sample(context.Background(), set.Len()) })
 	next := func(store *engine.Store) (Task, error) {
+		held, err := hold()
+		if err != nil {
+			return Task{}, err
+		}
 		classes := make([]float32, set.Len())
-		for i, class := range set.Targets.Int32s() {
+		for i, class := range held.Targets.Int32s() {
 			classes[i] = float32(2*class - 1)
 		}
 		return gr.Next(store, classes)

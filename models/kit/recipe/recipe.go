@@ -3,10 +3,10 @@ package recipe
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
@@ -34,13 +34,41 @@ func Classes(g *engine.Graph, set *data.Set) int {
 	return len(set.Classes)
 }
 
+// sampleItems are enough to place a mean within a fiftieth of a deviation.
+const sampleItems = 4096
+
+// Sample is set itself if that is in memory, and otherwise enough of its items to take statistics from.
+func Sample(set *data.Set) (*data.Set, error) { return set.Sample(context.Background(), sampleItems) }
+
 // Head is the last layer of a net: a score for each class of set, or its numeric
 // targets. Those come out in their own units, from a layer that works in standard ones.
 func Head(x engine.Value, name string, set *data.Set) engine.Value {
 	g := x.Graph()
-	if set.Targets == nil || set.Targets.Dtype() != tensor.Float32 {
+	target, _ := set.TargetField()
+	switch target.DType {
+	case "uint8":
+		return g.Errorf("the targets are uint8, and this model learns int32 classes or float32 numbers")
+	case "int32", "":
 		return layers.Dense(x, name, Classes(g, set))
 	}
+	outputs := target.Len()
+	var means, deviations engine.Init
+	if g.Store().Shape("target.mean") == nil { // every later graph finds them there
+		sample := set
+		if set.Targets == nil {
+			var err error
+			sample, err = Sample(set)
+			if err != nil {
+				return g.Errorf("%w", err)
+			}
+		}
+		means, deviations = targetMoments(sample)
+	}
+	y := layers.Dense(x, name, outputs)
+	return y.Mul(g.State("target.deviation", deviations, outputs)).Add(g.State("target.mean", means, outputs))
+}
+
+func targetMoments(set *data.Set) (mean, deviation engine.Init) {
 	targets := set.Targets.Float32s()
 	outputs := len(targets) / set.Len()
 	means, deviations, column := make([]float32, outputs), make([]float32, outputs), make([]float64, set.Len())
@@ -51,16 +79,19 @@ func Head(x engine.Value, name string, set *data.Set) engine.Value {
 		mean, deviation := stat.PopMeanStdDev(column, nil)
 		means[j], deviations[j] = float32(mean), float32(deviation)
 	}
-	y := layers.Dense(x, name, outputs)
-	return y.Mul(g.State("target.deviation", engine.Exactly(deviations...), outputs)).Add(g.State("target.mean", engine.Exactly(means...), outputs))
+	return engine.Exactly(means...), engine.Exactly(deviations...)
 }
 
 // Probabilities brings a batch into the [0,1] that binary units need. If the
 // training set has numbers outside it, each feature's range there is mapped to
 // [0,1], and what lies beyond is clipped.
 func Probabilities(set *data.Set) func(engine.Value) engine.Value {
-	if set.Inputs == nil || set.Inputs.Dtype() != tensor.Float32 {
+	if fields := set.Fields(); len(fields) == 0 || fields[0].DType != "float32" || set.Kind == data.Records {
 		return unchanged
+	}
+	set, err := Sample(set)
+	if err != nil {
+		return func(x engine.Value) engine.Value { return x.Graph().Errorf("%w", err) }
 	}
 	values := set.Inputs.Float32s()
 	if len(values) == 0 || slices.Min(values) >= 0 && slices.Max(values) <= 1 {

@@ -2,8 +2,6 @@
 package vision
 
 import (
-	"gorgonia.org/tensor"
-
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/layers"
@@ -65,7 +63,7 @@ func ImageNet(x engine.Value) engine.Value {
 // over all classes. It reports the loss of the plain labels, as validation does.
 // Where there is nothing to smooth it is nil, the engine's own rule.
 func LabelSmoothing(set *data.Set, share float64, predict func(engine.Value) engine.Value) func(*engine.Step) []engine.Update {
-	if share == 0 || set.Targets == nil || set.Targets.Dtype() != tensor.Int32 {
+	if target, _ := set.TargetField(); share == 0 || target.DType != "int32" {
 		return nil
 	}
 	return func(s *engine.Step) []engine.Update {
