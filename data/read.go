@@ -23,7 +23,8 @@ import (
 // with others is named file#index, from 0. A series is a CSV file, and gives one
 // item, its last window. Lines and pairs are a file with a text a line, or one laid
 // out as for training, and each item is named by its text.
-// Ratings are laid out as for training, and give an item for each user.
+// Ratings are laid out as for training, and give an item for each user. A text gives
+// its consecutive windows.
 // With [Schema.Named], a path is an npz file with an array for each input field, or a
 // CSV file with their columns.
 //
@@ -84,8 +85,11 @@ func ReadArrays(ctx context.Context, path string, fields []Field) (Fields, error
 	return records.ReadArrays(src, fields)
 }
 
-// WriteArrays writes an npz file, which NumPy's load reads.
+// WriteArrays writes an npz file of bool, uint8, int32, int64, float32 or float64 arrays.
 func WriteArrays(w io.Writer, arrays Fields) error { return numpy.WriteArchive(w, arrays) }
+
+// WroteArrays reports whether a file that starts with head is one of [WriteArrays].
+func WroteArrays(head []byte) bool { return numpy.IsOwnArchive(head) }
 
 // ReadText decodes a file as [Load] does: from the encoding that
 // [Options.Encoding] describes, into Unicode's form NFC with no byte-order

@@ -11,7 +11,7 @@ import (
 // with several axes are one slice, in row-major order.
 //
 //	DType      takes
-//	"uint8"    []uint8, or a uint8
+//	"uint8"    []uint8, a uint8, or for an image an io.Reader of its file
 //	"int32"    int, int32, int64, a slice of them, or the name of one of its Classes
 //	"float32"  float32, float64, or a slice of them
 //
@@ -25,7 +25,8 @@ type Source struct {
 	// Len is the number of items.
 	Len int
 	// Item returns the item at an index, from 0. For a run to repeat and resume
-	// exactly, it must give the same item each time.
+	// exactly, it must give the same item each time. An error ends whatever was
+	// reading, and so does a panic, which becomes an error with its stack.
 	Item func(ctx context.Context, index int) (Item, error)
 	// Workers is how many calls of Item may run at once. With 0 or 1 they never
 	// overlap, though they may come from different goroutines. With more, Item must
@@ -52,7 +53,8 @@ type IteratorOptions struct {
 }
 
 // FromIterator runs an iterator once, on the caller's goroutine, and keeps its items,
-// so that they can be shuffled. The first error ends it.
+// so that they can be shuffled. The first error ends it, and a panic reaches the caller.
+// To resume a run, or on each rank, the iterator must give the same items in the same order.
 //
 // Items that exceed opts.Memory are streamed from a private temporary file, which takes at
 // most three quarters of the free space. The system deletes it when the set and its

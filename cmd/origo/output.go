@@ -9,6 +9,7 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
+	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/replace"
@@ -26,6 +27,7 @@ var (
 	chartOutput = replace.Kind{Stranger: "origo bench did not draw", Recognises: func(head []byte) bool {
 		return bytes.HasPrefix(head, []byte("<svg ")) && bytes.Contains(head, []byte("<title>GFLOP/s of a step;"))
 	}}
+	arraysOutput = replace.Kind{Stranger: "origo predict did not write", Recognises: data.WroteArrays}
 	sourceOutput = replace.Kind{Stranger: "no run wrote", Recognises: func(head []byte) bool {
 		var record struct {
 			Seed     *uint64
@@ -41,6 +43,12 @@ var (
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // checkDestination refuses, before any work, a file that a flag must not write.

@@ -21,8 +21,10 @@ import (
 
 type predictCommand struct {
 	trained
-	Inputs []string `arg:"" name:"input" help:"Images, folders of them, tables, or IDX, CIFAR or NumPy files; files with a text a line; series, which are continued; texts, whose next symbol is predicted; or ratings, for whose users items are recommended."`
+	Inputs []string `arg:"" name:"input" help:"Images, folders of them, tables, or IDX, CIFAR or NumPy files; files with a text a line; series, which are continued; texts, whose next symbol is predicted; or ratings, for whose users items are recommended. For a model with named fields, npz or CSV files."`
 	Top    int      `help:"How many items to recommend to each user." default:"10"`
+	Output []string `help:"Give this output or named hidden value, in place of the prediction. Repeatable." placeholder:"NAME" sep:"none"`
+	Raw    string   `help:"Read one npz file by the names of the model's inputs, with no preprocessing, and write the outputs to this one." placeholder:"OUT.npz"`
 	readFlags
 }
 
@@ -30,17 +32,29 @@ func (c *predictCommand) Run(s *shell) error {
 	if c.Top < 1 {
 		return fault.Inputf("--top is %d, and must be at least 1", c.Top)
 	}
-	return c.withNet(s, func(net *engine.Net, _ *device.Device) error {
-		predict := c.predictItems
-		switch net.Info().Schema.Kind {
-		case data.Text:
-			predict = c.predictText
-		case data.Series:
-			predict = c.forecast
-		case data.Ratings:
-			predict = c.recommend
+	if c.Raw != "" {
+		if err := c.checkRaw(); err != nil {
+			return err
 		}
-		return predict(s, net, csv.NewWriter(s))
+	}
+	return c.withNet(s, func(net *engine.Net, _ *device.Device) error {
+		info := net.Info()
+		out := csv.NewWriter(s)
+		switch {
+		case c.Raw != "":
+			return c.predictRaw(s, net)
+		case c.Output != nil:
+			return c.predictNamed(s, net, out)
+		case info.Schema.Kind == data.Text:
+			return c.predictText(s, net, out)
+		case info.Output == "":
+			return c.predictNamed(s, net, out)
+		case info.Schema.Kind == data.Series:
+			return c.forecast(s, net, out)
+		case info.Schema.Kind == data.Ratings:
+			return c.recommend(s, net, out)
+		}
+		return c.predictItems(s, net, out)
 	})
 }
 
@@ -74,45 +88,67 @@ func (c *predictCommand) predictItems(s *shell, net *engine.Net, out *csv.Writer
 	if err != nil {
 		return err
 	}
-	return predictChunks(s, net, set, 1024, func(chunk []int32, outputs *tensor.Dense) error {
+	return predictChunks(s, net, set, 1024, []string{info.Output}, func(chunk []int32, outputs data.Fields) error {
+		output := outputs[info.Output]
+		floats := asFloats(output)
 		var rows [][]string
 		for i, item := range chunk {
-			reading, err := readout.Item(info, outputs, i)
+			reading, err := readout.Item(info, floats, i)
 			if err != nil {
 				return fmt.Errorf("%s: %w", names[item], err)
 			}
 			if item == 0 {
 				rows = append(rows, append([]string{"input"}, headings(info, reading)...))
 			}
-			rows = append(rows, append([]string{asText(names[item])}, cells(info, reading)...))
+			row := cells(info, reading)
+			if info.Task == engine.Embed && output.Dtype() == tensor.Int32 {
+				copy(row[1:], numberCells(output, i)) // float32 rounds those over 2^24
+			}
+			rows = append(rows, append([]string{asText(names[item])}, row...))
 		}
 		return out.WriteAll(rows)
 	})
 }
 
-// predictChunks predicts so many items at a time, since a set or its outputs may be larger than memory.
-func predictChunks(s *shell, net *engine.Net, set *data.Set, size int, use func(chunk []int32, outputs *tensor.Dense) error) error {
+// predictChunks computes some outputs for so many items at a time, since a set or its outputs may be larger than memory.
+func predictChunks(s *shell, net *engine.Net, set *data.Set, size int, outputs []string, use func(chunk []int32, outputs data.Fields) error) error {
 	for chunk := range slices.Chunk(ascending(set.Len()), size) {
-		inputs, err := set.Items(s, chunk)
+		inputs, err := set.Read(s, chunk)
 		if err != nil {
 			return err
 		}
-		outputs, err := net.Predict(inputs)
+		for _, field := range set.Fields() {
+			if field.Target {
+				delete(inputs, field.Name)
+			}
+		}
+		results, err := net.Call(s, predictFunction, inputs, outputs...)
 		if err != nil {
 			return err
 		}
-		if err := use(chunk, outputs); err != nil {
+		if err := use(chunk, results); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func asFloats(output *tensor.Dense) *tensor.Dense {
+	if output.Dtype() == tensor.Float32 {
+		return output
+	}
+	values := make([]float32, output.Size())
+	for i, v := range output.Int32s() {
+		values[i] = float32(v)
+	}
+	return tensor.New(tensor.WithShape(output.Shape()...), tensor.WithBacking(values))
+}
+
 // headings names the cells of a prediction.
 func headings(info engine.Info, r readout.Reading) []string {
 	names := []string{"prediction"}
 	switch {
-	case info.Schema.Kind == data.Pairs:
+	case info.Task == engine.Transduce:
 	case len(r.Classes) == 1:
 		for _, class := range info.Schema.Classes[:len(r.Values)] {
 			names = append(names, "p_"+class)
@@ -131,7 +167,7 @@ func headings(info engine.Info, r readout.Reading) []string {
 
 func cells(info engine.Info, r readout.Reading) (row []string) {
 	switch {
-	case info.Schema.Kind == data.Pairs:
+	case info.Task == engine.Transduce:
 		return []string{asText(r.Text)}
 	case info.Task == engine.Regress:
 		for _, number := range r.Numbers {

@@ -5,8 +5,6 @@ import (
 	"encoding/csv"
 	"slices"
 
-	"gorgonia.org/tensor"
-
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 )
@@ -41,7 +39,9 @@ func (c *predictCommand) recommend(s *shell, net *engine.Net, out *csv.Writer) e
 	}
 	width := len(schema.Symbols)
 	rows := [][]string{{"input", "prediction", "rating"}}
-	err = predictChunks(s, net, set, max(1, maxExpected/width), func(chunk []int32, outputs *tensor.Dense) error {
+	output := net.Info().Output
+	err = predictChunks(s, net, set, max(1, maxExpected/width), []string{output}, func(chunk []int32, results data.Fields) error {
+		outputs := asFloats(results[output])
 		for i, user := range chunk {
 			own, err := set.Items(s, chunk[i:i+1])
 			if err != nil {

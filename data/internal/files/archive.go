@@ -95,6 +95,3 @@ func listNPZ(archive File) (Folder, error) {
 	}
 	return dir, nil
 }
-
-// NPZMark is a zip "extra field" in the npz files that origo writes: an ID, a length and "origo".
-const NPZMark = "og\x05\x00origo"

@@ -147,8 +147,8 @@ func (a Array) Len() int { return len(a.Elements) / a.size }
 // IsString reports whether the elements are strings.
 func (a Array) IsString() bool { return a.kind == 'S' || a.kind == 'U' }
 
-// IsFloat reports whether they are floating-point numbers.
-func (a Array) IsFloat() bool { return a.kind == 'f' }
+// IsInteger reports whether they are of an integer type, which bool is not.
+func (a Array) IsInteger() bool { return a.kind == 'i' || a.kind == 'u' }
 
 // IsUint8 reports whether they are bytes.
 func (a Array) IsUint8() bool { return a.kind == 'u' && a.size == 1 }

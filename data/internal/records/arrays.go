@@ -69,9 +69,9 @@ func convert(array npy.Array, f codec.Field) (*tensor.Dense, error) {
 		return nil, fault.Inputf("field %q: DType is %q, and must be uint8, int32 or float32", f.Name, f.DType)
 	case array.IsString() && len(f.Classes) == 0:
 		return nil, fault.Inputf("%s: holds strings, and the field %q takes numbers", array.Name, f.Name)
-	case f.DType == codec.Uint8 && array.IsFloat():
+	case f.DType == codec.Uint8 && !array.IsInteger():
 		// Zeros and ones that stand for black and white would pass as nearly black.
-		return nil, fault.Inputf("%s: holds floats, and the field %q takes uint8, from 0 to 255; convert it with astype('uint8')", array.Name, f.Name)
+		return nil, fault.Inputf("%s: holds no integers, and the field %q takes uint8; scale it to run from 0 to 255, and use astype('uint8')", array.Name, f.Name)
 	case float64(array.Shape[0])*float64(f.Bytes()) > codec.MaxSetBytes:
 		return nil, fault.Inputf("%s: shape %v is over the limit of %d GiB as %s", array.Name, array.Shape, codec.MaxSetBytes>>30, f.DType)
 	}

@@ -2,10 +2,12 @@ package records
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
 	"github.com/origo/origo/data/internal/codec"
+	"github.com/origo/origo/data/internal/images"
 	"github.com/origo/origo/data/internal/notice"
 	"github.com/origo/origo/internal/fault"
 )
@@ -51,7 +53,7 @@ func (e itemEncoder) encode(b batch, row int, item Item, index int) error {
 
 // goTypes lists what a field of each type takes, for messages.
 var goTypes = map[string]string{
-	codec.Uint8:   "[]uint8 or uint8",
+	codec.Uint8:   "[]uint8, uint8, or for an image an io.Reader of its file",
 	codec.Int32:   "int, int32, int64 or a slice of them, or the name of a class",
 	codec.Float32: "float32, float64 or a slice of them",
 }
@@ -87,6 +89,10 @@ func (e itemEncoder) store(field int, content []byte, value any) error {
 		return storeNumbers(f, content, codec.Int32, v...)
 	case int:
 		return storeNumbers(f, content, codec.Int32, v)
+	case io.Reader:
+		if isImage(f) {
+			return storeImage(f, content, v)
+		}
 	case string:
 		if class, ok := e.classes[field][v]; ok {
 			return storeNumbers(f, content, codec.Int32, class)
@@ -96,6 +102,16 @@ func (e itemEncoder) store(field int, content []byte, value any) error {
 		}
 	}
 	return fmt.Errorf("the value is a %T, and a field of %s takes %s", value, f.DType, goTypes[f.DType])
+}
+
+// storeImage decodes a file as prediction will, so that training sees the same pixels.
+func storeImage(f codec.Field, content []byte, file io.Reader) error {
+	pixels, err := images.Encode(imageSchema(f), file)
+	if err != nil {
+		return err
+	}
+	copy(content, pixels.Uint8s())
+	return nil
 }
 
 // storeNumbers takes values of a Go type that suits a field of dtype.

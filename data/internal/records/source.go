@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -160,11 +161,22 @@ func (r sourceReader) read(ctx context.Context, b batch, row, index int) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	item, err := r.item(ctx, index)
+	item, err := r.call(ctx, index)
 	if err != nil {
 		return fmt.Errorf("item %d: %w", index, err)
 	}
 	return r.encoder.encode(b, row, item, index)
+}
+
+// call turns a panic into an error. Items are read ahead on origo's own goroutines, where
+// the program could not recover from one.
+func (r sourceReader) call(ctx context.Context, index int) (item Item, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("Source.Item panicked: %v\n\n%s", cause, debug.Stack())
+		}
+	}()
+	return r.item(ctx, index)
 }
 
 // FromArrays holds some arrays, without copying them.
@@ -178,11 +190,12 @@ func FromArrays(fields []codec.Field, arrays codec.Fields) (*codec.Set, error) {
 			return nil, fault.Inputf("the array %q is not among the fields %q", name, codec.FieldNames(fields))
 		}
 	}
-	return hold(schema, schema.Named, arrays)
+	return hold(schema, arrays)
 }
 
-// hold checks an array for each of some fields, and makes a set of them.
-func hold(schema codec.Schema, fields []codec.Field, arrays codec.Fields) (*codec.Set, error) {
+// hold checks an array for each of a schema's fields, and makes a set of them.
+func hold(schema codec.Schema, arrays codec.Fields) (*codec.Set, error) {
+	fields := schema.Named
 	held := codec.Fields{}
 	for _, f := range fields {
 		if arrays[f.Name] == nil {

@@ -24,6 +24,11 @@ func mayBeForecast(p profile.Profile) bool {
 	return p.Count(profile.Column.IsQuantity) > 0 && p.Count(profile.Column.IsSentences) == 0
 }
 
+func isAllText(p profile.Profile) bool {
+	return p.Count(profile.Column.IsQuantity) == 0 && p.Count(func(c profile.Column) bool { return c.IsTime }) == 0 &&
+		p.Count(func(c profile.Column) bool { return !c.IsNumber }) > 0
+}
+
 // isRegular reports whether a file is a lone column of numbers, or one series or
 // several whose times keep to a calendar.
 func isRegular(ctx context.Context, f files.File, opts codec.Options) bool {

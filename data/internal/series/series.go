@@ -26,7 +26,8 @@ func (Codec) Describe() codec.Description {
 func (Codec) Recognise(ctx context.Context, probe codec.Probe) (codec.Match, error) {
 	opts := probe.Options
 	switch {
-	case opts.Group != "" || opts.Horizon != 0:
+	// A file of texts with no quantity is left to another kind, which then refuses the option by name.
+	case (opts.Group != "" || opts.Horizon != 0) && !isAllText(probe.Profile()):
 		return codec.Asked, nil
 	case opts.TargetAs != codec.AsClasses && mayBeForecast(probe.Profile()) && isRegular(ctx, probe.File, opts):
 		return codec.Likely, nil

@@ -76,8 +76,18 @@ func (Plain) Apply(ctx context.Context, src files.Source, schema codec.Schema, o
 }
 
 // Inputs implements [codec.Codec].
-func (Plain) Inputs(ctx context.Context, sources []files.Source, schema codec.Schema, opts codec.Options) (*codec.Set, []string, error) {
-	return nil, nil, fault.Inputf("%s: no file is read as a list of inputs for a model that takes text", sources[0].Name)
+func (p Plain) Inputs(ctx context.Context, sources []files.Source, schema codec.Schema, opts codec.Options) (*codec.Set, []string, error) {
+	return codec.JoinInputs(sources, func(src files.Source) (*codec.Set, []string, error) {
+		set, _, err := p.Apply(ctx, src, schema, opts)
+		if err == nil && set.Inputs == nil {
+			err = fault.Inputf("%s: is too long to predict from at once; divide it", src.Name)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		set.Targets = nil
+		return set, codec.ItemNames(src.Name, set.Len()), nil
+	})
 }
 
 // Numbers implements [codec.Codec].
