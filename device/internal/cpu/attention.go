@@ -85,6 +85,16 @@ func (a *attention) rows(data []float32, head, t int) simd.Rows {
 	return simd.Rows{Data: data[head/a.heads*item+t*stride+head%a.heads*a.size:], Stride: stride}
 }
 
+// foresee has the matmuls fetch some rows of a head of each array. They lie too far apart for the hardware to.
+func (a *attention) foresee(w *worker, head, first, end int, arrays ...[]float32) {
+	if head == a.batch*a.heads || first == end {
+		return
+	}
+	for _, data := range arrays {
+		w.ahead.Add(a.rows(data, head, first), end-first, a.size)
+	}
+}
+
 // visible is how many keys of the block that starts at firstKey the queries before end may see.
 func (a *attention) visible(firstKey, end int) int {
 	keys := a.keys
@@ -196,6 +206,11 @@ func (a *attentionForward) run(w *worker, head, first, end int) {
 		// With -∞ here, a query that has seen no key yet would subtract it from itself.
 		simd.Fill(a.largest.of(w)[query-first:][:a.panel], -math.MaxFloat32)
 	}
+	// A worker most often goes on to the next head.
+	a.foresee(w, head, min(keyBlock, a.keys), min(taskQueries, a.keys), a.k, a.v)
+	a.foresee(w, head, first, end, a.y)
+	a.foresee(w, head+1, first, end, a.q)
+	a.foresee(w, head+1, 0, min(keyBlock, a.keys), a.k, a.v)
 	for firstKey := 0; a.visible(firstKey, end) > 0; firstKey += keyBlock {
 		k, v := a.packKeys(w, head, firstKey, a.visible(firstKey, end))
 		for query := first; query < end; query += a.panel {
@@ -298,6 +313,11 @@ func (p *program) attentionGrad(s backend.Step) {
 
 func (a *attentionBackward) run(w *worker, head int) {
 	a.packQueries(w, head)
+	a.foresee(w, head, min(keyBlock, a.keys), min(taskQueries, a.keys), a.k, a.v)
+	a.foresee(w, head, 0, min(taskQueries, a.keys), a.dk, a.dv)
+	a.foresee(w, head, 0, min(taskQueries, a.queries), a.dq)
+	a.foresee(w, head+1, 0, min(taskQueries, a.queries), a.q, a.dy, a.y)
+	a.foresee(w, head+1, 0, min(keyBlock, a.keys), a.k, a.v)
 	dk := simd.Rows{Data: a.dkSums.of(w), Stride: a.width}
 	dv := simd.Rows{Data: a.dvSums.of(w), Stride: a.width}
 	for firstKey := 0; firstKey < a.keys; firstKey += keyBlock {

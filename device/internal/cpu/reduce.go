@@ -39,7 +39,8 @@ func logSumExp(row, temp []float32) (top, logSum float32) {
 	simd.Fill(temp, top)
 	simd.Binary(ir.Sub, flat(temp), flat(row), flat(temp), 1, len(row))
 	simd.Unary(ir.Exp, flat(temp), flat(temp), 1, len(row))
-	return top, float32(math.Log(float64(total(temp))))
+	simd.RowSums(temp[:1], flat(temp), len(row))
+	return top, float32(math.Log(float64(temp[0])))
 }
 
 func (p *program) logSoftmax(s backend.Step) {

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/origo/origo/device/internal/cpu/simd"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
@@ -38,7 +40,8 @@ func (p *program) sum(s backend.Step) {
 	if parts := min(n*inner/(8*minTask), n/16, 64/outer); parts > 1 {
 		p.partials.need(outer * parts * inner)
 		p.addSums(&p.partials.data, x, outer, n, inner, parts)
-		x, n = summands{array: &p.partials.data}, parts
+		x = summands{array: &p.partials.data}
+		n = parts
 	}
 	epilogue := p.bind(s)
 	if out := epilogue.destination(); out != nil {
@@ -55,6 +58,10 @@ func (p *program) addSums(dst *[]float32, x summands, outer, n, inner, parts int
 	start := func(i int) int { return (i/parts*n + i%parts*n/parts) * inner }
 	p.addRange(outer*parts, n/parts*inner, func(w *worker, from, to int) {
 		r := termReader{summands: x, worker: w, limit: start(to)}
+		if inner == 1 && parts == 1 && n <= chunkFloats {
+			r.sumEach((*dst)[from:to], start(from), n)
+			return
+		}
 		for i := from; i < to; i++ {
 			r.sumRows((*dst)[i*inner:][:inner], start(i), start(i+1))
 		}
@@ -74,10 +81,20 @@ func (r *termReader) read(from, to int) []float32 {
 	}
 	chunk := r.spare[foldFloats:]
 	if to > r.end {
-		r.start, r.end = from, min(r.limit, from+max(1, chunkFloats/(to-from))*(to-from))
+		r.start = from
+		r.end = min(r.limit, from+max(1, chunkFloats/(to-from))*(to-from))
 		r.expr.collect(r.worker, chunk, r.start, r.end)
 	}
 	return chunk[from-r.start : to-r.start]
+}
+
+// sumEach sets each element of dst to the sum of the next n terms.
+func (r *termReader) sumEach(dst []float32, from, n int) {
+	for sums := range slices.Chunk(dst, chunkFloats/n) {
+		to := from + len(sums)*n
+		simd.RowSums(sums, simd.Rows{Data: r.read(from, to), Stride: n}, n)
+		from = to
+	}
 }
 
 // sumRows sets dst to the sum of the terms [from, to), in rows as long as dst.
@@ -105,7 +122,7 @@ func (r *termReader) accumulate(dst []float32, from, to int) {
 // fold sets dst to the sum of the rows of src.
 func fold(dst, src []float32) {
 	if len(dst) == 1 {
-		dst[0] = total(src)
+		simd.RowSums(dst, flat(src), len(src))
 		return
 	}
 	clear(dst)
@@ -113,23 +130,13 @@ func fold(dst, src []float32) {
 }
 
 func addRows(dst, src []float32) {
-	sums, rows, rest := simd.Rows{Data: dst}, len(src)/len(dst), len(src)%len(dst)
+	sums := flat(dst)
+	rows := len(src) / len(dst)
+	rest := len(src) % len(dst)
 	if rows > 0 {
 		simd.Binary(ir.Add, sums, sums, simd.Rows{Data: src, Stride: len(dst)}, rows, len(dst))
 	}
 	if rest > 0 {
 		simd.Binary(ir.Add, sums, sums, simd.Rows{Data: src[len(src)-rest:]}, 1, rest)
 	}
-}
-
-// total keeps four sums, so that no addition waits for the last.
-func total(values []float32) float32 {
-	var a, b, c, d float32
-	for ; len(values) >= 4; values = values[4:] {
-		a, b, c, d = a+values[0], b+values[1], c+values[2], d+values[3]
-	}
-	for _, v := range values {
-		a += v
-	}
-	return a + b + (c + d)
 }

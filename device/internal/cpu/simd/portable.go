@@ -30,6 +30,8 @@ var portable = routines{
 		ir.Gate:  byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return choose(b > 0, a, 0) }) }),
 	},
 	selection:   portableSelect,
+	spread:      portableSpread,
+	rowSums:     portableRowSums,
 	uniform:     portableUniform,
 	maxPool:     portableMaxPool,
 	maxPoolGrad: portableMaxPoolGrad,

@@ -229,6 +229,12 @@ func avx512MulGate(dst *float32, dstStride int, a *float32, aStride int, b *floa
 func avx512MulSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows, cols int)
 
 //go:noescape
+func avx512Spread(column, matrix *float32, stride, rows, cols int)
+
+//go:noescape
+func avx512RowSums(column, matrix *float32, stride, rows, cols int)
+
+//go:noescape
 func avx512Uniform(dst *float32, batches int, counter, step uint64, keys *[20]uint64)
 
 //go:noescape
@@ -336,6 +342,8 @@ var avx512 = routines{
 		{ir.Mul, ir.Gate, false}: avx512MulGate,
 		{ir.Mul, ir.Sub, true}:   avx512MulSubFrom,
 	},
+	spread:      avx512Spread,
+	rowSums:     avx512RowSums,
 	uniform:     avx512Uniform,
 	maxPool:     avx512MaxPool,
 	maxPoolGrad: avx512MaxPoolGrad,
@@ -524,6 +532,12 @@ func avx2MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float3
 func avx2MulSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows, cols int)
 
 //go:noescape
+func avx2Spread(column, matrix *float32, stride, rows, cols int)
+
+//go:noescape
+func avx2RowSums(column, matrix *float32, stride, rows, cols int)
+
+//go:noescape
 func avx2Uniform(dst *float32, batches int, counter, step uint64, keys *[20]uint64)
 
 //go:noescape
@@ -629,6 +643,8 @@ var avx2 = routines{
 		{ir.Mul, ir.Gate, false}: avx2MulGate,
 		{ir.Mul, ir.Sub, true}:   avx2MulSubFrom,
 	},
+	spread:      avx2Spread,
+	rowSums:     avx2RowSums,
 	uniform:     avx2Uniform,
 	maxPool:     avx2MaxPool,
 	maxPoolGrad: avx2MaxPoolGrad,

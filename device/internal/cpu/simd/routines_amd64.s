@@ -8640,6 +8640,147 @@ done442:
 constants439:
 	JMP start440
 
+// func avx512Spread(column *float32, matrix *float32, stride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Spread(SB), NOSPLIT, $0-40
+	MOVQ     column+0(FP), AX
+	MOVQ     matrix+8(FP), CX
+	MOVQ     stride+16(FP), DX
+	SHLQ     $0x02, DX
+	MOVQ     cols+32(FP), BX
+	MOVQ     BX, SI
+	ANDQ     $0x0f, SI
+	SUBQ     SI, BX
+	SHLQ     $0x02, BX
+	LEAQ     ramp<>+64(SB), DI
+	NEGQ     SI
+	VMOVUPS  (DI)(SI*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+24(FP), DI
+
+loop447:
+	VBROADCASTSS (AX), Z0
+	XORQ         R8, R8
+	MOVQ         BX, R9
+	ANDQ         $-256, R9
+	CMPQ         R8, R9
+	JAE          next450
+
+whole449:
+	VMOVUPS Z0, (CX)(R8*1)
+	VMOVUPS Z0, 64(CX)(R8*1)
+	VMOVUPS Z0, 128(CX)(R8*1)
+	VMOVUPS Z0, 192(CX)(R8*1)
+	ADDQ    $0x00000100, R8
+	CMPQ    R8, R9
+	JB      whole449
+
+next450:
+	MOVQ BX, R9
+	ANDQ $-64, R9
+	CMPQ R8, R9
+	JAE  next452
+
+whole451:
+	VMOVUPS Z0, (CX)(R8*1)
+	ADDQ    $0x00000040, R8
+	CMPQ    R8, R9
+	JB      whole451
+
+next452:
+	TESTQ   SI, SI
+	JZ      done448
+	VMOVUPS Z0, K1, (CX)(R8*1)
+
+done448:
+	ADDQ $0x04, AX
+	ADDQ DX, CX
+	DECQ DI
+	JNZ  loop447
+	VZEROUPPER
+	RET
+
+// func avx512RowSums(column *float32, matrix *float32, stride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·avx512RowSums(SB), NOSPLIT, $0-40
+	MOVQ     column+0(FP), AX
+	MOVQ     matrix+8(FP), CX
+	MOVQ     stride+16(FP), DX
+	SHLQ     $0x02, DX
+	MOVQ     cols+32(FP), BX
+	MOVQ     BX, SI
+	ANDQ     $0x0f, SI
+	SUBQ     SI, BX
+	SHLQ     $0x02, BX
+	LEAQ     ramp<>+64(SB), DI
+	NEGQ     SI
+	VMOVUPS  (DI)(SI*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+24(FP), DI
+
+loop453:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	XORQ   R8, R8
+	MOVQ   BX, R9
+	ANDQ   $-256, R9
+	CMPQ   R8, R9
+	JAE    next456
+
+whole455:
+	VMOVUPS (CX)(R8*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VMOVUPS 64(CX)(R8*1), Z4
+	VADDPS  Z4, Z1, Z1
+	VMOVUPS 128(CX)(R8*1), Z4
+	VADDPS  Z4, Z2, Z2
+	VMOVUPS 192(CX)(R8*1), Z4
+	VADDPS  Z4, Z3, Z3
+	ADDQ    $0x00000100, R8
+	CMPQ    R8, R9
+	JB      whole455
+
+next456:
+	MOVQ BX, R9
+	ANDQ $-64, R9
+	CMPQ R8, R9
+	JAE  next458
+
+whole457:
+	VMOVUPS (CX)(R8*1), Z4
+	VADDPS  Z4, Z0, Z0
+	ADDQ    $0x00000040, R8
+	CMPQ    R8, R9
+	JB      whole457
+
+next458:
+	TESTQ     SI, SI
+	JZ        done454
+	VMOVUPS.Z (CX)(R8*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+
+done454:
+	VADDPS        Z0, Z1, Z0
+	VADDPS        Z2, Z3, Z1
+	VADDPS        Z0, Z1, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VMOVHLPS      X0, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VADDSS        X1, X0, X0
+	VMOVSS        X0, (AX)
+	ADDQ          $0x04, AX
+	ADDQ          DX, CX
+	DECQ          DI
+	JNZ           loop453
+	VZEROUPPER
+	RET
+
 // func avx512Uniform(dst *float32, batches int, counter uint64, step uint64, keys *[20]uint64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Uniform(SB), NOSPLIT, $0-40
@@ -8656,7 +8797,7 @@ TEXT ·avx512Uniform(SB), NOSPLIT, $0-40
 	VBROADCASTSS wordcd9e8d57<>+0(SB), Z3
 	MOVQ         batches+8(FP), DX
 
-loop447:
+loop459:
 	VMOVUPS      Z0, Z4
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
@@ -8844,7 +8985,7 @@ loop447:
 	VMOVUPS      Z4, (AX)
 	ADDQ         $0x40, AX
 	DECQ         DX
-	JNZ          loop447
+	JNZ          loop459
 	VZEROUPPER
 	RET
 
@@ -8895,21 +9036,21 @@ TEXT ·avx512MaxPool(SB), NOSPLIT, $0-64
 	VPMOVD2M Z0, K1
 	MOVQ     pixels+48(FP), DI
 
-loop448:
+loop460:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next451
+	JAE  next463
 
-whole450:
+whole462:
 	VBROADCASTSS wordff800000<>+0(SB), Z0
 	MOVQ         taps+32(FP), R10
 	VBROADCASTSS 4(R10), Z5
 	MOVQ         taps+32(FP), R10
 	MOVQ         count+40(FP), R11
 
-loop452:
+loop464:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Z6
@@ -8923,23 +9064,23 @@ loop452:
 	VMOVUPS      Z2, Z0
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop452
+	JNZ          loop464
 	VMOVUPS      Z0, (AX)(R8*1)
 	VMOVUPS      Z5, (CX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
-	JB           whole450
+	JB           whole462
 
-next451:
+next463:
 	TESTQ        SI, SI
-	JZ           done449
+	JZ           done461
 	VBROADCASTSS wordff800000<>+0(SB), Z0
 	MOVQ         taps+32(FP), R9
 	VBROADCASTSS 4(R9), Z5
 	MOVQ         taps+32(FP), R9
 	MOVQ         count+40(FP), R10
 
-loop453:
+loop465:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Z6
@@ -8953,11 +9094,11 @@ loop453:
 	VMOVUPS      Z4, Z0
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop453
+	JNZ          loop465
 	VMOVUPS      Z0, K1, (AX)(R8*1)
 	VMOVUPS      Z5, K1, (CX)(R8*1)
 
-done449:
+done461:
 	MOVQ channels+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -8968,7 +9109,7 @@ done449:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop448
+	JNZ  loop460
 	VZEROUPPER
 	RET
 
@@ -8989,20 +9130,20 @@ TEXT ·avx512MaxPoolGrad(SB), NOSPLIT, $0-64
 	VPMOVD2M Z0, K1
 	MOVQ     pixels+48(FP), DI
 
-loop454:
+loop466:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next457
+	JAE  next469
 
-whole456:
+whole468:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z3, Z3, Z3
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop458:
+loop470:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Z4
@@ -9013,21 +9154,21 @@ loop458:
 	VADDPS       Z1, Z0, Z0
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop458
+	JNZ          loop470
 	VMOVUPS      Z0, (AX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
-	JB           whole456
+	JB           whole468
 
-next457:
+next469:
 	TESTQ  SI, SI
-	JZ     done455
+	JZ     done467
 	VXORPS Z0, Z0, Z0
 	VXORPS Z3, Z3, Z3
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop459:
+loop471:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Z4
@@ -9038,10 +9179,10 @@ loop459:
 	VADDPS       Z2, Z0, Z0
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop459
+	JNZ          loop471
 	VMOVUPS      Z0, K1, (AX)(R8*1)
 
-done455:
+done467:
 	MOVQ stride+24(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -9052,7 +9193,7 @@ done455:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop454
+	JNZ  loop466
 	VZEROUPPER
 	RET
 
@@ -9085,14 +9226,14 @@ TEXT ·avx512FromInputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z8, K1
 	MOVQ         count+48(FP), R8
 
-loop460:
+loop472:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next463
+	JAE  next475
 
-whole462:
+whole474:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z8
 	ADDQ         BX, R11
@@ -9143,11 +9284,11 @@ whole462:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole462
+	JB           whole474
 
-next463:
+next475:
 	TESTQ        DI, DI
-	JZ           done461
+	JZ           done473
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z8
 	ADDQ         BX, R10
@@ -9197,7 +9338,7 @@ next463:
 	VMOVUPS      Z8, K1, (R9)
 	ADDQ         CX, R9
 
-done461:
+done473:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9205,7 +9346,7 @@ done461:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop460
+	JNZ  loop472
 	VZEROUPPER
 	RET
 
@@ -9261,14 +9402,14 @@ TEXT ·avx512FromTapsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop464:
+loop476:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next467
+	JAE  next479
 
-whole466:
+whole478:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -9310,11 +9451,11 @@ whole466:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole466
+	JB           whole478
 
-next467:
+next479:
 	TESTQ        DI, DI
-	JZ           done465
+	JZ           done477
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -9355,7 +9496,7 @@ next467:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done465:
+done477:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9363,7 +9504,7 @@ done465:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop464
+	JNZ  loop476
 	VZEROUPPER
 	RET
 
@@ -9412,14 +9553,14 @@ TEXT ·avx512ToOutputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop468:
+loop480:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next471
+	JAE  next483
 
-whole470:
+whole482:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -9464,11 +9605,11 @@ whole470:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole470
+	JB           whole482
 
-next471:
+next483:
 	TESTQ        DI, DI
-	JZ           done469
+	JZ           done481
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -9512,7 +9653,7 @@ next471:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done469:
+done481:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9520,7 +9661,7 @@ done469:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop468
+	JNZ  loop480
 	VZEROUPPER
 	RET
 
@@ -9557,14 +9698,14 @@ TEXT ·avx512FromOutputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop472:
+loop484:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next475
+	JAE  next487
 
-whole474:
+whole486:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -9607,11 +9748,11 @@ whole474:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole474
+	JB           whole486
 
-next475:
+next487:
 	TESTQ        DI, DI
-	JZ           done473
+	JZ           done485
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -9653,7 +9794,7 @@ next475:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done473:
+done485:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9661,7 +9802,7 @@ done473:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop472
+	JNZ  loop484
 	VZEROUPPER
 	RET
 
@@ -9693,14 +9834,14 @@ TEXT ·avx512ToTapsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop476:
+loop488:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next479
+	JAE  next491
 
-whole478:
+whole490:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -9739,11 +9880,11 @@ whole478:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole478
+	JB           whole490
 
-next479:
+next491:
 	TESTQ        DI, DI
-	JZ           done477
+	JZ           done489
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -9781,7 +9922,7 @@ next479:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done477:
+done489:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9789,7 +9930,7 @@ done477:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop476
+	JNZ  loop488
 	VZEROUPPER
 	RET
 
@@ -9832,14 +9973,14 @@ TEXT ·avx512FromInputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z18, K1
 	MOVQ         count+48(FP), R8
 
-loop480:
+loop492:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next483
+	JAE  next495
 
-whole482:
+whole494:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z18
 	ADDQ         BX, R11
@@ -9912,11 +10053,11 @@ whole482:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole482
+	JB           whole494
 
-next483:
+next495:
 	TESTQ        DI, DI
-	JZ           done481
+	JZ           done493
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z18
 	ADDQ         BX, R10
@@ -9988,7 +10129,7 @@ next483:
 	VMOVUPS      Z19, K1, (R9)
 	ADDQ         CX, R9
 
-done481:
+done493:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9996,7 +10137,7 @@ done481:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop480
+	JNZ  loop492
 	VZEROUPPER
 	RET
 
@@ -10089,14 +10230,14 @@ TEXT ·avx512FromTapsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop484:
+loop496:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next487
+	JAE  next499
 
-whole486:
+whole498:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -10146,11 +10287,11 @@ whole486:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole486
+	JB           whole498
 
-next487:
+next499:
 	TESTQ        DI, DI
-	JZ           done485
+	JZ           done497
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -10199,7 +10340,7 @@ next487:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done485:
+done497:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10207,7 +10348,7 @@ done485:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop484
+	JNZ  loop496
 	VZEROUPPER
 	RET
 
@@ -10271,14 +10412,14 @@ TEXT ·avx512ToOutputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop488:
+loop500:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next491
+	JAE  next503
 
-whole490:
+whole502:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -10341,11 +10482,11 @@ whole490:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole490
+	JB           whole502
 
-next491:
+next503:
 	TESTQ        DI, DI
-	JZ           done489
+	JZ           done501
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -10407,7 +10548,7 @@ next491:
 	VMOVUPS      Z18, K1, (R9)
 	ADDQ         CX, R9
 
-done489:
+done501:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10415,7 +10556,7 @@ done489:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop488
+	JNZ  loop500
 	VZEROUPPER
 	RET
 
@@ -10476,14 +10617,14 @@ TEXT ·avx512FromOutputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop492:
+loop504:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next495
+	JAE  next507
 
-whole494:
+whole506:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -10543,11 +10684,11 @@ whole494:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole494
+	JB           whole506
 
-next495:
+next507:
 	TESTQ        DI, DI
-	JZ           done493
+	JZ           done505
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -10606,7 +10747,7 @@ next495:
 	VMOVUPS      Z12, K1, (R9)
 	ADDQ         CX, R9
 
-done493:
+done505:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10614,7 +10755,7 @@ done493:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop492
+	JNZ  loop504
 	VZEROUPPER
 	RET
 
@@ -10653,14 +10794,14 @@ TEXT ·avx512ToTapsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop496:
+loop508:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next499
+	JAE  next511
 
-whole498:
+whole510:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -10706,11 +10847,11 @@ whole498:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole498
+	JB           whole510
 
-next499:
+next511:
 	TESTQ        DI, DI
-	JZ           done497
+	JZ           done509
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -10755,7 +10896,7 @@ next499:
 	VMOVUPS      Z20, K1, (R9)
 	ADDQ         CX, R9
 
-done497:
+done509:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10763,7 +10904,7 @@ done497:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop496
+	JNZ  loop508
 	VZEROUPPER
 	RET
 
@@ -10797,14 +10938,14 @@ TEXT ·avx512FromInputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z10, K1
 	MOVQ         count+48(FP), R8
 
-loop500:
+loop512:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next503
+	JAE  next515
 
-whole502:
+whole514:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z10
 	ADDQ         BX, R11
@@ -10885,11 +11026,11 @@ whole502:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole502
+	JB           whole514
 
-next503:
+next515:
 	TESTQ        DI, DI
-	JZ           done501
+	JZ           done513
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z10
 	ADDQ         BX, R10
@@ -10969,7 +11110,7 @@ next503:
 	VMOVUPS      Z10, K1, (R9)
 	ADDQ         CX, R9
 
-done501:
+done513:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10977,7 +11118,7 @@ done501:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop500
+	JNZ  loop512
 	VZEROUPPER
 	RET
 
@@ -11030,14 +11171,14 @@ TEXT ·avx512FromTapsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop504:
+loop516:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next507
+	JAE  next519
 
-whole506:
+whole518:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -11107,11 +11248,11 @@ whole506:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole506
+	JB           whole518
 
-next507:
+next519:
 	TESTQ        DI, DI
-	JZ           done505
+	JZ           done517
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -11180,7 +11321,7 @@ next507:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done505:
+done517:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11188,7 +11329,7 @@ done505:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop504
+	JNZ  loop516
 	VZEROUPPER
 	RET
 
@@ -11240,14 +11381,14 @@ TEXT ·avx512ToOutputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop508:
+loop520:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next511
+	JAE  next523
 
-whole510:
+whole522:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -11302,11 +11443,11 @@ whole510:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole510
+	JB           whole522
 
-next511:
+next523:
 	TESTQ        DI, DI
-	JZ           done509
+	JZ           done521
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -11360,7 +11501,7 @@ next511:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done509:
+done521:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11368,7 +11509,7 @@ done509:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop508
+	JNZ  loop520
 	VZEROUPPER
 	RET
 
@@ -11405,14 +11546,14 @@ TEXT ·avx512FromOutputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop512:
+loop524:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next515
+	JAE  next527
 
-whole514:
+whole526:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -11467,11 +11608,11 @@ whole514:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole514
+	JB           whole526
 
-next515:
+next527:
 	TESTQ        DI, DI
-	JZ           done513
+	JZ           done525
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -11525,7 +11666,7 @@ next515:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done513:
+done525:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11533,7 +11674,7 @@ done513:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop512
+	JNZ  loop524
 	VZEROUPPER
 	RET
 
@@ -11571,14 +11712,14 @@ TEXT ·avx512ToTapsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop516:
+loop528:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next519
+	JAE  next531
 
-whole518:
+whole530:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -11645,11 +11786,11 @@ whole518:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole518
+	JB           whole530
 
-next519:
+next531:
 	TESTQ        DI, DI
-	JZ           done517
+	JZ           done529
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -11715,7 +11856,7 @@ next519:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done517:
+done529:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11723,7 +11864,7 @@ done517:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop516
+	JNZ  loop528
 	VZEROUPPER
 	RET
 
@@ -11741,18 +11882,18 @@ TEXT ·avx2Tile1x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop520:
+loop532:
 	VXORPS  Y0, Y0, Y0
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh521
+	JZ      fresh533
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 
-fresh521:
+fresh533:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -11762,7 +11903,7 @@ fresh521:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop523:
+loop535:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y1
 	VBROADCASTSS (BX)(R8*4), Y2
@@ -11770,7 +11911,7 @@ loop523:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          loop523
+	JNZ          loop535
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -11778,7 +11919,7 @@ loop523:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop520
+	JNZ          loop532
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -11799,12 +11940,12 @@ TEXT ·avx2Tile2x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop524:
+loop536:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh525
+	JZ      fresh537
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -11813,7 +11954,7 @@ loop524:
 	VMOVUPS (DX), Y1
 	ADDQ    BX, DX
 
-fresh525:
+fresh537:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -11825,7 +11966,7 @@ fresh525:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop527:
+loop539:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y2
 	VBROADCASTSS (SI)(R9*4), Y3
@@ -11835,7 +11976,7 @@ loop527:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          loop527
+	JNZ          loop539
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -11845,7 +11986,7 @@ loop527:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop524
+	JNZ          loop536
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -11866,13 +12007,13 @@ TEXT ·avx2Tile3x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop528:
+loop540:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh529
+	JZ      fresh541
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -11883,7 +12024,7 @@ loop528:
 	VMOVUPS (DX), Y2
 	ADDQ    BX, DX
 
-fresh529:
+fresh541:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -11897,7 +12038,7 @@ fresh529:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop531:
+loop543:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y3
 	VBROADCASTSS (SI)(R10*4), Y4
@@ -11909,7 +12050,7 @@ loop531:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          loop531
+	JNZ          loop543
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -11921,7 +12062,7 @@ loop531:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop528
+	JNZ          loop540
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -11942,14 +12083,14 @@ TEXT ·avx2Tile4x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop532:
+loop544:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh533
+	JZ      fresh545
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -11962,7 +12103,7 @@ loop532:
 	VMOVUPS (DX), Y3
 	ADDQ    BX, DX
 
-fresh533:
+fresh545:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -11978,7 +12119,7 @@ fresh533:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop535:
+loop547:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (SI)(R11*4), Y5
@@ -11992,7 +12133,7 @@ loop535:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          loop535
+	JNZ          loop547
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12006,7 +12147,7 @@ loop535:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop532
+	JNZ          loop544
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12027,7 +12168,7 @@ TEXT ·avx2Tile5x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop536:
+loop548:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12035,7 +12176,7 @@ loop536:
 	VXORPS  Y4, Y4, Y4
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh537
+	JZ      fresh549
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12050,7 +12191,7 @@ loop536:
 	VMOVUPS (DX), Y4
 	ADDQ    BX, DX
 
-fresh537:
+fresh549:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12068,7 +12209,7 @@ fresh537:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 
-loop539:
+loop551:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y5
 	VBROADCASTSS (SI)(R12*4), Y6
@@ -12084,7 +12225,7 @@ loop539:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          loop539
+	JNZ          loop551
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12100,7 +12241,7 @@ loop539:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop536
+	JNZ          loop548
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12121,7 +12262,7 @@ TEXT ·avx2Tile6x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop540:
+loop552:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12130,7 +12271,7 @@ loop540:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh541
+	JZ      fresh553
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12147,7 +12288,7 @@ loop540:
 	VMOVUPS (DX), Y5
 	ADDQ    BX, DX
 
-fresh541:
+fresh553:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12167,7 +12308,7 @@ fresh541:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 
-loop543:
+loop555:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (SI)(R13*4), Y7
@@ -12185,7 +12326,7 @@ loop543:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R11
 	DECQ         R12
-	JNZ          loop543
+	JNZ          loop555
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12203,7 +12344,7 @@ loop543:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop540
+	JNZ          loop552
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12224,7 +12365,7 @@ TEXT ·avx2Tile7x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop544:
+loop556:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12234,7 +12375,7 @@ loop544:
 	VXORPS  Y6, Y6, Y6
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh545
+	JZ      fresh557
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12253,7 +12394,7 @@ loop544:
 	VMOVUPS (DX), Y6
 	ADDQ    BX, DX
 
-fresh545:
+fresh557:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12275,23 +12416,23 @@ fresh545:
 	MOVQ    b+40(FP), R12
 	MOVQ    depth+48(FP), R13
 	SUBQ    $0x08, R13
-	JL      rest548
+	JL      rest560
 
-turn547:
+turn559:
 	TESTQ      $0x00000007, AX
-	JNZ        between549
+	JNZ        between561
 	MOVQ       16(AX), R14
 	TESTQ      R14, R14
-	JZ         ended550
+	JZ         ended562
 	PREFETCHT1 (R14)
 	PREFETCHT1 64(R14)
 	PREFETCHT1 128(R14)
 	PREFETCHT1 192(R14)
 
-between549:
+between561:
 	ADDQ 16(SP), AX
 
-ended550:
+ended562:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -12423,13 +12564,13 @@ ended550:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x08, R13
-	JGE          turn547
+	JGE          turn559
 
-rest548:
+rest560:
 	ADDQ $0x08, R13
-	JZ   done546
+	JZ   done558
 
-loop551:
+loop563:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -12449,9 +12590,9 @@ loop551:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R12
 	DECQ         R13
-	JNZ          loop551
+	JNZ          loop563
 
-done546:
+done558:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12471,7 +12612,7 @@ done546:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop544
+	JNZ     loop556
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -12492,7 +12633,7 @@ TEXT ·avx2Tile8x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop552:
+loop564:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12503,7 +12644,7 @@ loop552:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh553
+	JZ      fresh565
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12524,7 +12665,7 @@ loop552:
 	VMOVUPS (DX), Y7
 	ADDQ    BX, DX
 
-fresh553:
+fresh565:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12548,23 +12689,23 @@ fresh553:
 	MOVQ    b+40(FP), R13
 	MOVQ    depth+48(FP), R14
 	SUBQ    $0x08, R14
-	JL      rest556
+	JL      rest568
 
-turn555:
+turn567:
 	TESTQ      $0x00000007, AX
-	JNZ        between557
+	JNZ        between569
 	MOVQ       16(AX), R15
 	TESTQ      R15, R15
-	JZ         ended558
+	JZ         ended570
 	PREFETCHT1 (R15)
 	PREFETCHT1 64(R15)
 	PREFETCHT1 128(R15)
 	PREFETCHT1 192(R15)
 
-between557:
+between569:
 	ADDQ 16(SP), AX
 
-ended558:
+ended570:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -12712,13 +12853,13 @@ ended558:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R13
 	SUBQ         $0x08, R14
-	JGE          turn555
+	JGE          turn567
 
-rest556:
+rest568:
 	ADDQ $0x08, R14
-	JZ   done554
+	JZ   done566
 
-loop559:
+loop571:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -12740,9 +12881,9 @@ loop559:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R13
 	DECQ         R14
-	JNZ          loop559
+	JNZ          loop571
 
-done554:
+done566:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12764,7 +12905,7 @@ done554:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop552
+	JNZ     loop564
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -12785,12 +12926,12 @@ TEXT ·avx2Tile1x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop560:
+loop572:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh561
+	JZ      fresh573
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12798,7 +12939,7 @@ loop560:
 	VMOVUPS 32(DX), Y1
 	ADDQ    BX, DX
 
-fresh561:
+fresh573:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -12808,7 +12949,7 @@ fresh561:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop563:
+loop575:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y2
 	VMOVUPS      32(SI), Y3
@@ -12818,7 +12959,7 @@ loop563:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, SI
 	DECQ         DI
-	JNZ          loop563
+	JNZ          loop575
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12827,7 +12968,7 @@ loop563:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop560
+	JNZ          loop572
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12848,14 +12989,14 @@ TEXT ·avx2Tile2x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop564:
+loop576:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh565
+	JZ      fresh577
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12866,7 +13007,7 @@ loop564:
 	VMOVUPS 32(DX), Y3
 	ADDQ    BX, DX
 
-fresh565:
+fresh577:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12878,7 +13019,7 @@ fresh565:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop567:
+loop579:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
@@ -12891,7 +13032,7 @@ loop567:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, DI
 	DECQ         R8
-	JNZ          loop567
+	JNZ          loop579
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12903,7 +13044,7 @@ loop567:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop564
+	JNZ          loop576
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12924,7 +13065,7 @@ TEXT ·avx2Tile3x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop568:
+loop580:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12933,7 +13074,7 @@ loop568:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh569
+	JZ      fresh581
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12947,7 +13088,7 @@ loop568:
 	VMOVUPS 32(DX), Y5
 	ADDQ    BX, DX
 
-fresh569:
+fresh581:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12961,7 +13102,7 @@ fresh569:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop571:
+loop583:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y6
 	VMOVUPS      32(R8), Y7
@@ -12977,7 +13118,7 @@ loop571:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R8
 	DECQ         R9
-	JNZ          loop571
+	JNZ          loop583
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12992,7 +13133,7 @@ loop571:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop568
+	JNZ          loop580
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13013,7 +13154,7 @@ TEXT ·avx2Tile4x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop572:
+loop584:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13024,7 +13165,7 @@ loop572:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh573
+	JZ      fresh585
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13041,7 +13182,7 @@ loop572:
 	VMOVUPS 32(DX), Y7
 	ADDQ    BX, DX
 
-fresh573:
+fresh585:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13057,7 +13198,7 @@ fresh573:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop575:
+loop587:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
@@ -13076,7 +13217,7 @@ loop575:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R9
 	DECQ         R10
-	JNZ          loop575
+	JNZ          loop587
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13094,7 +13235,7 @@ loop575:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop572
+	JNZ          loop584
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13115,7 +13256,7 @@ TEXT ·avx2Tile5x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop576:
+loop588:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13128,7 +13269,7 @@ loop576:
 	VXORPS  Y9, Y9, Y9
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh577
+	JZ      fresh589
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13148,7 +13289,7 @@ loop576:
 	VMOVUPS 32(DX), Y9
 	ADDQ    BX, DX
 
-fresh577:
+fresh589:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13166,23 +13307,23 @@ fresh577:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 	SUBQ    $0x08, R11
-	JL      rest580
+	JL      rest592
 
-turn579:
+turn591:
 	TESTQ      $0x00000007, AX
-	JNZ        between581
+	JNZ        between593
 	MOVQ       16(AX), R12
 	TESTQ      R12, R12
-	JZ         ended582
+	JZ         ended594
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 
-between581:
+between593:
 	ADDQ 16(SP), AX
 
-ended582:
+ended594:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -13330,13 +13471,13 @@ ended582:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x08, R11
-	JGE          turn579
+	JGE          turn591
 
-rest580:
+rest592:
 	ADDQ $0x08, R11
-	JZ   done578
+	JZ   done590
 
-loop583:
+loop595:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -13358,9 +13499,9 @@ loop583:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R10
 	DECQ         R11
-	JNZ          loop583
+	JNZ          loop595
 
-done578:
+done590:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13381,7 +13522,7 @@ done578:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop576
+	JNZ     loop588
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -13402,7 +13543,7 @@ TEXT ·avx2Tile6x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop584:
+loop596:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13417,7 +13558,7 @@ loop584:
 	VXORPS  Y11, Y11, Y11
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh585
+	JZ      fresh597
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13440,7 +13581,7 @@ loop584:
 	VMOVUPS 32(DX), Y11
 	ADDQ    BX, DX
 
-fresh585:
+fresh597:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13460,23 +13601,23 @@ fresh585:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 	SUBQ    $0x08, R12
-	JL      rest588
+	JL      rest600
 
-turn587:
+turn599:
 	TESTQ      $0x00000007, AX
-	JNZ        between589
+	JNZ        between601
 	MOVQ       16(AX), R13
 	TESTQ      R13, R13
-	JZ         ended590
+	JZ         ended602
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 
-between589:
+between601:
 	ADDQ 16(SP), AX
 
-ended590:
+ended602:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -13648,13 +13789,13 @@ ended590:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x08, R12
-	JGE          turn587
+	JGE          turn599
 
-rest588:
+rest600:
 	ADDQ $0x08, R12
-	JZ   done586
+	JZ   done598
 
-loop591:
+loop603:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -13679,9 +13820,9 @@ loop591:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R11
 	DECQ         R12
-	JNZ          loop591
+	JNZ          loop603
 
-done586:
+done598:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13705,7 +13846,7 @@ done586:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop584
+	JNZ     loop596
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -13725,7 +13866,7 @@ TEXT ·avx2Transpose(SB), NOSPLIT, $0-40
 	LEAQ (SI)(DX*4), DI
 	MOVQ quads+32(FP), R8
 
-loop592:
+loop604:
 	VMOVUPS     (SI), X0
 	VINSERTF128 $0x01, (DI), Y0, Y0
 	VMOVUPS     (SI)(DX*1), X1
@@ -13753,7 +13894,7 @@ loop592:
 	ADDQ        $0x10, SI
 	ADDQ        $0x10, DI
 	DECQ        R8
-	JNZ         loop592
+	JNZ         loop604
 	VZEROUPPER
 	RET
 
@@ -13764,14 +13905,14 @@ TEXT ·avx2Widen(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ vectors+16(FP), DX
 
-loop593:
+loop605:
 	VPMOVZXBD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $0x08, CX
 	ADDQ      $0x20, AX
 	DECQ      DX
-	JNZ       loop593
+	JNZ       loop605
 	VZEROUPPER
 	RET
 
@@ -13794,14 +13935,14 @@ TEXT ·avx2Copy(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop594:
+loop606:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-128, R10
 	CMPQ R9, R10
-	JAE  next597
+	JAE  next609
 
-whole596:
+whole608:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	VMOVUPS 32(DX)(R9*1), Y1
@@ -13812,320 +13953,38 @@ whole596:
 	VMOVUPS Y1, 96(AX)(R9*1)
 	ADDQ    $0x00000080, R9
 	CMPQ    R9, R10
-	JB      whole596
+	JB      whole608
 
-next597:
-	MOVQ SI, R10
-	ANDQ $-32, R10
-	CMPQ R9, R10
-	JAE  next599
-
-whole598:
-	VMOVUPS (DX)(R9*1), Y1
-	VMOVUPS Y1, (AX)(R9*1)
-	ADDQ    $0x00000020, R9
-	CMPQ    R9, R10
-	JB      whole598
-
-next599:
-	TESTQ      DI, DI
-	JZ         done595
-	VMASKMOVPS (DX)(R9*1), Y0, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R9*1)
-
-done595:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	DECQ R8
-	JNZ  loop594
-	VZEROUPPER
-	RET
-
-// func avx2Sqrt(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Sqrt(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    cols+56(FP), SI
-	MOVQ    SI, DI
-	ANDQ    $0x07, DI
-	SUBQ    DI, SI
-	SHLQ    $0x02, SI
-	LEAQ    ramp<>+64(SB), R8
-	NEGQ    DI
-	VMOVUPS (R8)(DI*4), Y0
-	MOVQ    rows+48(FP), R8
-
-loop600:
-	XORQ R9, R9
-	MOVQ SI, R10
-	ANDQ $-32, R10
-	CMPQ R9, R10
-	JAE  next603
-
-whole602:
-	VMOVUPS (DX)(R9*1), Y1
-	VSQRTPS Y1, Y1
-	VMOVUPS Y1, (AX)(R9*1)
-	ADDQ    $0x00000020, R9
-	CMPQ    R9, R10
-	JB      whole602
-
-next603:
-	TESTQ      DI, DI
-	JZ         done601
-	VMASKMOVPS (DX)(R9*1), Y0, Y1
-	VSQRTPS    Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R9*1)
-
-done601:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	DECQ R8
-	JNZ  loop600
-	VZEROUPPER
-	RET
-
-// func avx2Exp(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·avx2Exp(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    cols+56(FP), SI
-	MOVQ    SI, DI
-	ANDQ    $0x07, DI
-	SUBQ    DI, SI
-	SHLQ    $0x02, SI
-	LEAQ    ramp<>+64(SB), R8
-	NEGQ    DI
-	VMOVUPS (R8)(DI*4), Y0
-	MOVQ    rows+48(FP), R8
-
-loop604:
-	XORQ R9, R9
-	MOVQ SI, R10
-	ANDQ $-32, R10
-	CMPQ R9, R10
-	JAE  next607
-
-whole606:
-	VMOVUPS      (DX)(R9*1), Y1
-	VBROADCASTSS wordc2d20000<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS word42b20000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS word3fb8aa3b<>+0(SB), Y2
-	VMULPS       Y2, Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VBROADCASTSS word3f318000<>+0(SB), Y3
-	VFNMADD231PS Y3, Y2, Y1
-	VBROADCASTSS wordb95e8083<>+0(SB), Y3
-	VFNMADD231PS Y3, Y2, Y1
-	VBROADCASTSS word3ab60b61<>+0(SB), Y3
-	VBROADCASTSS word3c088889<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3d2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3e2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3f000000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VCVTPS2DQ    Y2, Y1
-	VPSRAD       $0x01, Y1, Y2
-	VPSUBD       Y2, Y1, Y1
-	VBROADCASTSS word0000007f<>+0(SB), Y4
-	VPADDD       Y4, Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y3, Y2
-	VBROADCASTSS word0000007f<>+0(SB), Y3
-	VPADDD       Y3, Y1, Y1
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R9*1)
-	ADDQ         $0x00000020, R9
-	CMPQ         R9, R10
-	JB           whole606
-
-next607:
-	TESTQ        DI, DI
-	JZ           done605
-	VMASKMOVPS   (DX)(R9*1), Y0, Y1
-	VBROADCASTSS wordc2d20000<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS word42b20000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS word3fb8aa3b<>+0(SB), Y2
-	VMULPS       Y2, Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VBROADCASTSS word3f318000<>+0(SB), Y3
-	VFNMADD231PS Y3, Y2, Y1
-	VBROADCASTSS wordb95e8083<>+0(SB), Y3
-	VFNMADD231PS Y3, Y2, Y1
-	VBROADCASTSS word3ab60b61<>+0(SB), Y3
-	VBROADCASTSS word3c088889<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3d2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3e2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3f000000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VCVTPS2DQ    Y2, Y1
-	VPSRAD       $0x01, Y1, Y2
-	VPSUBD       Y2, Y1, Y1
-	VBROADCASTSS word0000007f<>+0(SB), Y4
-	VPADDD       Y4, Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y3, Y2
-	VBROADCASTSS word0000007f<>+0(SB), Y3
-	VPADDD       Y3, Y1, Y1
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
-
-done605:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	DECQ R8
-	JNZ  loop604
-	VZEROUPPER
-	RET
-
-DATA word0000007f<>+0(SB)/4, $0x0000007f
-GLOBL word0000007f<>(SB), RODATA|NOPTR, $4
-
-// func avx2Log(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·avx2Log(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    cols+56(FP), SI
-	MOVQ    SI, DI
-	ANDQ    $0x07, DI
-	SUBQ    DI, SI
-	SHLQ    $0x02, SI
-	LEAQ    ramp<>+64(SB), R8
-	NEGQ    DI
-	VMOVUPS (R8)(DI*4), Y0
-	MOVQ    rows+48(FP), R8
-
-loop608:
-	XORQ R9, R9
+next609:
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
 	JAE  next611
 
 whole610:
-	VMOVUPS      (DX)(R9*1), Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word3f3504f3<>+0(SB), Y3
-	VPSUBD       Y3, Y1, Y3
-	VPSRAD       $0x17, Y3, Y3
-	VPSLLD       $0x17, Y3, Y4
-	VPSUBD       Y4, Y1, Y4
-	VADDPS       Y2, Y4, Y5
-	VSUBPS       Y2, Y4, Y2
-	VDIVPS       Y5, Y2, Y2
-	VMULPS       Y2, Y2, Y4
-	VBROADCASTSS word3e638e39<>+0(SB), Y5
-	VBROADCASTSS word3e924925<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS word3ecccccd<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS word3f2aaaab<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS word40000000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VMULPS       Y2, Y5, Y2
-	VBROADCASTSS word3f317218<>+0(SB), Y4
-	VCVTDQ2PS    Y3, Y3
-	VFMADD231PS  Y4, Y3, Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBROADCASTSS word7f800000<>+0(SB), Y4
-	VCMPPS       $0x11, Y4, Y1, Y4
-	VBLENDVPS    Y4, Y2, Y1, Y2
-	VCMPPS       $0x11, Y3, Y1, Y4
-	VBROADCASTSS word7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y4, Y5, Y2, Y2
-	VCMPPS       $0x00, Y3, Y1, Y1
-	VBROADCASTSS wordff800000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y3, Y2, Y1
-	VMOVUPS      Y1, (AX)(R9*1)
-	ADDQ         $0x00000020, R9
-	CMPQ         R9, R10
-	JB           whole610
+	VMOVUPS (DX)(R9*1), Y1
+	VMOVUPS Y1, (AX)(R9*1)
+	ADDQ    $0x00000020, R9
+	CMPQ    R9, R10
+	JB      whole610
 
 next611:
-	TESTQ        DI, DI
-	JZ           done609
-	VMASKMOVPS   (DX)(R9*1), Y0, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word3f3504f3<>+0(SB), Y3
-	VPSUBD       Y3, Y1, Y3
-	VPSRAD       $0x17, Y3, Y3
-	VPSLLD       $0x17, Y3, Y4
-	VPSUBD       Y4, Y1, Y4
-	VADDPS       Y2, Y4, Y5
-	VSUBPS       Y2, Y4, Y2
-	VDIVPS       Y5, Y2, Y2
-	VMULPS       Y2, Y2, Y4
-	VBROADCASTSS word3e638e39<>+0(SB), Y5
-	VBROADCASTSS word3e924925<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS word3ecccccd<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS word3f2aaaab<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS word40000000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VMULPS       Y2, Y5, Y2
-	VBROADCASTSS word3f317218<>+0(SB), Y4
-	VCVTDQ2PS    Y3, Y3
-	VFMADD231PS  Y4, Y3, Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBROADCASTSS word7f800000<>+0(SB), Y4
-	VCMPPS       $0x11, Y4, Y1, Y4
-	VBLENDVPS    Y4, Y2, Y1, Y2
-	VCMPPS       $0x11, Y3, Y1, Y4
-	VBROADCASTSS word7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y4, Y5, Y2, Y2
-	VCMPPS       $0x00, Y3, Y1, Y1
-	VBROADCASTSS wordff800000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y3, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+	TESTQ      DI, DI
+	JZ         done607
+	VMASKMOVPS (DX)(R9*1), Y0, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done609:
+done607:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop608
+	JNZ  loop606
 	VZEROUPPER
 	RET
 
-// func avx2Sigmoid(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·avx2Sigmoid(SB), NOSPLIT, $0-64
+// func avx2Sqrt(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Sqrt(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -14150,97 +14009,19 @@ loop612:
 	JAE  next615
 
 whole614:
-	VMOVUPS      (DX)(R9*1), Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VSUBPS       Y1, Y2, Y1
-	VBROADCASTSS wordc2d20000<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS word42b20000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS word3fb8aa3b<>+0(SB), Y2
-	VMULPS       Y2, Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VBROADCASTSS word3f318000<>+0(SB), Y3
-	VFNMADD231PS Y3, Y2, Y1
-	VBROADCASTSS wordb95e8083<>+0(SB), Y3
-	VFNMADD231PS Y3, Y2, Y1
-	VBROADCASTSS word3ab60b61<>+0(SB), Y3
-	VBROADCASTSS word3c088889<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3d2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3e2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3f000000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VCVTPS2DQ    Y2, Y1
-	VPSRAD       $0x01, Y1, Y2
-	VPSUBD       Y2, Y1, Y1
-	VBROADCASTSS word0000007f<>+0(SB), Y4
-	VPADDD       Y4, Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y3, Y2
-	VBROADCASTSS word0000007f<>+0(SB), Y3
-	VPADDD       Y3, Y1, Y1
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y1, Y2, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VADDPS       Y2, Y1, Y1
-	VDIVPS       Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R9*1)
-	ADDQ         $0x00000020, R9
-	CMPQ         R9, R10
-	JB           whole614
+	VMOVUPS (DX)(R9*1), Y1
+	VSQRTPS Y1, Y1
+	VMOVUPS Y1, (AX)(R9*1)
+	ADDQ    $0x00000020, R9
+	CMPQ    R9, R10
+	JB      whole614
 
 next615:
-	TESTQ        DI, DI
-	JZ           done613
-	VMASKMOVPS   (DX)(R9*1), Y0, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VSUBPS       Y1, Y2, Y1
-	VBROADCASTSS wordc2d20000<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS word42b20000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS word3fb8aa3b<>+0(SB), Y2
-	VMULPS       Y2, Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VBROADCASTSS word3f318000<>+0(SB), Y3
-	VFNMADD231PS Y3, Y2, Y1
-	VBROADCASTSS wordb95e8083<>+0(SB), Y3
-	VFNMADD231PS Y3, Y2, Y1
-	VBROADCASTSS word3ab60b61<>+0(SB), Y3
-	VBROADCASTSS word3c088889<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3d2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3e2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3f000000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS word3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VCVTPS2DQ    Y2, Y1
-	VPSRAD       $0x01, Y1, Y2
-	VPSUBD       Y2, Y1, Y1
-	VBROADCASTSS word0000007f<>+0(SB), Y4
-	VPADDD       Y4, Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y3, Y2
-	VBROADCASTSS word0000007f<>+0(SB), Y3
-	VPADDD       Y3, Y1, Y1
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y1, Y2, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VADDPS       Y2, Y1, Y1
-	VDIVPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+	TESTQ      DI, DI
+	JZ         done613
+	VMASKMOVPS (DX)(R9*1), Y0, Y1
+	VSQRTPS    Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
 done613:
 	ADDQ CX, AX
@@ -14250,9 +14031,9 @@ done613:
 	VZEROUPPER
 	RET
 
-// func avx2Tanh(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Exp(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2Tanh(SB), NOSPLIT, $0-64
+TEXT ·avx2Exp(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -14278,64 +14059,41 @@ loop616:
 
 whole618:
 	VMOVUPS      (DX)(R9*1), Y1
-	VADDPS       Y1, Y1, Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS wordc2d20000<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS word42b20000<>+0(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS word3fb8aa3b<>+0(SB), Y3
-	VMULPS       Y3, Y2, Y3
-	VROUNDPS     $0x08, Y3, Y3
-	VBROADCASTSS word3f318000<>+0(SB), Y4
-	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS wordb95e8083<>+0(SB), Y4
-	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS word3ab60b61<>+0(SB), Y4
-	VBROADCASTSS word3c088889<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS word3d2aaaab<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS word3e2aaaab<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS word3f000000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS word3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS word3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VCVTPS2DQ    Y3, Y2
-	VPSRAD       $0x01, Y2, Y3
-	VPSUBD       Y3, Y2, Y2
-	VBROADCASTSS word0000007f<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS wordc2d20000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS word42b20000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Y2
+	VMULPS       Y2, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS word3f318000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS wordb95e8083<>+0(SB), Y3
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS word3ab60b61<>+0(SB), Y3
+	VBROADCASTSS word3c088889<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3d2aaaab<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3e2aaaab<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3f000000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VCVTPS2DQ    Y2, Y1
+	VPSRAD       $0x01, Y1, Y2
+	VPSUBD       Y2, Y1, Y1
 	VBROADCASTSS word0000007f<>+0(SB), Y4
 	VPADDD       Y4, Y2, Y2
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y2, Y3, Y2
-	VBROADCASTSS word3f800000<>+0(SB), Y3
-	VADDPS       Y3, Y2, Y2
-	VDIVPS       Y2, Y3, Y2
-	VBROADCASTSS wordbf800000<>+0(SB), Y3
-	VBROADCASTSS word40000000<>+0(SB), Y4
-	VFMADD213PS  Y3, Y4, Y2
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS word3cb327a4<>+0(SB), Y4
-	VBROADCASTSS wordbd5d0dd1<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word3e088889<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS wordbeaaaaab<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VMULPS       Y1, Y4, Y1
-	VBROADCASTSS word3db851ec<>+0(SB), Y4
-	VCMPPS       $0x11, Y4, Y3, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
+	VBROADCASTSS word0000007f<>+0(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y2, Y1
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
@@ -14345,64 +14103,41 @@ next619:
 	TESTQ        DI, DI
 	JZ           done617
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
-	VADDPS       Y1, Y1, Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS wordc2d20000<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS word42b20000<>+0(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS word3fb8aa3b<>+0(SB), Y3
-	VMULPS       Y3, Y2, Y3
-	VROUNDPS     $0x08, Y3, Y3
-	VBROADCASTSS word3f318000<>+0(SB), Y4
-	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS wordb95e8083<>+0(SB), Y4
-	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS word3ab60b61<>+0(SB), Y4
-	VBROADCASTSS word3c088889<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS word3d2aaaab<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS word3e2aaaab<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS word3f000000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS word3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS word3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VCVTPS2DQ    Y3, Y2
-	VPSRAD       $0x01, Y2, Y3
-	VPSUBD       Y3, Y2, Y2
-	VBROADCASTSS word0000007f<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS wordc2d20000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS word42b20000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Y2
+	VMULPS       Y2, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS word3f318000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS wordb95e8083<>+0(SB), Y3
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS word3ab60b61<>+0(SB), Y3
+	VBROADCASTSS word3c088889<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3d2aaaab<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3e2aaaab<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3f000000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VCVTPS2DQ    Y2, Y1
+	VPSRAD       $0x01, Y1, Y2
+	VPSUBD       Y2, Y1, Y1
 	VBROADCASTSS word0000007f<>+0(SB), Y4
 	VPADDD       Y4, Y2, Y2
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y2, Y3, Y2
-	VBROADCASTSS word3f800000<>+0(SB), Y3
-	VADDPS       Y3, Y2, Y2
-	VDIVPS       Y2, Y3, Y2
-	VBROADCASTSS wordbf800000<>+0(SB), Y3
-	VBROADCASTSS word40000000<>+0(SB), Y4
-	VFMADD213PS  Y3, Y4, Y2
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS word3cb327a4<>+0(SB), Y4
-	VBROADCASTSS wordbd5d0dd1<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word3e088889<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS wordbeaaaaab<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VMULPS       Y1, Y4, Y1
-	VBROADCASTSS word3db851ec<>+0(SB), Y4
-	VCMPPS       $0x11, Y4, Y3, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
+	VBROADCASTSS word0000007f<>+0(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
 done617:
@@ -14413,9 +14148,12 @@ done617:
 	VZEROUPPER
 	RET
 
-// func avx2Floor(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Floor(SB), NOSPLIT, $0-64
+DATA word0000007f<>+0(SB)/4, $0x0000007f
+GLOBL word0000007f<>(SB), RODATA|NOPTR, $4
+
+// func avx2Log(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Log(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -14440,19 +14178,83 @@ loop620:
 	JAE  next623
 
 whole622:
-	VMOVUPS  (DX)(R9*1), Y1
-	VROUNDPS $0x09, Y1, Y1
-	VMOVUPS  Y1, (AX)(R9*1)
-	ADDQ     $0x00000020, R9
-	CMPQ     R9, R10
-	JB       whole622
+	VMOVUPS      (DX)(R9*1), Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word3f3504f3<>+0(SB), Y3
+	VPSUBD       Y3, Y1, Y3
+	VPSRAD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y3, Y4
+	VPSUBD       Y4, Y1, Y4
+	VADDPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y4, Y2
+	VDIVPS       Y5, Y2, Y2
+	VMULPS       Y2, Y2, Y4
+	VBROADCASTSS word3e638e39<>+0(SB), Y5
+	VBROADCASTSS word3e924925<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS word3ecccccd<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS word3f2aaaab<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS word40000000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VMULPS       Y2, Y5, Y2
+	VBROADCASTSS word3f317218<>+0(SB), Y4
+	VCVTDQ2PS    Y3, Y3
+	VFMADD231PS  Y4, Y3, Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBROADCASTSS word7f800000<>+0(SB), Y4
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VBLENDVPS    Y4, Y2, Y1, Y2
+	VCMPPS       $0x11, Y3, Y1, Y4
+	VBROADCASTSS word7fc00000<>+0(SB), Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VCMPPS       $0x00, Y3, Y1, Y1
+	VBROADCASTSS wordff800000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y2, Y1
+	VMOVUPS      Y1, (AX)(R9*1)
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole622
 
 next623:
-	TESTQ      DI, DI
-	JZ         done621
-	VMASKMOVPS (DX)(R9*1), Y0, Y1
-	VROUNDPS   $0x09, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R9*1)
+	TESTQ        DI, DI
+	JZ           done621
+	VMASKMOVPS   (DX)(R9*1), Y0, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word3f3504f3<>+0(SB), Y3
+	VPSUBD       Y3, Y1, Y3
+	VPSRAD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y3, Y4
+	VPSUBD       Y4, Y1, Y4
+	VADDPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y4, Y2
+	VDIVPS       Y5, Y2, Y2
+	VMULPS       Y2, Y2, Y4
+	VBROADCASTSS word3e638e39<>+0(SB), Y5
+	VBROADCASTSS word3e924925<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS word3ecccccd<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS word3f2aaaab<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS word40000000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VMULPS       Y2, Y5, Y2
+	VBROADCASTSS word3f317218<>+0(SB), Y4
+	VCVTDQ2PS    Y3, Y3
+	VFMADD231PS  Y4, Y3, Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBROADCASTSS word7f800000<>+0(SB), Y4
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VBLENDVPS    Y4, Y2, Y1, Y2
+	VCMPPS       $0x11, Y3, Y1, Y4
+	VBROADCASTSS word7fc00000<>+0(SB), Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VCMPPS       $0x00, Y3, Y1, Y1
+	VBROADCASTSS wordff800000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
 done621:
 	ADDQ CX, AX
@@ -14462,9 +14264,9 @@ done621:
 	VZEROUPPER
 	RET
 
-// func avx2Abs(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Abs(SB), NOSPLIT, $0-64
+// func avx2Sigmoid(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Sigmoid(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -14490,8 +14292,46 @@ loop624:
 
 whole626:
 	VMOVUPS      (DX)(R9*1), Y1
-	VBROADCASTSS word7fffffff<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS wordc2d20000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS word42b20000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Y2
+	VMULPS       Y2, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS word3f318000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS wordb95e8083<>+0(SB), Y3
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS word3ab60b61<>+0(SB), Y3
+	VBROADCASTSS word3c088889<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3d2aaaab<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3e2aaaab<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3f000000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VCVTPS2DQ    Y2, Y1
+	VPSRAD       $0x01, Y1, Y2
+	VPSUBD       Y2, Y1, Y1
+	VBROADCASTSS word0000007f<>+0(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS word0000007f<>+0(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y2, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VADDPS       Y2, Y1, Y1
+	VDIVPS       Y1, Y2, Y1
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
@@ -14501,8 +14341,46 @@ next627:
 	TESTQ        DI, DI
 	JZ           done625
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
-	VBROADCASTSS word7fffffff<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS wordc2d20000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS word42b20000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Y2
+	VMULPS       Y2, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS word3f318000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS wordb95e8083<>+0(SB), Y3
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS word3ab60b61<>+0(SB), Y3
+	VBROADCASTSS word3c088889<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3d2aaaab<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3e2aaaab<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3f000000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS word3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VCVTPS2DQ    Y2, Y1
+	VPSRAD       $0x01, Y1, Y2
+	VPSUBD       Y2, Y1, Y1
+	VBROADCASTSS word0000007f<>+0(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS word0000007f<>+0(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y2, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VADDPS       Y2, Y1, Y1
+	VDIVPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
 done625:
@@ -14513,9 +14391,9 @@ done625:
 	VZEROUPPER
 	RET
 
-// func avx2Sin(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Tanh(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2Sin(SB), NOSPLIT, $0-64
+TEXT ·avx2Tanh(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -14541,38 +14419,64 @@ loop628:
 
 whole630:
 	VMOVUPS      (DX)(R9*1), Y1
-	VBROADCASTSS word3ea2f983<>+0(SB), Y2
+	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y4
-	VBROADCASTSS word40490fdb<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VBROADCASTSS wordb3bbbd2e<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VBROADCASTSS worda7772ced<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VMULPS       Y4, Y4, Y3
-	VBROADCASTSS word362e5113<>+0(SB), Y5
-	VBROADCASTSS wordb94fae88<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS word3c08873a<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS wordbe2aaaa5<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS word3f800000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VMULPS       Y4, Y5, Y3
-	VCVTPS2DQ    Y2, Y2
-	VPSLLD       $0x1f, Y2, Y2
-	VXORPS       Y2, Y3, Y2
-	VBROADCASTSS word7fffffff<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
-	VBROADCASTSS word48000000<>+0(SB), Y4
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS wordc2d20000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS word42b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Y3
+	VMULPS       Y3, Y2, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS word3f318000<>+0(SB), Y4
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS wordb95e8083<>+0(SB), Y4
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS word3ab60b61<>+0(SB), Y4
+	VBROADCASTSS word3c088889<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3d2aaaab<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3e2aaaab<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3f000000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VCVTPS2DQ    Y3, Y2
+	VPSRAD       $0x01, Y2, Y3
+	VPSUBD       Y3, Y2, Y2
+	VBROADCASTSS word0000007f<>+0(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS word0000007f<>+0(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS word3f800000<>+0(SB), Y3
+	VADDPS       Y3, Y2, Y2
+	VDIVPS       Y2, Y3, Y2
+	VBROADCASTSS wordbf800000<>+0(SB), Y3
+	VBROADCASTSS word40000000<>+0(SB), Y4
+	VFMADD213PS  Y3, Y4, Y2
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS word3cb327a4<>+0(SB), Y4
+	VBROADCASTSS wordbd5d0dd1<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS word3e088889<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS wordbeaaaaab<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VMULPS       Y1, Y4, Y1
+	VBROADCASTSS word3db851ec<>+0(SB), Y4
 	VCMPPS       $0x11, Y4, Y3, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
@@ -14582,38 +14486,64 @@ next631:
 	TESTQ        DI, DI
 	JZ           done629
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
-	VBROADCASTSS word3ea2f983<>+0(SB), Y2
+	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y4
-	VBROADCASTSS word40490fdb<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VBROADCASTSS wordb3bbbd2e<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VBROADCASTSS worda7772ced<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VMULPS       Y4, Y4, Y3
-	VBROADCASTSS word362e5113<>+0(SB), Y5
-	VBROADCASTSS wordb94fae88<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS word3c08873a<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS wordbe2aaaa5<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS word3f800000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VMULPS       Y4, Y5, Y3
-	VCVTPS2DQ    Y2, Y2
-	VPSLLD       $0x1f, Y2, Y2
-	VXORPS       Y2, Y3, Y2
-	VBROADCASTSS word7fffffff<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
-	VBROADCASTSS word48000000<>+0(SB), Y4
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS wordc2d20000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS word42b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Y3
+	VMULPS       Y3, Y2, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS word3f318000<>+0(SB), Y4
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS wordb95e8083<>+0(SB), Y4
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS word3ab60b61<>+0(SB), Y4
+	VBROADCASTSS word3c088889<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3d2aaaab<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3e2aaaab<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3f000000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VCVTPS2DQ    Y3, Y2
+	VPSRAD       $0x01, Y2, Y3
+	VPSUBD       Y3, Y2, Y2
+	VBROADCASTSS word0000007f<>+0(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS word0000007f<>+0(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS word3f800000<>+0(SB), Y3
+	VADDPS       Y3, Y2, Y2
+	VDIVPS       Y2, Y3, Y2
+	VBROADCASTSS wordbf800000<>+0(SB), Y3
+	VBROADCASTSS word40000000<>+0(SB), Y4
+	VFMADD213PS  Y3, Y4, Y2
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS word3cb327a4<>+0(SB), Y4
+	VBROADCASTSS wordbd5d0dd1<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS word3e088889<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS wordbeaaaaab<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VMULPS       Y1, Y4, Y1
+	VBROADCASTSS word3db851ec<>+0(SB), Y4
 	VCMPPS       $0x11, Y4, Y3, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
 done629:
@@ -14624,9 +14554,9 @@ done629:
 	VZEROUPPER
 	RET
 
-// func avx2Cos(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·avx2Cos(SB), NOSPLIT, $0-64
+// func avx2Floor(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Floor(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -14651,81 +14581,19 @@ loop632:
 	JAE  next635
 
 whole634:
-	VMOVUPS      (DX)(R9*1), Y1
-	VBROADCASTSS word3ea2f983<>+0(SB), Y2
-	VBROADCASTSS word3f000000<>+0(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VBROADCASTSS word3f000000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y4
-	VBROADCASTSS word40490fdb<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VBROADCASTSS wordb3bbbd2e<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VBROADCASTSS worda7772ced<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VMULPS       Y4, Y4, Y3
-	VBROADCASTSS word362e5113<>+0(SB), Y5
-	VBROADCASTSS wordb94fae88<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS word3c08873a<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS wordbe2aaaa5<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS word3f800000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VMULPS       Y4, Y5, Y3
-	VCVTPS2DQ    Y2, Y2
-	VPSLLD       $0x1f, Y2, Y2
-	VXORPS       Y2, Y3, Y2
-	VBROADCASTSS word7fffffff<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
-	VBROADCASTSS word48000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y4, Y3, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMOVUPS      Y1, (AX)(R9*1)
-	ADDQ         $0x00000020, R9
-	CMPQ         R9, R10
-	JB           whole634
+	VMOVUPS  (DX)(R9*1), Y1
+	VROUNDPS $0x09, Y1, Y1
+	VMOVUPS  Y1, (AX)(R9*1)
+	ADDQ     $0x00000020, R9
+	CMPQ     R9, R10
+	JB       whole634
 
 next635:
-	TESTQ        DI, DI
-	JZ           done633
-	VMASKMOVPS   (DX)(R9*1), Y0, Y1
-	VBROADCASTSS word3ea2f983<>+0(SB), Y2
-	VBROADCASTSS word3f000000<>+0(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VROUNDPS     $0x08, Y2, Y2
-	VBROADCASTSS word3f000000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y4
-	VBROADCASTSS word40490fdb<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VBROADCASTSS wordb3bbbd2e<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VBROADCASTSS worda7772ced<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VMULPS       Y4, Y4, Y3
-	VBROADCASTSS word362e5113<>+0(SB), Y5
-	VBROADCASTSS wordb94fae88<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS word3c08873a<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS wordbe2aaaa5<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS word3f800000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VMULPS       Y4, Y5, Y3
-	VCVTPS2DQ    Y2, Y2
-	VPSLLD       $0x1f, Y2, Y2
-	VXORPS       Y2, Y3, Y2
-	VBROADCASTSS word7fffffff<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
-	VBROADCASTSS word48000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y4, Y3, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+	TESTQ      DI, DI
+	JZ         done633
+	VMASKMOVPS (DX)(R9*1), Y0, Y1
+	VROUNDPS   $0x09, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
 done633:
 	ADDQ CX, AX
@@ -14735,9 +14603,9 @@ done633:
 	VZEROUPPER
 	RET
 
-// func avx2Erf(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX, FMA3
-TEXT ·avx2Erf(SB), NOSPLIT, $0-64
+// func avx2Abs(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Abs(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -14763,6 +14631,279 @@ loop636:
 
 whole638:
 	VMOVUPS      (DX)(R9*1), Y1
+	VBROADCASTSS word7fffffff<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)(R9*1)
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole638
+
+next639:
+	TESTQ        DI, DI
+	JZ           done637
+	VMASKMOVPS   (DX)(R9*1), Y0, Y1
+	VBROADCASTSS word7fffffff<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+
+done637:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	DECQ R8
+	JNZ  loop636
+	VZEROUPPER
+	RET
+
+// func avx2Sin(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Sin(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    rows+48(FP), R8
+
+loop640:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next643
+
+whole642:
+	VMOVUPS      (DX)(R9*1), Y1
+	VBROADCASTSS word3ea2f983<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y1, Y4
+	VBROADCASTSS word40490fdb<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS wordb3bbbd2e<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS worda7772ced<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMULPS       Y4, Y4, Y3
+	VBROADCASTSS word362e5113<>+0(SB), Y5
+	VBROADCASTSS wordb94fae88<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3c08873a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS wordbe2aaaa5<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VMULPS       Y4, Y5, Y3
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x1f, Y2, Y2
+	VXORPS       Y2, Y3, Y2
+	VBROADCASTSS word7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS word48000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y4, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)(R9*1)
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole642
+
+next643:
+	TESTQ        DI, DI
+	JZ           done641
+	VMASKMOVPS   (DX)(R9*1), Y0, Y1
+	VBROADCASTSS word3ea2f983<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y1, Y4
+	VBROADCASTSS word40490fdb<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS wordb3bbbd2e<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS worda7772ced<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMULPS       Y4, Y4, Y3
+	VBROADCASTSS word362e5113<>+0(SB), Y5
+	VBROADCASTSS wordb94fae88<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3c08873a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS wordbe2aaaa5<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VMULPS       Y4, Y5, Y3
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x1f, Y2, Y2
+	VXORPS       Y2, Y3, Y2
+	VBROADCASTSS word7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS word48000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y4, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+
+done641:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	DECQ R8
+	JNZ  loop640
+	VZEROUPPER
+	RET
+
+// func avx2Cos(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Cos(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    rows+48(FP), R8
+
+loop644:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next647
+
+whole646:
+	VMOVUPS      (DX)(R9*1), Y1
+	VBROADCASTSS word3ea2f983<>+0(SB), Y2
+	VBROADCASTSS word3f000000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS word3f000000<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y1, Y4
+	VBROADCASTSS word40490fdb<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS wordb3bbbd2e<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS worda7772ced<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMULPS       Y4, Y4, Y3
+	VBROADCASTSS word362e5113<>+0(SB), Y5
+	VBROADCASTSS wordb94fae88<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3c08873a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS wordbe2aaaa5<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VMULPS       Y4, Y5, Y3
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x1f, Y2, Y2
+	VXORPS       Y2, Y3, Y2
+	VBROADCASTSS word7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS word48000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y4, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)(R9*1)
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole646
+
+next647:
+	TESTQ        DI, DI
+	JZ           done645
+	VMASKMOVPS   (DX)(R9*1), Y0, Y1
+	VBROADCASTSS word3ea2f983<>+0(SB), Y2
+	VBROADCASTSS word3f000000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS word3f000000<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y1, Y4
+	VBROADCASTSS word40490fdb<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS wordb3bbbd2e<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS worda7772ced<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMULPS       Y4, Y4, Y3
+	VBROADCASTSS word362e5113<>+0(SB), Y5
+	VBROADCASTSS wordb94fae88<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3c08873a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS wordbe2aaaa5<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VMULPS       Y4, Y5, Y3
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x1f, Y2, Y2
+	VXORPS       Y2, Y3, Y2
+	VBROADCASTSS word7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS word48000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y4, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+
+done645:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	DECQ R8
+	JNZ  loop644
+	VZEROUPPER
+	RET
+
+// func avx2Erf(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, FMA3
+TEXT ·avx2Erf(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    rows+48(FP), R8
+
+loop648:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next651
+
+whole650:
+	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS wordc0800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VBROADCASTSS word40800000<>+0(SB), Y2
@@ -14799,11 +14940,11 @@ whole638:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole638
+	JB           whole650
 
-next639:
+next651:
 	TESTQ        DI, DI
-	JZ           done637
+	JZ           done649
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS wordc0800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -14840,181 +14981,17 @@ next639:
 	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done637:
+done649:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop636
+	JNZ  loop648
 	VZEROUPPER
 	RET
 
 // func avx2Add(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
 TEXT ·avx2Add(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop640:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next643
-
-whole642:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole642
-
-next643:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next645
-
-whole644:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole644
-
-next645:
-	TESTQ      R9, R9
-	JZ         done641
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done641:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop640
-	VZEROUPPER
-	RET
-
-// func avx2Sub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Sub(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop646:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next649
-
-whole648:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole648
-
-next649:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next651
-
-whole650:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole650
-
-next651:
-	TESTQ      R9, R9
-	JZ         done647
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VSUBPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done647:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop646
-	VZEROUPPER
-	RET
-
-// func avx2Mul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Mul(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15044,19 +15021,19 @@ loop652:
 whole654:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
+	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	VMOVUPS 32(DX)(R11*1), Y1
 	VMOVUPS 32(SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
+	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R11*1)
 	VMOVUPS 64(DX)(R11*1), Y1
 	VMOVUPS 64(SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
+	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R11*1)
 	VMOVUPS 96(DX)(R11*1), Y1
 	VMOVUPS 96(SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
+	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
@@ -15071,7 +15048,7 @@ next655:
 whole656:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
+	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
@@ -15082,7 +15059,7 @@ next657:
 	JZ         done653
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMULPS     Y2, Y1, Y1
+	VADDPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
 done653:
@@ -15094,9 +15071,9 @@ done653:
 	VZEROUPPER
 	RET
 
-// func avx2Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Sub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Max(SB), NOSPLIT, $0-64
+TEXT ·avx2Sub(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15126,19 +15103,19 @@ loop658:
 whole660:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
+	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	VMOVUPS 32(DX)(R11*1), Y1
 	VMOVUPS 32(SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
+	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R11*1)
 	VMOVUPS 64(DX)(R11*1), Y1
 	VMOVUPS 64(SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
+	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R11*1)
 	VMOVUPS 96(DX)(R11*1), Y1
 	VMOVUPS 96(SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
+	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
@@ -15153,7 +15130,7 @@ next661:
 whole662:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
+	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
@@ -15164,7 +15141,7 @@ next663:
 	JZ         done659
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMAXPS     Y1, Y2, Y1
+	VSUBPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
 done659:
@@ -15176,9 +15153,9 @@ done659:
 	VZEROUPPER
 	RET
 
-// func avx2Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Mul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Gate(SB), NOSPLIT, $0-64
+TEXT ·avx2Mul(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15206,33 +15183,25 @@ loop664:
 	JAE  next667
 
 whole666:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	VMOVUPS      32(DX)(R11*1), Y1
-	VMOVUPS      32(SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(R11*1)
-	VMOVUPS      64(DX)(R11*1), Y1
-	VMOVUPS      64(SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, 64(AX)(R11*1)
-	VMOVUPS      96(DX)(R11*1), Y1
-	VMOVUPS      96(SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, 96(AX)(R11*1)
-	ADDQ         $0x00000080, R11
-	CMPQ         R11, R12
-	JB           whole666
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole666
 
 next667:
 	MOVQ R8, R12
@@ -15241,25 +15210,21 @@ next667:
 	JAE  next669
 
 whole668:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	ADDQ         $0x00000020, R11
-	CMPQ         R11, R12
-	JB           whole668
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole668
 
 next669:
-	TESTQ        R9, R9
-	JZ           done665
-	VMASKMOVPS   (DX)(R11*1), Y0, Y1
-	VMASKMOVPS   (SI)(R11*1), Y0, Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+	TESTQ      R9, R9
+	JZ         done665
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VMULPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
 done665:
 	ADDQ CX, AX
@@ -15270,9 +15235,9 @@ done665:
 	VZEROUPPER
 	RET
 
-// func avx2Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Min(SB), NOSPLIT, $0-64
+TEXT ·avx2Max(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15302,19 +15267,19 @@ loop670:
 whole672:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
+	VMAXPS  Y1, Y2, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	VMOVUPS 32(DX)(R11*1), Y1
 	VMOVUPS 32(SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
+	VMAXPS  Y1, Y2, Y1
 	VMOVUPS Y1, 32(AX)(R11*1)
 	VMOVUPS 64(DX)(R11*1), Y1
 	VMOVUPS 64(SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
+	VMAXPS  Y1, Y2, Y1
 	VMOVUPS Y1, 64(AX)(R11*1)
 	VMOVUPS 96(DX)(R11*1), Y1
 	VMOVUPS 96(SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
+	VMAXPS  Y1, Y2, Y1
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
@@ -15329,7 +15294,7 @@ next673:
 whole674:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
+	VMAXPS  Y1, Y2, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
@@ -15340,7 +15305,7 @@ next675:
 	JZ         done671
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMINPS     Y1, Y2, Y1
+	VMAXPS     Y1, Y2, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
 done671:
@@ -15352,9 +15317,9 @@ done671:
 	VZEROUPPER
 	RET
 
-// func avx2Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Div(SB), NOSPLIT, $0-64
+TEXT ·avx2Gate(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15382,25 +15347,33 @@ loop676:
 	JAE  next679
 
 whole678:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole678
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	VMOVUPS      32(DX)(R11*1), Y1
+	VMOVUPS      32(SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, 32(AX)(R11*1)
+	VMOVUPS      64(DX)(R11*1), Y1
+	VMOVUPS      64(SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, 64(AX)(R11*1)
+	VMOVUPS      96(DX)(R11*1), Y1
+	VMOVUPS      96(SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, 96(AX)(R11*1)
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, R12
+	JB           whole678
 
 next679:
 	MOVQ R8, R12
@@ -15409,21 +15382,25 @@ next679:
 	JAE  next681
 
 whole680:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole680
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	ADDQ         $0x00000020, R11
+	CMPQ         R11, R12
+	JB           whole680
 
 next681:
-	TESTQ      R9, R9
-	JZ         done677
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VDIVPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+	TESTQ        R9, R9
+	JZ           done677
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
 done677:
 	ADDQ CX, AX
@@ -15434,9 +15411,9 @@ done677:
 	VZEROUPPER
 	RET
 
-// func avx2Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Less(SB), NOSPLIT, $0-64
+TEXT ·avx2Min(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15464,37 +15441,25 @@ loop682:
 	JAE  next685
 
 whole684:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	VMOVUPS      32(DX)(R11*1), Y1
-	VMOVUPS      32(SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(R11*1)
-	VMOVUPS      64(DX)(R11*1), Y1
-	VMOVUPS      64(SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 64(AX)(R11*1)
-	VMOVUPS      96(DX)(R11*1), Y1
-	VMOVUPS      96(SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 96(AX)(R11*1)
-	ADDQ         $0x00000080, R11
-	CMPQ         R11, R12
-	JB           whole684
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole684
 
 next685:
 	MOVQ R8, R12
@@ -15503,27 +15468,21 @@ next685:
 	JAE  next687
 
 whole686:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	ADDQ         $0x00000020, R11
-	CMPQ         R11, R12
-	JB           whole686
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole686
 
 next687:
-	TESTQ        R9, R9
-	JZ           done683
-	VMASKMOVPS   (DX)(R11*1), Y0, Y1
-	VMASKMOVPS   (SI)(R11*1), Y0, Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+	TESTQ      R9, R9
+	JZ         done683
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VMINPS     Y1, Y2, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
 done683:
 	ADDQ CX, AX
@@ -15534,9 +15493,9 @@ done683:
 	VZEROUPPER
 	RET
 
-// func avx2Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Equal(SB), NOSPLIT, $0-64
+TEXT ·avx2Div(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15564,6 +15523,188 @@ loop688:
 	JAE  next691
 
 whole690:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole690
+
+next691:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next693
+
+whole692:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole692
+
+next693:
+	TESTQ      R9, R9
+	JZ         done689
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VDIVPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done689:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop688
+	VZEROUPPER
+	RET
+
+// func avx2Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Less(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop694:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next697
+
+whole696:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	VMOVUPS      32(DX)(R11*1), Y1
+	VMOVUPS      32(SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 32(AX)(R11*1)
+	VMOVUPS      64(DX)(R11*1), Y1
+	VMOVUPS      64(SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 64(AX)(R11*1)
+	VMOVUPS      96(DX)(R11*1), Y1
+	VMOVUPS      96(SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 96(AX)(R11*1)
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, R12
+	JB           whole696
+
+next697:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next699
+
+whole698:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	ADDQ         $0x00000020, R11
+	CMPQ         R11, R12
+	JB           whole698
+
+next699:
+	TESTQ        R9, R9
+	JZ           done695
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+
+done695:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop694
+	VZEROUPPER
+	RET
+
+// func avx2Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Equal(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop700:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next703
+
+whole702:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -15594,15 +15735,15 @@ whole690:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole690
+	JB           whole702
 
-next691:
+next703:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next693
+	JAE  next705
 
-whole692:
+whole704:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -15612,11 +15753,11 @@ whole692:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole692
+	JB           whole704
 
-next693:
+next705:
 	TESTQ        R9, R9
-	JZ           done689
+	JZ           done701
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -15625,220 +15766,18 @@ next693:
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done689:
+done701:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop688
+	JNZ  loop700
 	VZEROUPPER
 	RET
 
 // func avx2Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
 TEXT ·avx2Select(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop694:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next697
-
-whole696:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	VMOVUPS      32(DX)(R13*1), Y1
-	VMOVUPS      32(SI)(R13*1), Y2
-	VMOVUPS      32(R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(R13*1)
-	VMOVUPS      64(DX)(R13*1), Y1
-	VMOVUPS      64(SI)(R13*1), Y2
-	VMOVUPS      64(R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 64(AX)(R13*1)
-	VMOVUPS      96(DX)(R13*1), Y1
-	VMOVUPS      96(SI)(R13*1), Y2
-	VMOVUPS      96(R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 96(AX)(R13*1)
-	ADDQ         $0x00000080, R13
-	CMPQ         R13, R14
-	JB           whole696
-
-next697:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next699
-
-whole698:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	ADDQ         $0x00000020, R13
-	CMPQ         R13, R14
-	JB           whole698
-
-next699:
-	TESTQ        R11, R11
-	JZ           done695
-	VMASKMOVPS   (DX)(R13*1), Y0, Y1
-	VMASKMOVPS   (SI)(R13*1), Y0, Y2
-	VMASKMOVPS   (R8)(R13*1), Y0, Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
-
-done695:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop694
-	VZEROUPPER
-	RET
-
-// func avx2AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddAdd(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop700:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next703
-
-whole702:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole702
-
-next703:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next705
-
-whole704:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole704
-
-next705:
-	TESTQ      R11, R11
-	JZ         done701
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done701:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop700
-	VZEROUPPER
-	RET
-
-// func avx2AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddSub(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15869,33 +15808,37 @@ loop706:
 	JAE  next709
 
 whole708:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole708
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	VMOVUPS      32(DX)(R13*1), Y1
+	VMOVUPS      32(SI)(R13*1), Y2
+	VMOVUPS      32(R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 32(AX)(R13*1)
+	VMOVUPS      64(DX)(R13*1), Y1
+	VMOVUPS      64(SI)(R13*1), Y2
+	VMOVUPS      64(R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 64(AX)(R13*1)
+	VMOVUPS      96(DX)(R13*1), Y1
+	VMOVUPS      96(SI)(R13*1), Y2
+	VMOVUPS      96(R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 96(AX)(R13*1)
+	ADDQ         $0x00000080, R13
+	CMPQ         R13, R14
+	JB           whole708
 
 next709:
 	MOVQ R10, R14
@@ -15904,25 +15847,27 @@ next709:
 	JAE  next711
 
 whole710:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole710
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, R14
+	JB           whole710
 
 next711:
-	TESTQ      R11, R11
-	JZ         done707
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VSUBPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+	TESTQ        R11, R11
+	JZ           done707
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
 done707:
 	ADDQ CX, AX
@@ -15934,9 +15879,9 @@ done707:
 	VZEROUPPER
 	RET
 
-// func avx2AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2AddMul(SB), NOSPLIT, $0-80
+TEXT ·avx2AddAdd(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15971,25 +15916,25 @@ whole714:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -16006,7 +15951,7 @@ whole716:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -16019,7 +15964,7 @@ next717:
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
 	VADDPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
+	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done713:
@@ -16032,9 +15977,9 @@ done713:
 	VZEROUPPER
 	RET
 
-// func avx2AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2AddMax(SB), NOSPLIT, $0-80
+TEXT ·avx2AddSub(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -16069,25 +16014,25 @@ whole720:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -16104,7 +16049,7 @@ whole722:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -16117,7 +16062,7 @@ next723:
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
 	VADDPS     Y2, Y1, Y1
-	VMAXPS     Y1, Y3, Y1
+	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done719:
@@ -16130,9 +16075,9 @@ done719:
 	VZEROUPPER
 	RET
 
-// func avx2AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2AddGate(SB), NOSPLIT, $0-80
+TEXT ·avx2AddMul(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -16163,41 +16108,33 @@ loop724:
 	JAE  next727
 
 whole726:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	VMOVUPS      32(DX)(R13*1), Y1
-	VMOVUPS      32(SI)(R13*1), Y2
-	VMOVUPS      32(R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 32(AX)(R13*1)
-	VMOVUPS      64(DX)(R13*1), Y1
-	VMOVUPS      64(SI)(R13*1), Y2
-	VMOVUPS      64(R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 64(AX)(R13*1)
-	VMOVUPS      96(DX)(R13*1), Y1
-	VMOVUPS      96(SI)(R13*1), Y2
-	VMOVUPS      96(R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 96(AX)(R13*1)
-	ADDQ         $0x00000080, R13
-	CMPQ         R13, R14
-	JB           whole726
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole726
 
 next727:
 	MOVQ R10, R14
@@ -16206,29 +16143,25 @@ next727:
 	JAE  next729
 
 whole728:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	ADDQ         $0x00000020, R13
-	CMPQ         R13, R14
-	JB           whole728
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole728
 
 next729:
-	TESTQ        R11, R11
-	JZ           done725
-	VMASKMOVPS   (DX)(R13*1), Y0, Y1
-	VMASKMOVPS   (SI)(R13*1), Y0, Y2
-	VMASKMOVPS   (R8)(R13*1), Y0, Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+	TESTQ      R11, R11
+	JZ         done725
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VADDPS     Y2, Y1, Y1
+	VMULPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done725:
 	ADDQ CX, AX
@@ -16240,9 +16173,9 @@ done725:
 	VZEROUPPER
 	RET
 
-// func avx2AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2AddSubFrom(SB), NOSPLIT, $0-80
+TEXT ·avx2AddMax(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -16277,25 +16210,25 @@ whole732:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -16312,7 +16245,7 @@ whole734:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -16325,7 +16258,7 @@ next735:
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
 	VADDPS     Y2, Y1, Y1
-	VSUBPS     Y1, Y3, Y1
+	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done731:
@@ -16338,9 +16271,9 @@ done731:
 	VZEROUPPER
 	RET
 
-// func avx2SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubAdd(SB), NOSPLIT, $0-80
+TEXT ·avx2AddGate(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -16371,33 +16304,41 @@ loop736:
 	JAE  next739
 
 whole738:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole738
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	VMOVUPS      32(DX)(R13*1), Y1
+	VMOVUPS      32(SI)(R13*1), Y2
+	VMOVUPS      32(R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 32(AX)(R13*1)
+	VMOVUPS      64(DX)(R13*1), Y1
+	VMOVUPS      64(SI)(R13*1), Y2
+	VMOVUPS      64(R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 64(AX)(R13*1)
+	VMOVUPS      96(DX)(R13*1), Y1
+	VMOVUPS      96(SI)(R13*1), Y2
+	VMOVUPS      96(R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 96(AX)(R13*1)
+	ADDQ         $0x00000080, R13
+	CMPQ         R13, R14
+	JB           whole738
 
 next739:
 	MOVQ R10, R14
@@ -16406,25 +16347,29 @@ next739:
 	JAE  next741
 
 whole740:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole740
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, R14
+	JB           whole740
 
 next741:
-	TESTQ      R11, R11
-	JZ         done737
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+	TESTQ        R11, R11
+	JZ           done737
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
 done737:
 	ADDQ CX, AX
@@ -16436,9 +16381,9 @@ done737:
 	VZEROUPPER
 	RET
 
-// func avx2SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubSub(SB), NOSPLIT, $0-80
+TEXT ·avx2AddSubFrom(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -16472,26 +16417,26 @@ whole744:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -16507,8 +16452,8 @@ whole746:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -16520,8 +16465,8 @@ next747:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VSUBPS     Y3, Y1, Y1
+	VADDPS     Y2, Y1, Y1
+	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done743:
@@ -16534,9 +16479,9 @@ done743:
 	VZEROUPPER
 	RET
 
-// func avx2SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubMul(SB), NOSPLIT, $0-80
+TEXT ·avx2SubAdd(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -16571,25 +16516,25 @@ whole750:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -16606,7 +16551,7 @@ whole752:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -16619,7 +16564,7 @@ next753:
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
 	VSUBPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
+	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done749:
@@ -16632,9 +16577,9 @@ done749:
 	VZEROUPPER
 	RET
 
-// func avx2SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubMax(SB), NOSPLIT, $0-80
+TEXT ·avx2SubSub(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -16669,25 +16614,25 @@ whole756:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -16704,7 +16649,7 @@ whole758:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -16717,7 +16662,7 @@ next759:
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
 	VSUBPS     Y2, Y1, Y1
-	VMAXPS     Y1, Y3, Y1
+	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done755:
@@ -16730,9 +16675,9 @@ done755:
 	VZEROUPPER
 	RET
 
-// func avx2SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubGate(SB), NOSPLIT, $0-80
+TEXT ·avx2SubMul(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -16763,41 +16708,33 @@ loop760:
 	JAE  next763
 
 whole762:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	VMOVUPS      32(DX)(R13*1), Y1
-	VMOVUPS      32(SI)(R13*1), Y2
-	VMOVUPS      32(R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 32(AX)(R13*1)
-	VMOVUPS      64(DX)(R13*1), Y1
-	VMOVUPS      64(SI)(R13*1), Y2
-	VMOVUPS      64(R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 64(AX)(R13*1)
-	VMOVUPS      96(DX)(R13*1), Y1
-	VMOVUPS      96(SI)(R13*1), Y2
-	VMOVUPS      96(R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 96(AX)(R13*1)
-	ADDQ         $0x00000080, R13
-	CMPQ         R13, R14
-	JB           whole762
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole762
 
 next763:
 	MOVQ R10, R14
@@ -16806,29 +16743,25 @@ next763:
 	JAE  next765
 
 whole764:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	ADDQ         $0x00000020, R13
-	CMPQ         R13, R14
-	JB           whole764
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole764
 
 next765:
-	TESTQ        R11, R11
-	JZ           done761
-	VMASKMOVPS   (DX)(R13*1), Y0, Y1
-	VMASKMOVPS   (SI)(R13*1), Y0, Y2
-	VMASKMOVPS   (R8)(R13*1), Y0, Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+	TESTQ      R11, R11
+	JZ         done761
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VSUBPS     Y2, Y1, Y1
+	VMULPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done761:
 	ADDQ CX, AX
@@ -16840,9 +16773,9 @@ done761:
 	VZEROUPPER
 	RET
 
-// func avx2SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubSubFrom(SB), NOSPLIT, $0-80
+TEXT ·avx2SubMax(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -16877,25 +16810,25 @@ whole768:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -16912,7 +16845,7 @@ whole770:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -16925,7 +16858,7 @@ next771:
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
 	VSUBPS     Y2, Y1, Y1
-	VSUBPS     Y1, Y3, Y1
+	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done767:
@@ -16938,9 +16871,9 @@ done767:
 	VZEROUPPER
 	RET
 
-// func avx2MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulAdd(SB), NOSPLIT, $0-80
+TEXT ·avx2SubGate(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -16971,33 +16904,41 @@ loop772:
 	JAE  next775
 
 whole774:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole774
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	VMOVUPS      32(DX)(R13*1), Y1
+	VMOVUPS      32(SI)(R13*1), Y2
+	VMOVUPS      32(R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 32(AX)(R13*1)
+	VMOVUPS      64(DX)(R13*1), Y1
+	VMOVUPS      64(SI)(R13*1), Y2
+	VMOVUPS      64(R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 64(AX)(R13*1)
+	VMOVUPS      96(DX)(R13*1), Y1
+	VMOVUPS      96(SI)(R13*1), Y2
+	VMOVUPS      96(R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 96(AX)(R13*1)
+	ADDQ         $0x00000080, R13
+	CMPQ         R13, R14
+	JB           whole774
 
 next775:
 	MOVQ R10, R14
@@ -17006,25 +16947,29 @@ next775:
 	JAE  next777
 
 whole776:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole776
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, R14
+	JB           whole776
 
 next777:
-	TESTQ      R11, R11
-	JZ         done773
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+	TESTQ        R11, R11
+	JZ           done773
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
 done773:
 	ADDQ CX, AX
@@ -17036,9 +16981,9 @@ done773:
 	VZEROUPPER
 	RET
 
-// func avx2MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulSub(SB), NOSPLIT, $0-80
+TEXT ·avx2SubSubFrom(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17072,26 +17017,26 @@ whole780:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -17107,8 +17052,8 @@ whole782:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -17120,8 +17065,8 @@ next783:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VSUBPS     Y3, Y1, Y1
+	VSUBPS     Y2, Y1, Y1
+	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done779:
@@ -17134,9 +17079,9 @@ done779:
 	VZEROUPPER
 	RET
 
-// func avx2MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulMul(SB), NOSPLIT, $0-80
+TEXT ·avx2MulAdd(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17171,25 +17116,25 @@ whole786:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
 	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
 	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
 	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -17206,7 +17151,7 @@ whole788:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -17219,7 +17164,7 @@ next789:
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
 	VMULPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
+	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done785:
@@ -17232,9 +17177,9 @@ done785:
 	VZEROUPPER
 	RET
 
-// func avx2MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulMax(SB), NOSPLIT, $0-80
+TEXT ·avx2MulSub(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17269,25 +17214,25 @@ whole792:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
 	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
 	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
 	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -17304,7 +17249,7 @@ whole794:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -17317,7 +17262,7 @@ next795:
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
 	VMULPS     Y2, Y1, Y1
-	VMAXPS     Y1, Y3, Y1
+	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done791:
@@ -17330,9 +17275,9 @@ done791:
 	VZEROUPPER
 	RET
 
-// func avx2MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulGate(SB), NOSPLIT, $0-80
+TEXT ·avx2MulMul(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17363,41 +17308,33 @@ loop796:
 	JAE  next799
 
 whole798:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	VMOVUPS      32(DX)(R13*1), Y1
-	VMOVUPS      32(SI)(R13*1), Y2
-	VMOVUPS      32(R8)(R13*1), Y3
-	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 32(AX)(R13*1)
-	VMOVUPS      64(DX)(R13*1), Y1
-	VMOVUPS      64(SI)(R13*1), Y2
-	VMOVUPS      64(R8)(R13*1), Y3
-	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 64(AX)(R13*1)
-	VMOVUPS      96(DX)(R13*1), Y1
-	VMOVUPS      96(SI)(R13*1), Y2
-	VMOVUPS      96(R8)(R13*1), Y3
-	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 96(AX)(R13*1)
-	ADDQ         $0x00000080, R13
-	CMPQ         R13, R14
-	JB           whole798
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole798
 
 next799:
 	MOVQ R10, R14
@@ -17406,29 +17343,25 @@ next799:
 	JAE  next801
 
 whole800:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	ADDQ         $0x00000020, R13
-	CMPQ         R13, R14
-	JB           whole800
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole800
 
 next801:
-	TESTQ        R11, R11
-	JZ           done797
-	VMASKMOVPS   (DX)(R13*1), Y0, Y1
-	VMASKMOVPS   (SI)(R13*1), Y0, Y2
-	VMASKMOVPS   (R8)(R13*1), Y0, Y3
-	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+	TESTQ      R11, R11
+	JZ         done797
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VMULPS     Y2, Y1, Y1
+	VMULPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done797:
 	ADDQ CX, AX
@@ -17440,9 +17373,9 @@ done797:
 	VZEROUPPER
 	RET
 
-// func avx2MulSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulSubFrom(SB), NOSPLIT, $0-80
+TEXT ·avx2MulMax(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17477,6 +17410,214 @@ whole804:
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
 	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole804
+
+next805:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next807
+
+whole806:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole806
+
+next807:
+	TESTQ      R11, R11
+	JZ         done803
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VMULPS     Y2, Y1, Y1
+	VMAXPS     Y1, Y3, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done803:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop802
+	VZEROUPPER
+	RET
+
+// func avx2MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2MulGate(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop808:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next811
+
+whole810:
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	VMOVUPS      32(DX)(R13*1), Y1
+	VMOVUPS      32(SI)(R13*1), Y2
+	VMOVUPS      32(R8)(R13*1), Y3
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 32(AX)(R13*1)
+	VMOVUPS      64(DX)(R13*1), Y1
+	VMOVUPS      64(SI)(R13*1), Y2
+	VMOVUPS      64(R8)(R13*1), Y3
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 64(AX)(R13*1)
+	VMOVUPS      96(DX)(R13*1), Y1
+	VMOVUPS      96(SI)(R13*1), Y2
+	VMOVUPS      96(R8)(R13*1), Y3
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 96(AX)(R13*1)
+	ADDQ         $0x00000080, R13
+	CMPQ         R13, R14
+	JB           whole810
+
+next811:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next813
+
+whole812:
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, R14
+	JB           whole812
+
+next813:
+	TESTQ        R11, R11
+	JZ           done809
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+
+done809:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop808
+	VZEROUPPER
+	RET
+
+// func avx2MulSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2MulSubFrom(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop814:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next817
+
+whole816:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
 	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
@@ -17499,15 +17640,15 @@ whole804:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole804
+	JB      whole816
 
-next805:
+next817:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next807
+	JAE  next819
 
-whole806:
+whole818:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17516,11 +17657,11 @@ whole806:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole806
+	JB      whole818
 
-next807:
+next819:
 	TESTQ      R11, R11
-	JZ         done803
+	JZ         done815
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -17528,13 +17669,150 @@ next807:
 	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done803:
+done815:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop802
+	JNZ  loop814
+	VZEROUPPER
+	RET
+
+// func avx2Spread(column *float32, matrix *float32, stride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Spread(SB), NOSPLIT, $0-40
+	MOVQ    column+0(FP), AX
+	MOVQ    matrix+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    cols+32(FP), BX
+	MOVQ    BX, SI
+	ANDQ    $0x07, SI
+	SUBQ    SI, BX
+	SHLQ    $0x02, BX
+	LEAQ    ramp<>+64(SB), DI
+	NEGQ    SI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    rows+24(FP), DI
+
+loop820:
+	VBROADCASTSS (AX), Y1
+	XORQ         R8, R8
+	MOVQ         BX, R9
+	ANDQ         $-128, R9
+	CMPQ         R8, R9
+	JAE          next823
+
+whole822:
+	VMOVUPS Y1, (CX)(R8*1)
+	VMOVUPS Y1, 32(CX)(R8*1)
+	VMOVUPS Y1, 64(CX)(R8*1)
+	VMOVUPS Y1, 96(CX)(R8*1)
+	ADDQ    $0x00000080, R8
+	CMPQ    R8, R9
+	JB      whole822
+
+next823:
+	MOVQ BX, R9
+	ANDQ $-32, R9
+	CMPQ R8, R9
+	JAE  next825
+
+whole824:
+	VMOVUPS Y1, (CX)(R8*1)
+	ADDQ    $0x00000020, R8
+	CMPQ    R8, R9
+	JB      whole824
+
+next825:
+	TESTQ      SI, SI
+	JZ         done821
+	VMASKMOVPS Y1, Y0, (CX)(R8*1)
+
+done821:
+	ADDQ $0x04, AX
+	ADDQ DX, CX
+	DECQ DI
+	JNZ  loop820
+	VZEROUPPER
+	RET
+
+// func avx2RowSums(column *float32, matrix *float32, stride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2RowSums(SB), NOSPLIT, $0-40
+	MOVQ    column+0(FP), AX
+	MOVQ    matrix+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    cols+32(FP), BX
+	MOVQ    BX, SI
+	ANDQ    $0x07, SI
+	SUBQ    SI, BX
+	SHLQ    $0x02, BX
+	LEAQ    ramp<>+64(SB), DI
+	NEGQ    SI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    rows+24(FP), DI
+
+loop826:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	XORQ   R8, R8
+	MOVQ   BX, R9
+	ANDQ   $-128, R9
+	CMPQ   R8, R9
+	JAE    next829
+
+whole828:
+	VMOVUPS (CX)(R8*1), Y5
+	VADDPS  Y5, Y1, Y1
+	VMOVUPS 32(CX)(R8*1), Y5
+	VADDPS  Y5, Y2, Y2
+	VMOVUPS 64(CX)(R8*1), Y5
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS 96(CX)(R8*1), Y5
+	VADDPS  Y5, Y4, Y4
+	ADDQ    $0x00000080, R8
+	CMPQ    R8, R9
+	JB      whole828
+
+next829:
+	MOVQ BX, R9
+	ANDQ $-32, R9
+	CMPQ R8, R9
+	JAE  next831
+
+whole830:
+	VMOVUPS (CX)(R8*1), Y5
+	VADDPS  Y5, Y1, Y1
+	ADDQ    $0x00000020, R8
+	CMPQ    R8, R9
+	JB      whole830
+
+next831:
+	TESTQ      SI, SI
+	JZ         done827
+	VMASKMOVPS (CX)(R8*1), Y0, Y5
+	VADDPS     Y5, Y1, Y1
+
+done827:
+	VADDPS       Y1, Y2, Y1
+	VADDPS       Y3, Y4, Y2
+	VADDPS       Y1, Y2, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPS       X2, X1, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSHDUP    X1, X2
+	VADDSS       X2, X1, X1
+	VMOVSS       X1, (AX)
+	ADDQ         $0x04, AX
+	ADDQ         DX, CX
+	DECQ         DI
+	JNZ          loop826
 	VZEROUPPER
 	RET
 
@@ -17554,7 +17832,7 @@ TEXT ·avx2Uniform(SB), NOSPLIT, $0-40
 	VBROADCASTSS wordcd9e8d57<>+0(SB), Y3
 	MOVQ         batches+8(FP), DX
 
-loop808:
+loop832:
 	VMOVUPS      Y0, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
@@ -17782,7 +18060,7 @@ loop808:
 	VMOVUPS      Y4, (AX)
 	ADDQ         $0x20, AX
 	DECQ         DX
-	JNZ          loop808
+	JNZ          loop832
 	VZEROUPPER
 	RET
 
@@ -17815,21 +18093,21 @@ TEXT ·avx2MaxPool(SB), NOSPLIT, $0-64
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    pixels+48(FP), DI
 
-loop809:
+loop833:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next812
+	JAE  next836
 
-whole811:
+whole835:
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R10
 	VBROADCASTSS 4(R10), Y2
 	MOVQ         taps+32(FP), R10
 	MOVQ         count+40(FP), R11
 
-loop813:
+loop837:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -17843,23 +18121,23 @@ loop813:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop813
+	JNZ          loop837
 	VMOVUPS      Y1, (AX)(R8*1)
 	VMOVUPS      Y2, (CX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole811
+	JB           whole835
 
-next812:
+next836:
 	TESTQ        SI, SI
-	JZ           done810
+	JZ           done834
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R9
 	VBROADCASTSS 4(R9), Y2
 	MOVQ         taps+32(FP), R9
 	MOVQ         count+40(FP), R10
 
-loop814:
+loop838:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -17873,11 +18151,11 @@ loop814:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop814
+	JNZ          loop838
 	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
 	VMASKMOVPS   Y2, Y0, (CX)(R8*1)
 
-done810:
+done834:
 	MOVQ channels+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -17888,7 +18166,7 @@ done810:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop809
+	JNZ  loop833
 	VZEROUPPER
 	RET
 
@@ -17908,20 +18186,20 @@ TEXT ·avx2MaxPoolGrad(SB), NOSPLIT, $0-64
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    pixels+48(FP), DI
 
-loop815:
+loop839:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next818
+	JAE  next842
 
-whole817:
+whole841:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop819:
+loop843:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -17932,21 +18210,21 @@ loop819:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop819
+	JNZ          loop843
 	VMOVUPS      Y1, (AX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole817
+	JB           whole841
 
-next818:
+next842:
 	TESTQ  SI, SI
-	JZ     done816
+	JZ     done840
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop820:
+loop844:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -17957,10 +18235,10 @@ loop820:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop820
+	JNZ          loop844
 	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
 
-done816:
+done840:
 	MOVQ stride+24(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -17971,7 +18249,7 @@ done816:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop815
+	JNZ  loop839
 	VZEROUPPER
 	RET
 
@@ -17994,14 +18272,14 @@ TEXT ·avx2FromInputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop821:
+loop845:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next824
+	JAE  next848
 
-whole823:
+whole847:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18068,11 +18346,11 @@ whole823:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole823
+	JB           whole847
 
-next824:
+next848:
 	TESTQ        DI, DI
-	JZ           done822
+	JZ           done846
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18138,7 +18416,7 @@ next824:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done822:
+done846:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18146,7 +18424,7 @@ done822:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop821
+	JNZ  loop845
 	VZEROUPPER
 	RET
 
@@ -18169,14 +18447,14 @@ TEXT ·avx2FromTapsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop825:
+loop849:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next828
+	JAE  next852
 
-whole827:
+whole851:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18231,11 +18509,11 @@ whole827:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole827
+	JB           whole851
 
-next828:
+next852:
 	TESTQ        DI, DI
-	JZ           done826
+	JZ           done850
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18289,7 +18567,7 @@ next828:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done826:
+done850:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18297,7 +18575,7 @@ done826:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop825
+	JNZ  loop849
 	VZEROUPPER
 	RET
 
@@ -18320,14 +18598,14 @@ TEXT ·avx2ToOutputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop829:
+loop853:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next832
+	JAE  next856
 
-whole831:
+whole855:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18384,11 +18662,11 @@ whole831:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole831
+	JB           whole855
 
-next832:
+next856:
 	TESTQ        DI, DI
-	JZ           done830
+	JZ           done854
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18444,7 +18722,7 @@ next832:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done830:
+done854:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18452,7 +18730,7 @@ done830:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop829
+	JNZ  loop853
 	VZEROUPPER
 	RET
 
@@ -18475,14 +18753,14 @@ TEXT ·avx2FromOutputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop833:
+loop857:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next836
+	JAE  next860
 
-whole835:
+whole859:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18537,11 +18815,11 @@ whole835:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole835
+	JB           whole859
 
-next836:
+next860:
 	TESTQ        DI, DI
-	JZ           done834
+	JZ           done858
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18595,7 +18873,7 @@ next836:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done834:
+done858:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18603,7 +18881,7 @@ done834:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop833
+	JNZ  loop857
 	VZEROUPPER
 	RET
 
@@ -18626,14 +18904,14 @@ TEXT ·avx2ToTapsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop837:
+loop861:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next840
+	JAE  next864
 
-whole839:
+whole863:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18685,11 +18963,11 @@ whole839:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole839
+	JB           whole863
 
-next840:
+next864:
 	TESTQ        DI, DI
-	JZ           done838
+	JZ           done862
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18740,7 +19018,7 @@ next840:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done838:
+done862:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18748,7 +19026,7 @@ done838:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop837
+	JNZ  loop861
 	VZEROUPPER
 	RET
 
@@ -18771,14 +19049,14 @@ TEXT ·avx2FromInputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop841:
+loop865:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next844
+	JAE  next868
 
-whole843:
+whole867:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18884,11 +19162,11 @@ whole843:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole843
+	JB           whole867
 
-next844:
+next868:
 	TESTQ        DI, DI
-	JZ           done842
+	JZ           done866
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18993,1286 +19271,6 @@ next844:
 	VMASKMOVPS   Y2, Y0, (R9)
 	ADDQ         CX, R9
 
-done842:
-	MOVQ dstStep+16(FP), R9
-	SHLQ $0x02, R9
-	ADDQ R9, AX
-	MOVQ srcStep+40(FP), R9
-	SHLQ $0x02, R9
-	ADDQ R9, DX
-	DECQ R8
-	JNZ  loop841
-	VZEROUPPER
-	RET
-
-// func avx2FromTapsF5x3(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
-// Requires: AVX, FMA3
-TEXT ·avx2FromTapsF5x3(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    src+24(FP), DX
-	MOVQ    srcStride+32(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    cols+56(FP), SI
-	MOVQ    SI, DI
-	ANDQ    $0x07, DI
-	SUBQ    DI, SI
-	SHLQ    $0x02, SI
-	LEAQ    ramp<>+64(SB), R8
-	NEGQ    DI
-	VMOVUPS (R8)(DI*4), Y0
-	MOVQ    count+48(FP), R8
-
-loop845:
-	XORQ R9, R9
-	MOVQ SI, R10
-	ANDQ $-32, R10
-	CMPQ R9, R10
-	JAE  next848
-
-whole847:
-	LEAQ         (DX)(R9*1), R11
-	VMOVUPS      (R11), Y1
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y2
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y3
-	ADDQ         BX, R11
-	LEAQ         (AX)(R9*1), R11
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS word3f72b9d6<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VBROADCASTSS word3e72b9d6<>+0(SB), Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VBROADCASTSS word3d72b9d6<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y4, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS word3f72b9d6<>+0(SB), Y5
-	VFNMADD231PS Y5, Y1, Y4
-	VBROADCASTSS word3e72b9d6<>+0(SB), Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VBROADCASTSS word3d72b9d6<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VMOVUPS      Y4, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS word3eb528ee<>+0(SB), Y5
-	VFNMADD231PS Y5, Y1, Y4
-	VBROADCASTSS word3e9e83d0<>+0(SB), Y5
-	VFNMADD231PS Y5, Y2, Y4
-	VBROADCASTSS word3e8ab356<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VMOVUPS      Y4, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS word3eb528ee<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VBROADCASTSS word3e9e83d0<>+0(SB), Y5
-	VFNMADD231PS Y5, Y2, Y4
-	VBROADCASTSS word3e8ab356<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y4, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS word3d29d65f<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VBROADCASTSS word3d949b93<>+0(SB), Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VBROADCASTSS word3e020821<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y4, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS word3d29d65f<>+0(SB), Y5
-	VFNMADD231PS Y5, Y1, Y4
-	VBROADCASTSS word3d949b93<>+0(SB), Y1
-	VFMADD231PS  Y1, Y2, Y4
-	VBROADCASTSS word3e020821<>+0(SB), Y1
-	VFNMADD231PS Y1, Y3, Y4
-	VMOVUPS      Y4, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y3, Y1
-	VMOVUPS      Y1, (R11)
-	ADDQ         CX, R11
-	ADDQ         $0x00000020, R9
-	CMPQ         R9, R10
-	JB           whole847
-
-next848:
-	TESTQ        DI, DI
-	JZ           done846
-	LEAQ         (DX)(R9*1), R10
-	VMASKMOVPS   (R10), Y0, Y1
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y2
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y3
-	ADDQ         BX, R10
-	LEAQ         (AX)(R9*1), R9
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS word3f72b9d6<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VBROADCASTSS word3e72b9d6<>+0(SB), Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VBROADCASTSS word3d72b9d6<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS word3f72b9d6<>+0(SB), Y5
-	VFNMADD231PS Y5, Y1, Y4
-	VBROADCASTSS word3e72b9d6<>+0(SB), Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VBROADCASTSS word3d72b9d6<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS word3eb528ee<>+0(SB), Y5
-	VFNMADD231PS Y5, Y1, Y4
-	VBROADCASTSS word3e9e83d0<>+0(SB), Y5
-	VFNMADD231PS Y5, Y2, Y4
-	VBROADCASTSS word3e8ab356<>+0(SB), Y5
-	VFNMADD231PS Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS word3eb528ee<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VBROADCASTSS word3e9e83d0<>+0(SB), Y5
-	VFNMADD231PS Y5, Y2, Y4
-	VBROADCASTSS word3e8ab356<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS word3d29d65f<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VBROADCASTSS word3d949b93<>+0(SB), Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VBROADCASTSS word3e020821<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS word3d29d65f<>+0(SB), Y5
-	VFNMADD231PS Y5, Y1, Y4
-	VBROADCASTSS word3d949b93<>+0(SB), Y1
-	VFMADD231PS  Y1, Y2, Y4
-	VBROADCASTSS word3e020821<>+0(SB), Y1
-	VFNMADD231PS Y1, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
-
-done846:
-	MOVQ dstStep+16(FP), R9
-	SHLQ $0x02, R9
-	ADDQ R9, AX
-	MOVQ srcStep+40(FP), R9
-	SHLQ $0x02, R9
-	ADDQ R9, DX
-	DECQ R8
-	JNZ  loop845
-	VZEROUPPER
-	RET
-
-// func avx2ToOutputsF5x3(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
-// Requires: AVX, FMA3
-TEXT ·avx2ToOutputsF5x3(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    src+24(FP), DX
-	MOVQ    srcStride+32(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    cols+56(FP), SI
-	MOVQ    SI, DI
-	ANDQ    $0x07, DI
-	SUBQ    DI, SI
-	SHLQ    $0x02, SI
-	LEAQ    ramp<>+64(SB), R8
-	NEGQ    DI
-	VMOVUPS (R8)(DI*4), Y0
-	MOVQ    count+48(FP), R8
-
-loop849:
-	XORQ R9, R9
-	MOVQ SI, R10
-	ANDQ $-32, R10
-	CMPQ R9, R10
-	JAE  next852
-
-whole851:
-	LEAQ         (DX)(R9*1), R11
-	VMOVUPS      (R11), Y1
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y2
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y3
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y4
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y5
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y6
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y7
-	ADDQ         BX, R11
-	LEAQ         (AX)(R9*1), R11
-	VMOVAPS      Y1, Y8
-	VADDPS       Y2, Y8, Y8
-	VADDPS       Y3, Y8, Y8
-	VADDPS       Y4, Y8, Y8
-	VADDPS       Y5, Y8, Y8
-	VADDPS       Y6, Y8, Y8
-	VMOVUPS      Y8, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y8, Y8, Y8
-	VBROADCASTSS word3e800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y1, Y8
-	VBROADCASTSS word3e800000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y2, Y8
-	VBROADCASTSS word3f600000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y8
-	VBROADCASTSS word3f600000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
-	VBROADCASTSS word3fe00000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS word3fe00000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y6, Y8
-	VMOVUPS      Y8, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y8, Y8, Y8
-	VBROADCASTSS word3d800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y1, Y8
-	VBROADCASTSS word3d800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y2, Y8
-	VBROADCASTSS word3f440000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y8
-	VBROADCASTSS word3f440000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y4, Y8
-	VBROADCASTSS word40440000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS word40440000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y8
-	VMOVUPS      Y8, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y8, Y8, Y8
-	VBROADCASTSS word3c800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y1, Y8
-	VBROADCASTSS word3c800000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y2, Y8
-	VBROADCASTSS word3f2b8000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y8
-	VBROADCASTSS word3f2b8000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
-	VBROADCASTSS word40ab8000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS word40ab8000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y6, Y8
-	VMOVUPS      Y8, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y7, Y7
-	VBROADCASTSS word3b800000<>+0(SB), Y8
-	VFMADD231PS  Y8, Y1, Y7
-	VBROADCASTSS word3b800000<>+0(SB), Y1
-	VFMADD231PS  Y1, Y2, Y7
-	VBROADCASTSS word3f161000<>+0(SB), Y1
-	VFMADD231PS  Y1, Y3, Y7
-	VBROADCASTSS word3f161000<>+0(SB), Y1
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS word41161000<>+0(SB), Y1
-	VFMADD231PS  Y1, Y5, Y7
-	VBROADCASTSS word41161000<>+0(SB), Y1
-	VFMADD231PS  Y1, Y6, Y7
-	VMOVUPS      Y7, (R11)
-	ADDQ         CX, R11
-	ADDQ         $0x00000020, R9
-	CMPQ         R9, R10
-	JB           whole851
-
-next852:
-	TESTQ        DI, DI
-	JZ           done850
-	LEAQ         (DX)(R9*1), R10
-	VMASKMOVPS   (R10), Y0, Y1
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y2
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y3
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y4
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y5
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y6
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y7
-	ADDQ         BX, R10
-	LEAQ         (AX)(R9*1), R9
-	VMOVAPS      Y1, Y8
-	VADDPS       Y2, Y8, Y8
-	VADDPS       Y3, Y8, Y8
-	VADDPS       Y4, Y8, Y8
-	VADDPS       Y5, Y8, Y8
-	VADDPS       Y6, Y8, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y8, Y8, Y8
-	VBROADCASTSS word3e800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y1, Y8
-	VBROADCASTSS word3e800000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y2, Y8
-	VBROADCASTSS word3f600000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y8
-	VBROADCASTSS word3f600000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
-	VBROADCASTSS word3fe00000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS word3fe00000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y6, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y8, Y8, Y8
-	VBROADCASTSS word3d800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y1, Y8
-	VBROADCASTSS word3d800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y2, Y8
-	VBROADCASTSS word3f440000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y8
-	VBROADCASTSS word3f440000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y4, Y8
-	VBROADCASTSS word40440000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS word40440000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y8, Y8, Y8
-	VBROADCASTSS word3c800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y1, Y8
-	VBROADCASTSS word3c800000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y2, Y8
-	VBROADCASTSS word3f2b8000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y8
-	VBROADCASTSS word3f2b8000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
-	VBROADCASTSS word40ab8000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS word40ab8000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y6, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y7, Y7
-	VBROADCASTSS word3b800000<>+0(SB), Y8
-	VFMADD231PS  Y8, Y1, Y7
-	VBROADCASTSS word3b800000<>+0(SB), Y1
-	VFMADD231PS  Y1, Y2, Y7
-	VBROADCASTSS word3f161000<>+0(SB), Y1
-	VFMADD231PS  Y1, Y3, Y7
-	VBROADCASTSS word3f161000<>+0(SB), Y1
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS word41161000<>+0(SB), Y1
-	VFMADD231PS  Y1, Y5, Y7
-	VBROADCASTSS word41161000<>+0(SB), Y1
-	VFMADD231PS  Y1, Y6, Y7
-	VMASKMOVPS   Y7, Y0, (R9)
-	ADDQ         CX, R9
-
-done850:
-	MOVQ dstStep+16(FP), R9
-	SHLQ $0x02, R9
-	ADDQ R9, AX
-	MOVQ srcStep+40(FP), R9
-	SHLQ $0x02, R9
-	ADDQ R9, DX
-	DECQ R8
-	JNZ  loop849
-	VZEROUPPER
-	RET
-
-// func avx2FromOutputsF5x3(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
-// Requires: AVX, FMA3
-TEXT ·avx2FromOutputsF5x3(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    src+24(FP), DX
-	MOVQ    srcStride+32(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    cols+56(FP), SI
-	MOVQ    SI, DI
-	ANDQ    $0x07, DI
-	SUBQ    DI, SI
-	SHLQ    $0x02, SI
-	LEAQ    ramp<>+64(SB), R8
-	NEGQ    DI
-	VMOVUPS (R8)(DI*4), Y0
-	MOVQ    count+48(FP), R8
-
-loop853:
-	XORQ R9, R9
-	MOVQ SI, R10
-	ANDQ $-32, R10
-	CMPQ R9, R10
-	JAE  next856
-
-whole855:
-	LEAQ         (DX)(R9*1), R11
-	VMOVUPS      (R11), Y1
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y2
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y3
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y4
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y5
-	ADDQ         BX, R11
-	LEAQ         (AX)(R9*1), R11
-	VMOVAPS      Y1, Y6
-	VBROADCASTSS word3e800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VBROADCASTSS word3d800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3c800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS word3b800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMOVUPS      Y6, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y1, Y6
-	VBROADCASTSS word3e800000<>+0(SB), Y7
-	VFNMADD231PS Y7, Y2, Y6
-	VBROADCASTSS word3d800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3c800000<>+0(SB), Y7
-	VFNMADD231PS Y7, Y4, Y6
-	VBROADCASTSS word3b800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMOVUPS      Y6, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y1, Y6
-	VBROADCASTSS word3f600000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VBROADCASTSS word3f440000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3f2b8000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS word3f161000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMOVUPS      Y6, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y1, Y6
-	VBROADCASTSS word3f600000<>+0(SB), Y7
-	VFNMADD231PS Y7, Y2, Y6
-	VBROADCASTSS word3f440000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3f2b8000<>+0(SB), Y7
-	VFNMADD231PS Y7, Y4, Y6
-	VBROADCASTSS word3f161000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMOVUPS      Y6, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y1, Y6
-	VBROADCASTSS word3fe00000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VBROADCASTSS word40440000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word40ab8000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS word41161000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMOVUPS      Y6, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS word3fe00000<>+0(SB), Y6
-	VFNMADD231PS Y6, Y2, Y1
-	VBROADCASTSS word40440000<>+0(SB), Y2
-	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS word40ab8000<>+0(SB), Y2
-	VFNMADD231PS Y2, Y4, Y1
-	VBROADCASTSS word41161000<>+0(SB), Y2
-	VFMADD231PS  Y2, Y5, Y1
-	VMOVUPS      Y1, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y5, Y1
-	VMOVUPS      Y1, (R11)
-	ADDQ         CX, R11
-	ADDQ         $0x00000020, R9
-	CMPQ         R9, R10
-	JB           whole855
-
-next856:
-	TESTQ        DI, DI
-	JZ           done854
-	LEAQ         (DX)(R9*1), R10
-	VMASKMOVPS   (R10), Y0, Y1
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y2
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y3
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y4
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y5
-	ADDQ         BX, R10
-	LEAQ         (AX)(R9*1), R9
-	VMOVAPS      Y1, Y6
-	VBROADCASTSS word3e800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VBROADCASTSS word3d800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3c800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS word3b800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y1, Y6
-	VBROADCASTSS word3e800000<>+0(SB), Y7
-	VFNMADD231PS Y7, Y2, Y6
-	VBROADCASTSS word3d800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3c800000<>+0(SB), Y7
-	VFNMADD231PS Y7, Y4, Y6
-	VBROADCASTSS word3b800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y1, Y6
-	VBROADCASTSS word3f600000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VBROADCASTSS word3f440000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3f2b8000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS word3f161000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y1, Y6
-	VBROADCASTSS word3f600000<>+0(SB), Y7
-	VFNMADD231PS Y7, Y2, Y6
-	VBROADCASTSS word3f440000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3f2b8000<>+0(SB), Y7
-	VFNMADD231PS Y7, Y4, Y6
-	VBROADCASTSS word3f161000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y1, Y6
-	VBROADCASTSS word3fe00000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VBROADCASTSS word40440000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word40ab8000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS word41161000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS word3fe00000<>+0(SB), Y6
-	VFNMADD231PS Y6, Y2, Y1
-	VBROADCASTSS word40440000<>+0(SB), Y2
-	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS word40ab8000<>+0(SB), Y2
-	VFNMADD231PS Y2, Y4, Y1
-	VBROADCASTSS word41161000<>+0(SB), Y2
-	VFMADD231PS  Y2, Y5, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y5, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
-
-done854:
-	MOVQ dstStep+16(FP), R9
-	SHLQ $0x02, R9
-	ADDQ R9, AX
-	MOVQ srcStep+40(FP), R9
-	SHLQ $0x02, R9
-	ADDQ R9, DX
-	DECQ R8
-	JNZ  loop853
-	VZEROUPPER
-	RET
-
-// func avx2ToTapsF5x3(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
-// Requires: AVX, FMA3
-TEXT ·avx2ToTapsF5x3(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    src+24(FP), DX
-	MOVQ    srcStride+32(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    cols+56(FP), SI
-	MOVQ    SI, DI
-	ANDQ    $0x07, DI
-	SUBQ    DI, SI
-	SHLQ    $0x02, SI
-	LEAQ    ramp<>+64(SB), R8
-	NEGQ    DI
-	VMOVUPS (R8)(DI*4), Y0
-	MOVQ    count+48(FP), R8
-
-loop857:
-	XORQ R9, R9
-	MOVQ SI, R10
-	ANDQ $-32, R10
-	CMPQ R9, R10
-	JAE  next860
-
-whole859:
-	LEAQ         (DX)(R9*1), R11
-	VMOVUPS      (R11), Y1
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y2
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y3
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y4
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y5
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y6
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y7
-	ADDQ         BX, R11
-	LEAQ         (AX)(R9*1), R11
-	VXORPS       Y8, Y8, Y8
-	VBROADCASTSS word3f72b9d6<>+0(SB), Y9
-	VFMADD231PS  Y9, Y1, Y8
-	VBROADCASTSS word3f72b9d6<>+0(SB), Y9
-	VFNMADD231PS Y9, Y2, Y8
-	VBROADCASTSS word3eb528ee<>+0(SB), Y9
-	VFNMADD231PS Y9, Y3, Y8
-	VBROADCASTSS word3eb528ee<>+0(SB), Y9
-	VFMADD231PS  Y9, Y4, Y8
-	VBROADCASTSS word3d29d65f<>+0(SB), Y9
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS word3d29d65f<>+0(SB), Y9
-	VFNMADD231PS Y9, Y6, Y8
-	VMOVUPS      Y8, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y8, Y8, Y8
-	VBROADCASTSS word3e72b9d6<>+0(SB), Y9
-	VFMADD231PS  Y9, Y1, Y8
-	VBROADCASTSS word3e72b9d6<>+0(SB), Y9
-	VFMADD231PS  Y9, Y2, Y8
-	VBROADCASTSS word3e9e83d0<>+0(SB), Y9
-	VFNMADD231PS Y9, Y3, Y8
-	VBROADCASTSS word3e9e83d0<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
-	VBROADCASTSS word3d949b93<>+0(SB), Y9
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS word3d949b93<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y8
-	VMOVUPS      Y8, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y7, Y7
-	VBROADCASTSS word3d72b9d6<>+0(SB), Y8
-	VFMADD231PS  Y8, Y1, Y7
-	VBROADCASTSS word3d72b9d6<>+0(SB), Y1
-	VFNMADD231PS Y1, Y2, Y7
-	VBROADCASTSS word3e8ab356<>+0(SB), Y1
-	VFNMADD231PS Y1, Y3, Y7
-	VBROADCASTSS word3e8ab356<>+0(SB), Y1
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS word3e020821<>+0(SB), Y1
-	VFMADD231PS  Y1, Y5, Y7
-	VBROADCASTSS word3e020821<>+0(SB), Y1
-	VFNMADD231PS Y1, Y6, Y7
-	VMOVUPS      Y7, (R11)
-	ADDQ         CX, R11
-	ADDQ         $0x00000020, R9
-	CMPQ         R9, R10
-	JB           whole859
-
-next860:
-	TESTQ        DI, DI
-	JZ           done858
-	LEAQ         (DX)(R9*1), R10
-	VMASKMOVPS   (R10), Y0, Y1
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y2
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y3
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y4
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y5
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y6
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y7
-	ADDQ         BX, R10
-	LEAQ         (AX)(R9*1), R9
-	VXORPS       Y8, Y8, Y8
-	VBROADCASTSS word3f72b9d6<>+0(SB), Y9
-	VFMADD231PS  Y9, Y1, Y8
-	VBROADCASTSS word3f72b9d6<>+0(SB), Y9
-	VFNMADD231PS Y9, Y2, Y8
-	VBROADCASTSS word3eb528ee<>+0(SB), Y9
-	VFNMADD231PS Y9, Y3, Y8
-	VBROADCASTSS word3eb528ee<>+0(SB), Y9
-	VFMADD231PS  Y9, Y4, Y8
-	VBROADCASTSS word3d29d65f<>+0(SB), Y9
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS word3d29d65f<>+0(SB), Y9
-	VFNMADD231PS Y9, Y6, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y8, Y8, Y8
-	VBROADCASTSS word3e72b9d6<>+0(SB), Y9
-	VFMADD231PS  Y9, Y1, Y8
-	VBROADCASTSS word3e72b9d6<>+0(SB), Y9
-	VFMADD231PS  Y9, Y2, Y8
-	VBROADCASTSS word3e9e83d0<>+0(SB), Y9
-	VFNMADD231PS Y9, Y3, Y8
-	VBROADCASTSS word3e9e83d0<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
-	VBROADCASTSS word3d949b93<>+0(SB), Y9
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS word3d949b93<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y7, Y7
-	VBROADCASTSS word3d72b9d6<>+0(SB), Y8
-	VFMADD231PS  Y8, Y1, Y7
-	VBROADCASTSS word3d72b9d6<>+0(SB), Y1
-	VFNMADD231PS Y1, Y2, Y7
-	VBROADCASTSS word3e8ab356<>+0(SB), Y1
-	VFNMADD231PS Y1, Y3, Y7
-	VBROADCASTSS word3e8ab356<>+0(SB), Y1
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS word3e020821<>+0(SB), Y1
-	VFMADD231PS  Y1, Y5, Y7
-	VBROADCASTSS word3e020821<>+0(SB), Y1
-	VFNMADD231PS Y1, Y6, Y7
-	VMASKMOVPS   Y7, Y0, (R9)
-	ADDQ         CX, R9
-
-done858:
-	MOVQ dstStep+16(FP), R9
-	SHLQ $0x02, R9
-	ADDQ R9, AX
-	MOVQ srcStep+40(FP), R9
-	SHLQ $0x02, R9
-	ADDQ R9, DX
-	DECQ R8
-	JNZ  loop857
-	VZEROUPPER
-	RET
-
-// func avx2FromInputsF4x5(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
-// Requires: AVX, FMA3
-TEXT ·avx2FromInputsF4x5(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    src+24(FP), DX
-	MOVQ    srcStride+32(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    cols+56(FP), SI
-	MOVQ    SI, DI
-	ANDQ    $0x07, DI
-	SUBQ    DI, SI
-	SHLQ    $0x02, SI
-	LEAQ    ramp<>+64(SB), R8
-	NEGQ    DI
-	VMOVUPS (R8)(DI*4), Y0
-	MOVQ    count+48(FP), R8
-
-loop861:
-	XORQ R9, R9
-	MOVQ SI, R10
-	ANDQ $-32, R10
-	CMPQ R9, R10
-	JAE  next864
-
-whole863:
-	LEAQ         (DX)(R9*1), R11
-	VMOVUPS      (R11), Y1
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y2
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y3
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y4
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y5
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y6
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y7
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y8
-	ADDQ         BX, R11
-	LEAQ         (AX)(R9*1), R11
-	VMOVAPS      Y7, Y9
-	VBROADCASTSS word3f800000<>+0(SB), Y10
-	VFNMADD231PS Y10, Y1, Y9
-	VBROADCASTSS word40a80000<>+0(SB), Y1
-	VFMADD231PS  Y1, Y3, Y9
-	VBROADCASTSS word40a80000<>+0(SB), Y1
-	VFNMADD231PS Y1, Y5, Y9
-	VMOVUPS      Y9, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y7, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y2, Y1
-	VBROADCASTSS word40800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y1
-	VBROADCASTSS word40200000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y1
-	VBROADCASTSS word40a00000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y1
-	VMOVUPS      Y1, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y7, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y2, Y1
-	VBROADCASTSS word40800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y1
-	VBROADCASTSS word40200000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y4, Y1
-	VBROADCASTSS word40a00000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y6, Y1
-	VMOVUPS      Y1, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y2, Y1
-	VADDPS       Y3, Y1, Y1
-	VBROADCASTSS word40880000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y1
-	VBROADCASTSS word40880000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y1
-	VADDPS       Y6, Y1, Y1
-	VADDPS       Y7, Y1, Y1
-	VMOVUPS      Y1, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y3, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y2, Y1
-	VBROADCASTSS word40880000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y4, Y1
-	VBROADCASTSS word40880000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y6, Y1
-	VADDPS       Y7, Y1, Y1
-	VMOVUPS      Y1, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y7, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y2, Y1
-	VBROADCASTSS word3e800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y1
-	VBROADCASTSS word40200000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y1
-	VBROADCASTSS word3fa00000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y1
-	VMOVUPS      Y1, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y7, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y7
-	VFNMADD231PS Y7, Y2, Y1
-	VBROADCASTSS word3e800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y1
-	VBROADCASTSS word40200000<>+0(SB), Y3
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS word3fa00000<>+0(SB), Y3
-	VFNMADD231PS Y3, Y5, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y3
-	VFNMADD231PS Y3, Y6, Y1
-	VMOVUPS      Y1, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y8, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y3
-	VFNMADD231PS Y3, Y2, Y1
-	VBROADCASTSS word40a80000<>+0(SB), Y2
-	VFMADD231PS  Y2, Y4, Y1
-	VBROADCASTSS word40a80000<>+0(SB), Y2
-	VFNMADD231PS Y2, Y6, Y1
-	VMOVUPS      Y1, (R11)
-	ADDQ         CX, R11
-	ADDQ         $0x00000020, R9
-	CMPQ         R9, R10
-	JB           whole863
-
-next864:
-	TESTQ        DI, DI
-	JZ           done862
-	LEAQ         (DX)(R9*1), R10
-	VMASKMOVPS   (R10), Y0, Y1
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y2
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y3
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y4
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y5
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y6
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y7
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y8
-	ADDQ         BX, R10
-	LEAQ         (AX)(R9*1), R9
-	VMOVAPS      Y7, Y9
-	VBROADCASTSS word3f800000<>+0(SB), Y10
-	VFNMADD231PS Y10, Y1, Y9
-	VBROADCASTSS word40a80000<>+0(SB), Y1
-	VFMADD231PS  Y1, Y3, Y9
-	VBROADCASTSS word40a80000<>+0(SB), Y1
-	VFNMADD231PS Y1, Y5, Y9
-	VMASKMOVPS   Y9, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y7, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y2, Y1
-	VBROADCASTSS word40800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y1
-	VBROADCASTSS word40200000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y1
-	VBROADCASTSS word40a00000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y7, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y2, Y1
-	VBROADCASTSS word40800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y1
-	VBROADCASTSS word40200000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y4, Y1
-	VBROADCASTSS word40a00000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y6, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y2, Y1
-	VADDPS       Y3, Y1, Y1
-	VBROADCASTSS word40880000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y1
-	VBROADCASTSS word40880000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y1
-	VADDPS       Y6, Y1, Y1
-	VADDPS       Y7, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y3, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y2, Y1
-	VBROADCASTSS word40880000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y4, Y1
-	VBROADCASTSS word40880000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y6, Y1
-	VADDPS       Y7, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y7, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y2, Y1
-	VBROADCASTSS word3e800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y1
-	VBROADCASTSS word40200000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y1
-	VBROADCASTSS word3fa00000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y7, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y7
-	VFNMADD231PS Y7, Y2, Y1
-	VBROADCASTSS word3e800000<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y1
-	VBROADCASTSS word40200000<>+0(SB), Y3
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS word3fa00000<>+0(SB), Y3
-	VFNMADD231PS Y3, Y5, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y3
-	VFNMADD231PS Y3, Y6, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y8, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y3
-	VFNMADD231PS Y3, Y2, Y1
-	VBROADCASTSS word40a80000<>+0(SB), Y2
-	VFMADD231PS  Y2, Y4, Y1
-	VBROADCASTSS word40a80000<>+0(SB), Y2
-	VFNMADD231PS Y2, Y6, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
-
-done862:
-	MOVQ dstStep+16(FP), R9
-	SHLQ $0x02, R9
-	ADDQ R9, AX
-	MOVQ srcStep+40(FP), R9
-	SHLQ $0x02, R9
-	ADDQ R9, DX
-	DECQ R8
-	JNZ  loop861
-	VZEROUPPER
-	RET
-
-// func avx2FromTapsF4x5(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
-// Requires: AVX, FMA3
-TEXT ·avx2FromTapsF4x5(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    src+24(FP), DX
-	MOVQ    srcStride+32(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    cols+56(FP), SI
-	MOVQ    SI, DI
-	ANDQ    $0x07, DI
-	SUBQ    DI, SI
-	SHLQ    $0x02, SI
-	LEAQ    ramp<>+64(SB), R8
-	NEGQ    DI
-	VMOVUPS (R8)(DI*4), Y0
-	MOVQ    count+48(FP), R8
-
-loop865:
-	XORQ R9, R9
-	MOVQ SI, R10
-	ANDQ $-32, R10
-	CMPQ R9, R10
-	JAE  next868
-
-whole867:
-	LEAQ         (DX)(R9*1), R11
-	VMOVUPS      (R11), Y1
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y2
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y3
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y4
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y5
-	ADDQ         BX, R11
-	LEAQ         (AX)(R9*1), R11
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3f800000<>+0(SB), Y7
-	VFNMADD231PS Y7, Y1, Y6
-	VMOVUPS      Y6, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3f360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y1, Y6
-	VBROADCASTSS word3eb60b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VBROADCASTSS word3e360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3db60b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS word3d360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMOVUPS      Y6, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3f360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y1, Y6
-	VBROADCASTSS word3eb60b61<>+0(SB), Y7
-	VFNMADD231PS Y7, Y2, Y6
-	VBROADCASTSS word3e360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3db60b61<>+0(SB), Y7
-	VFNMADD231PS Y7, Y4, Y6
-	VBROADCASTSS word3d360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMOVUPS      Y6, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y1, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y2, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y3, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y4, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y5, Y6
-	VMOVUPS      Y6, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y1, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y3, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y5, Y6
-	VMOVUPS      Y6, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3c360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y1, Y6
-	VBROADCASTSS word3cb60b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VBROADCASTSS word3d360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3db60b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS word3e360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMOVUPS      Y6, (R11)
-	ADDQ         CX, R11
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3c360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y1, Y6
-	VBROADCASTSS word3cb60b61<>+0(SB), Y1
-	VFNMADD231PS Y1, Y2, Y6
-	VBROADCASTSS word3d360b61<>+0(SB), Y1
-	VFMADD231PS  Y1, Y3, Y6
-	VBROADCASTSS word3db60b61<>+0(SB), Y1
-	VFNMADD231PS Y1, Y4, Y6
-	VBROADCASTSS word3e360b61<>+0(SB), Y1
-	VFMADD231PS  Y1, Y5, Y6
-	VMOVUPS      Y6, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y5, Y1
-	VMOVUPS      Y1, (R11)
-	ADDQ         CX, R11
-	ADDQ         $0x00000020, R9
-	CMPQ         R9, R10
-	JB           whole867
-
-next868:
-	TESTQ        DI, DI
-	JZ           done866
-	LEAQ         (DX)(R9*1), R10
-	VMASKMOVPS   (R10), Y0, Y1
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y2
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y3
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y4
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y5
-	ADDQ         BX, R10
-	LEAQ         (AX)(R9*1), R9
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3f800000<>+0(SB), Y7
-	VFNMADD231PS Y7, Y1, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3f360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y1, Y6
-	VBROADCASTSS word3eb60b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VBROADCASTSS word3e360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3db60b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS word3d360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3f360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y1, Y6
-	VBROADCASTSS word3eb60b61<>+0(SB), Y7
-	VFNMADD231PS Y7, Y2, Y6
-	VBROADCASTSS word3e360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3db60b61<>+0(SB), Y7
-	VFNMADD231PS Y7, Y4, Y6
-	VBROADCASTSS word3d360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y1, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y2, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y3, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y4, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y1, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y3, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS word3e638e39<>+0(SB), Y7
-	VFNMADD231PS Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3c360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y1, Y6
-	VBROADCASTSS word3cb60b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VBROADCASTSS word3d360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VBROADCASTSS word3db60b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS word3e360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
-	ADDQ         CX, R9
-	VXORPS       Y6, Y6, Y6
-	VBROADCASTSS word3c360b61<>+0(SB), Y7
-	VFMADD231PS  Y7, Y1, Y6
-	VBROADCASTSS word3cb60b61<>+0(SB), Y1
-	VFNMADD231PS Y1, Y2, Y6
-	VBROADCASTSS word3d360b61<>+0(SB), Y1
-	VFMADD231PS  Y1, Y3, Y6
-	VBROADCASTSS word3db60b61<>+0(SB), Y1
-	VFNMADD231PS Y1, Y4, Y6
-	VBROADCASTSS word3e360b61<>+0(SB), Y1
-	VFMADD231PS  Y1, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y5, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
-
 done866:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
@@ -20285,9 +19283,9 @@ done866:
 	VZEROUPPER
 	RET
 
-// func avx2ToOutputsF4x5(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
+// func avx2FromTapsF5x3(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
 // Requires: AVX, FMA3
-TEXT ·avx2ToOutputsF4x5(SB), NOSPLIT, $0-64
+TEXT ·avx2FromTapsF5x3(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -20319,63 +19317,62 @@ whole871:
 	ADDQ         BX, R11
 	VMOVUPS      (R11), Y3
 	ADDQ         BX, R11
-	VMOVUPS      (R11), Y4
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y5
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y6
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y7
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y8
-	ADDQ         BX, R11
 	LEAQ         (AX)(R9*1), R11
-	VMOVAPS      Y1, Y1
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y3, Y1, Y1
-	VADDPS       Y4, Y1, Y1
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y1, Y1
-	VADDPS       Y7, Y1, Y1
-	VMOVUPS      Y1, (R11)
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS word3f72b9d6<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VBROADCASTSS word3e72b9d6<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VBROADCASTSS word3d72b9d6<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VMOVUPS      Y4, (R11)
 	ADDQ         CX, R11
-	VMOVAPS      Y4, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y2, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y3, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y7, Y1
-	VMOVUPS      Y1, (R11)
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS word3f72b9d6<>+0(SB), Y5
+	VFNMADD231PS Y5, Y1, Y4
+	VBROADCASTSS word3e72b9d6<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VBROADCASTSS word3d72b9d6<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMOVUPS      Y4, (R11)
 	ADDQ         CX, R11
-	VMOVAPS      Y4, Y1
-	VBROADCASTSS word3e800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y2, Y1
-	VBROADCASTSS word3e800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y1
-	VADDPS       Y5, Y1, Y1
-	VBROADCASTSS word40800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y1
-	VBROADCASTSS word40800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y7, Y1
-	VMOVUPS      Y1, (R11)
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS word3eb528ee<>+0(SB), Y5
+	VFNMADD231PS Y5, Y1, Y4
+	VBROADCASTSS word3e9e83d0<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y4
+	VBROADCASTSS word3e8ab356<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMOVUPS      Y4, (R11)
 	ADDQ         CX, R11
-	VMOVAPS      Y4, Y1
-	VBROADCASTSS word3e000000<>+0(SB), Y4
-	VFMADD231PS  Y4, Y2, Y1
-	VBROADCASTSS word3e000000<>+0(SB), Y2
-	VFNMADD231PS Y2, Y3, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VFNMADD231PS Y2, Y5, Y1
-	VBROADCASTSS word41000000<>+0(SB), Y2
-	VFMADD231PS  Y2, Y6, Y1
-	VBROADCASTSS word41000000<>+0(SB), Y2
-	VFNMADD231PS Y2, Y7, Y1
-	VADDPS       Y8, Y1, Y1
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS word3eb528ee<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VBROADCASTSS word3e9e83d0<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y4
+	VBROADCASTSS word3e8ab356<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VMOVUPS      Y4, (R11)
+	ADDQ         CX, R11
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS word3d29d65f<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VBROADCASTSS word3d949b93<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VBROADCASTSS word3e020821<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VMOVUPS      Y4, (R11)
+	ADDQ         CX, R11
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS word3d29d65f<>+0(SB), Y5
+	VFNMADD231PS Y5, Y1, Y4
+	VBROADCASTSS word3d949b93<>+0(SB), Y1
+	VFMADD231PS  Y1, Y2, Y4
+	VBROADCASTSS word3e020821<>+0(SB), Y1
+	VFNMADD231PS Y1, Y3, Y4
+	VMOVUPS      Y4, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y3, Y1
 	VMOVUPS      Y1, (R11)
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
@@ -20392,63 +19389,62 @@ next872:
 	ADDQ         BX, R10
 	VMASKMOVPS   (R10), Y0, Y3
 	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y4
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y5
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y6
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y7
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y0, Y8
-	ADDQ         BX, R10
 	LEAQ         (AX)(R9*1), R9
-	VMOVAPS      Y1, Y1
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y3, Y1, Y1
-	VADDPS       Y4, Y1, Y1
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y1, Y1
-	VADDPS       Y7, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS word3f72b9d6<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VBROADCASTSS word3e72b9d6<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VBROADCASTSS word3d72b9d6<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VMASKMOVPS   Y4, Y0, (R9)
 	ADDQ         CX, R9
-	VMOVAPS      Y4, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y2, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y3, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y9
-	VFNMADD231PS Y9, Y7, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS word3f72b9d6<>+0(SB), Y5
+	VFNMADD231PS Y5, Y1, Y4
+	VBROADCASTSS word3e72b9d6<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VBROADCASTSS word3d72b9d6<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMASKMOVPS   Y4, Y0, (R9)
 	ADDQ         CX, R9
-	VMOVAPS      Y4, Y1
-	VBROADCASTSS word3e800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y2, Y1
-	VBROADCASTSS word3e800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y3, Y1
-	VADDPS       Y5, Y1, Y1
-	VBROADCASTSS word40800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y1
-	VBROADCASTSS word40800000<>+0(SB), Y9
-	VFMADD231PS  Y9, Y7, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS word3eb528ee<>+0(SB), Y5
+	VFNMADD231PS Y5, Y1, Y4
+	VBROADCASTSS word3e9e83d0<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y4
+	VBROADCASTSS word3e8ab356<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VMASKMOVPS   Y4, Y0, (R9)
 	ADDQ         CX, R9
-	VMOVAPS      Y4, Y1
-	VBROADCASTSS word3e000000<>+0(SB), Y4
-	VFMADD231PS  Y4, Y2, Y1
-	VBROADCASTSS word3e000000<>+0(SB), Y2
-	VFNMADD231PS Y2, Y3, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VFNMADD231PS Y2, Y5, Y1
-	VBROADCASTSS word41000000<>+0(SB), Y2
-	VFMADD231PS  Y2, Y6, Y1
-	VBROADCASTSS word41000000<>+0(SB), Y2
-	VFNMADD231PS Y2, Y7, Y1
-	VADDPS       Y8, Y1, Y1
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS word3eb528ee<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VBROADCASTSS word3e9e83d0<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y4
+	VBROADCASTSS word3e8ab356<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VMASKMOVPS   Y4, Y0, (R9)
+	ADDQ         CX, R9
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS word3d29d65f<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VBROADCASTSS word3d949b93<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VBROADCASTSS word3e020821<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VMASKMOVPS   Y4, Y0, (R9)
+	ADDQ         CX, R9
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS word3d29d65f<>+0(SB), Y5
+	VFNMADD231PS Y5, Y1, Y4
+	VBROADCASTSS word3d949b93<>+0(SB), Y1
+	VFMADD231PS  Y1, Y2, Y4
+	VBROADCASTSS word3e020821<>+0(SB), Y1
+	VFNMADD231PS Y1, Y3, Y4
+	VMASKMOVPS   Y4, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y3, Y1
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
@@ -20464,9 +19460,9 @@ done870:
 	VZEROUPPER
 	RET
 
-// func avx2FromOutputsF4x5(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
+// func avx2ToOutputsF5x3(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
 // Requires: AVX, FMA3
-TEXT ·avx2FromOutputsF4x5(SB), NOSPLIT, $0-64
+TEXT ·avx2ToOutputsF5x3(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -20500,62 +19496,80 @@ whole875:
 	ADDQ         BX, R11
 	VMOVUPS      (R11), Y4
 	ADDQ         BX, R11
+	VMOVUPS      (R11), Y5
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y6
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y7
+	ADDQ         BX, R11
 	LEAQ         (AX)(R9*1), R11
-	VMOVAPS      Y1, Y5
-	VMOVUPS      Y5, (R11)
+	VMOVAPS      Y1, Y8
+	VADDPS       Y2, Y8, Y8
+	VADDPS       Y3, Y8, Y8
+	VADDPS       Y4, Y8, Y8
+	VADDPS       Y5, Y8, Y8
+	VADDPS       Y6, Y8, Y8
+	VMOVUPS      Y8, (R11)
 	ADDQ         CX, R11
-	VMOVAPS      Y1, Y5
-	VBROADCASTSS word3f000000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y2, Y5
-	VBROADCASTSS word3e800000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y5
-	VBROADCASTSS word3e000000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VMOVUPS      Y5, (R11)
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS word3e800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y1, Y8
+	VBROADCASTSS word3e800000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y2, Y8
+	VBROADCASTSS word3f600000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y8
+	VBROADCASTSS word3f600000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y8
+	VBROADCASTSS word3fe00000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS word3fe00000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y8
+	VMOVUPS      Y8, (R11)
 	ADDQ         CX, R11
-	VMOVAPS      Y1, Y5
-	VBROADCASTSS word3f000000<>+0(SB), Y6
-	VFNMADD231PS Y6, Y2, Y5
-	VBROADCASTSS word3e800000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y5
-	VBROADCASTSS word3e000000<>+0(SB), Y6
-	VFNMADD231PS Y6, Y4, Y5
-	VMOVUPS      Y5, (R11)
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS word3d800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y1, Y8
+	VBROADCASTSS word3d800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y8
+	VBROADCASTSS word3f440000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y8
+	VBROADCASTSS word3f440000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VBROADCASTSS word40440000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS word40440000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y8
+	VMOVUPS      Y8, (R11)
 	ADDQ         CX, R11
-	VMOVAPS      Y1, Y5
-	VADDPS       Y2, Y5, Y5
-	VADDPS       Y3, Y5, Y5
-	VADDPS       Y4, Y5, Y5
-	VMOVUPS      Y5, (R11)
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS word3c800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y1, Y8
+	VBROADCASTSS word3c800000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y2, Y8
+	VBROADCASTSS word3f2b8000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y8
+	VBROADCASTSS word3f2b8000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y8
+	VBROADCASTSS word40ab8000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS word40ab8000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y8
+	VMOVUPS      Y8, (R11)
 	ADDQ         CX, R11
-	VMOVAPS      Y1, Y5
-	VBROADCASTSS word3f800000<>+0(SB), Y6
-	VFNMADD231PS Y6, Y2, Y5
-	VADDPS       Y3, Y5, Y5
-	VBROADCASTSS word3f800000<>+0(SB), Y6
-	VFNMADD231PS Y6, Y4, Y5
-	VMOVUPS      Y5, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y1, Y5
-	VBROADCASTSS word40000000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y2, Y5
-	VBROADCASTSS word40800000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y5
-	VBROADCASTSS word41000000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VMOVUPS      Y5, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y5
-	VFNMADD231PS Y5, Y2, Y1
-	VBROADCASTSS word40800000<>+0(SB), Y2
-	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS word41000000<>+0(SB), Y2
-	VFNMADD231PS Y2, Y4, Y1
-	VMOVUPS      Y1, (R11)
-	ADDQ         CX, R11
-	VMOVAPS      Y4, Y1
-	VMOVUPS      Y1, (R11)
+	VMOVAPS      Y7, Y7
+	VBROADCASTSS word3b800000<>+0(SB), Y8
+	VFMADD231PS  Y8, Y1, Y7
+	VBROADCASTSS word3b800000<>+0(SB), Y1
+	VFMADD231PS  Y1, Y2, Y7
+	VBROADCASTSS word3f161000<>+0(SB), Y1
+	VFMADD231PS  Y1, Y3, Y7
+	VBROADCASTSS word3f161000<>+0(SB), Y1
+	VFMADD231PS  Y1, Y4, Y7
+	VBROADCASTSS word41161000<>+0(SB), Y1
+	VFMADD231PS  Y1, Y5, Y7
+	VBROADCASTSS word41161000<>+0(SB), Y1
+	VFMADD231PS  Y1, Y6, Y7
+	VMOVUPS      Y7, (R11)
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
@@ -20573,62 +19587,80 @@ next876:
 	ADDQ         BX, R10
 	VMASKMOVPS   (R10), Y0, Y4
 	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y5
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y6
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y7
+	ADDQ         BX, R10
 	LEAQ         (AX)(R9*1), R9
-	VMOVAPS      Y1, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	VMOVAPS      Y1, Y8
+	VADDPS       Y2, Y8, Y8
+	VADDPS       Y3, Y8, Y8
+	VADDPS       Y4, Y8, Y8
+	VADDPS       Y5, Y8, Y8
+	VADDPS       Y6, Y8, Y8
+	VMASKMOVPS   Y8, Y0, (R9)
 	ADDQ         CX, R9
-	VMOVAPS      Y1, Y5
-	VBROADCASTSS word3f000000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y2, Y5
-	VBROADCASTSS word3e800000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y5
-	VBROADCASTSS word3e000000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS word3e800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y1, Y8
+	VBROADCASTSS word3e800000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y2, Y8
+	VBROADCASTSS word3f600000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y8
+	VBROADCASTSS word3f600000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y8
+	VBROADCASTSS word3fe00000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS word3fe00000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y8
+	VMASKMOVPS   Y8, Y0, (R9)
 	ADDQ         CX, R9
-	VMOVAPS      Y1, Y5
-	VBROADCASTSS word3f000000<>+0(SB), Y6
-	VFNMADD231PS Y6, Y2, Y5
-	VBROADCASTSS word3e800000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y5
-	VBROADCASTSS word3e000000<>+0(SB), Y6
-	VFNMADD231PS Y6, Y4, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS word3d800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y1, Y8
+	VBROADCASTSS word3d800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y8
+	VBROADCASTSS word3f440000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y8
+	VBROADCASTSS word3f440000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VBROADCASTSS word40440000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS word40440000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y8
+	VMASKMOVPS   Y8, Y0, (R9)
 	ADDQ         CX, R9
-	VMOVAPS      Y1, Y5
-	VADDPS       Y2, Y5, Y5
-	VADDPS       Y3, Y5, Y5
-	VADDPS       Y4, Y5, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS word3c800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y1, Y8
+	VBROADCASTSS word3c800000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y2, Y8
+	VBROADCASTSS word3f2b8000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y8
+	VBROADCASTSS word3f2b8000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y8
+	VBROADCASTSS word40ab8000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS word40ab8000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y8
+	VMASKMOVPS   Y8, Y0, (R9)
 	ADDQ         CX, R9
-	VMOVAPS      Y1, Y5
-	VBROADCASTSS word3f800000<>+0(SB), Y6
-	VFNMADD231PS Y6, Y2, Y5
-	VADDPS       Y3, Y5, Y5
-	VBROADCASTSS word3f800000<>+0(SB), Y6
-	VFNMADD231PS Y6, Y4, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y1, Y5
-	VBROADCASTSS word40000000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y2, Y5
-	VBROADCASTSS word40800000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y5
-	VBROADCASTSS word41000000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS word40000000<>+0(SB), Y5
-	VFNMADD231PS Y5, Y2, Y1
-	VBROADCASTSS word40800000<>+0(SB), Y2
-	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS word41000000<>+0(SB), Y2
-	VFNMADD231PS Y2, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
-	VMOVAPS      Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMOVAPS      Y7, Y7
+	VBROADCASTSS word3b800000<>+0(SB), Y8
+	VFMADD231PS  Y8, Y1, Y7
+	VBROADCASTSS word3b800000<>+0(SB), Y1
+	VFMADD231PS  Y1, Y2, Y7
+	VBROADCASTSS word3f161000<>+0(SB), Y1
+	VFMADD231PS  Y1, Y3, Y7
+	VBROADCASTSS word3f161000<>+0(SB), Y1
+	VFMADD231PS  Y1, Y4, Y7
+	VBROADCASTSS word41161000<>+0(SB), Y1
+	VFMADD231PS  Y1, Y5, Y7
+	VBROADCASTSS word41161000<>+0(SB), Y1
+	VFMADD231PS  Y1, Y6, Y7
+	VMASKMOVPS   Y7, Y0, (R9)
 	ADDQ         CX, R9
 
 done874:
@@ -20643,9 +19675,9 @@ done874:
 	VZEROUPPER
 	RET
 
-// func avx2ToTapsF4x5(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
+// func avx2FromOutputsF5x3(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
 // Requires: AVX, FMA3
-TEXT ·avx2ToTapsF4x5(SB), NOSPLIT, $0-64
+TEXT ·avx2FromOutputsF5x3(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -20681,6 +19713,1252 @@ whole879:
 	ADDQ         BX, R11
 	VMOVUPS      (R11), Y5
 	ADDQ         BX, R11
+	LEAQ         (AX)(R9*1), R11
+	VMOVAPS      Y1, Y6
+	VBROADCASTSS word3e800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VBROADCASTSS word3d800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3c800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VBROADCASTSS word3b800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMOVUPS      Y6, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y1, Y6
+	VBROADCASTSS word3e800000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y2, Y6
+	VBROADCASTSS word3d800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3c800000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y4, Y6
+	VBROADCASTSS word3b800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMOVUPS      Y6, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y1, Y6
+	VBROADCASTSS word3f600000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VBROADCASTSS word3f440000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3f2b8000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VBROADCASTSS word3f161000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMOVUPS      Y6, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y1, Y6
+	VBROADCASTSS word3f600000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y2, Y6
+	VBROADCASTSS word3f440000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3f2b8000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y4, Y6
+	VBROADCASTSS word3f161000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMOVUPS      Y6, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y1, Y6
+	VBROADCASTSS word3fe00000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VBROADCASTSS word40440000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word40ab8000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VBROADCASTSS word41161000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMOVUPS      Y6, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS word3fe00000<>+0(SB), Y6
+	VFNMADD231PS Y6, Y2, Y1
+	VBROADCASTSS word40440000<>+0(SB), Y2
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS word40ab8000<>+0(SB), Y2
+	VFNMADD231PS Y2, Y4, Y1
+	VBROADCASTSS word41161000<>+0(SB), Y2
+	VFMADD231PS  Y2, Y5, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y5, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole879
+
+next880:
+	TESTQ        DI, DI
+	JZ           done878
+	LEAQ         (DX)(R9*1), R10
+	VMASKMOVPS   (R10), Y0, Y1
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y2
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y3
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y4
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y5
+	ADDQ         BX, R10
+	LEAQ         (AX)(R9*1), R9
+	VMOVAPS      Y1, Y6
+	VBROADCASTSS word3e800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VBROADCASTSS word3d800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3c800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VBROADCASTSS word3b800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y1, Y6
+	VBROADCASTSS word3e800000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y2, Y6
+	VBROADCASTSS word3d800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3c800000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y4, Y6
+	VBROADCASTSS word3b800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y1, Y6
+	VBROADCASTSS word3f600000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VBROADCASTSS word3f440000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3f2b8000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VBROADCASTSS word3f161000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y1, Y6
+	VBROADCASTSS word3f600000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y2, Y6
+	VBROADCASTSS word3f440000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3f2b8000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y4, Y6
+	VBROADCASTSS word3f161000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y1, Y6
+	VBROADCASTSS word3fe00000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VBROADCASTSS word40440000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word40ab8000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VBROADCASTSS word41161000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS word3fe00000<>+0(SB), Y6
+	VFNMADD231PS Y6, Y2, Y1
+	VBROADCASTSS word40440000<>+0(SB), Y2
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS word40ab8000<>+0(SB), Y2
+	VFNMADD231PS Y2, Y4, Y1
+	VBROADCASTSS word41161000<>+0(SB), Y2
+	VFMADD231PS  Y2, Y5, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y5, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+
+done878:
+	MOVQ dstStep+16(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, AX
+	MOVQ srcStep+40(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	DECQ R8
+	JNZ  loop877
+	VZEROUPPER
+	RET
+
+// func avx2ToTapsF5x3(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
+// Requires: AVX, FMA3
+TEXT ·avx2ToTapsF5x3(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    src+24(FP), DX
+	MOVQ    srcStride+32(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    count+48(FP), R8
+
+loop881:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next884
+
+whole883:
+	LEAQ         (DX)(R9*1), R11
+	VMOVUPS      (R11), Y1
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y2
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y3
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y4
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y5
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y6
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y7
+	ADDQ         BX, R11
+	LEAQ         (AX)(R9*1), R11
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS word3f72b9d6<>+0(SB), Y9
+	VFMADD231PS  Y9, Y1, Y8
+	VBROADCASTSS word3f72b9d6<>+0(SB), Y9
+	VFNMADD231PS Y9, Y2, Y8
+	VBROADCASTSS word3eb528ee<>+0(SB), Y9
+	VFNMADD231PS Y9, Y3, Y8
+	VBROADCASTSS word3eb528ee<>+0(SB), Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VBROADCASTSS word3d29d65f<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS word3d29d65f<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y8
+	VMOVUPS      Y8, (R11)
+	ADDQ         CX, R11
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS word3e72b9d6<>+0(SB), Y9
+	VFMADD231PS  Y9, Y1, Y8
+	VBROADCASTSS word3e72b9d6<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y8
+	VBROADCASTSS word3e9e83d0<>+0(SB), Y9
+	VFNMADD231PS Y9, Y3, Y8
+	VBROADCASTSS word3e9e83d0<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y8
+	VBROADCASTSS word3d949b93<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS word3d949b93<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y8
+	VMOVUPS      Y8, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y7, Y7
+	VBROADCASTSS word3d72b9d6<>+0(SB), Y8
+	VFMADD231PS  Y8, Y1, Y7
+	VBROADCASTSS word3d72b9d6<>+0(SB), Y1
+	VFNMADD231PS Y1, Y2, Y7
+	VBROADCASTSS word3e8ab356<>+0(SB), Y1
+	VFNMADD231PS Y1, Y3, Y7
+	VBROADCASTSS word3e8ab356<>+0(SB), Y1
+	VFMADD231PS  Y1, Y4, Y7
+	VBROADCASTSS word3e020821<>+0(SB), Y1
+	VFMADD231PS  Y1, Y5, Y7
+	VBROADCASTSS word3e020821<>+0(SB), Y1
+	VFNMADD231PS Y1, Y6, Y7
+	VMOVUPS      Y7, (R11)
+	ADDQ         CX, R11
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole883
+
+next884:
+	TESTQ        DI, DI
+	JZ           done882
+	LEAQ         (DX)(R9*1), R10
+	VMASKMOVPS   (R10), Y0, Y1
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y2
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y3
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y4
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y5
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y6
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y7
+	ADDQ         BX, R10
+	LEAQ         (AX)(R9*1), R9
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS word3f72b9d6<>+0(SB), Y9
+	VFMADD231PS  Y9, Y1, Y8
+	VBROADCASTSS word3f72b9d6<>+0(SB), Y9
+	VFNMADD231PS Y9, Y2, Y8
+	VBROADCASTSS word3eb528ee<>+0(SB), Y9
+	VFNMADD231PS Y9, Y3, Y8
+	VBROADCASTSS word3eb528ee<>+0(SB), Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VBROADCASTSS word3d29d65f<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS word3d29d65f<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y8
+	VMASKMOVPS   Y8, Y0, (R9)
+	ADDQ         CX, R9
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS word3e72b9d6<>+0(SB), Y9
+	VFMADD231PS  Y9, Y1, Y8
+	VBROADCASTSS word3e72b9d6<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y8
+	VBROADCASTSS word3e9e83d0<>+0(SB), Y9
+	VFNMADD231PS Y9, Y3, Y8
+	VBROADCASTSS word3e9e83d0<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y8
+	VBROADCASTSS word3d949b93<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS word3d949b93<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y8
+	VMASKMOVPS   Y8, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y7, Y7
+	VBROADCASTSS word3d72b9d6<>+0(SB), Y8
+	VFMADD231PS  Y8, Y1, Y7
+	VBROADCASTSS word3d72b9d6<>+0(SB), Y1
+	VFNMADD231PS Y1, Y2, Y7
+	VBROADCASTSS word3e8ab356<>+0(SB), Y1
+	VFNMADD231PS Y1, Y3, Y7
+	VBROADCASTSS word3e8ab356<>+0(SB), Y1
+	VFMADD231PS  Y1, Y4, Y7
+	VBROADCASTSS word3e020821<>+0(SB), Y1
+	VFMADD231PS  Y1, Y5, Y7
+	VBROADCASTSS word3e020821<>+0(SB), Y1
+	VFNMADD231PS Y1, Y6, Y7
+	VMASKMOVPS   Y7, Y0, (R9)
+	ADDQ         CX, R9
+
+done882:
+	MOVQ dstStep+16(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, AX
+	MOVQ srcStep+40(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	DECQ R8
+	JNZ  loop881
+	VZEROUPPER
+	RET
+
+// func avx2FromInputsF4x5(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
+// Requires: AVX, FMA3
+TEXT ·avx2FromInputsF4x5(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    src+24(FP), DX
+	MOVQ    srcStride+32(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    count+48(FP), R8
+
+loop885:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next888
+
+whole887:
+	LEAQ         (DX)(R9*1), R11
+	VMOVUPS      (R11), Y1
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y2
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y3
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y4
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y5
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y6
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y7
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y8
+	ADDQ         BX, R11
+	LEAQ         (AX)(R9*1), R11
+	VMOVAPS      Y7, Y9
+	VBROADCASTSS word3f800000<>+0(SB), Y10
+	VFNMADD231PS Y10, Y1, Y9
+	VBROADCASTSS word40a80000<>+0(SB), Y1
+	VFMADD231PS  Y1, Y3, Y9
+	VBROADCASTSS word40a80000<>+0(SB), Y1
+	VFNMADD231PS Y1, Y5, Y9
+	VMOVUPS      Y9, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y7, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y1
+	VBROADCASTSS word40800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y1
+	VBROADCASTSS word40200000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y1
+	VBROADCASTSS word40a00000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y7, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y2, Y1
+	VBROADCASTSS word40800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y1
+	VBROADCASTSS word40200000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y4, Y1
+	VBROADCASTSS word40a00000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y2, Y1
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS word40880000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y1
+	VBROADCASTSS word40880000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y1
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y3, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y2, Y1
+	VBROADCASTSS word40880000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y4, Y1
+	VBROADCASTSS word40880000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y7, Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y1
+	VBROADCASTSS word3e800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y1
+	VBROADCASTSS word40200000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y1
+	VBROADCASTSS word3fa00000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y7, Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y2, Y1
+	VBROADCASTSS word3e800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y1
+	VBROADCASTSS word40200000<>+0(SB), Y3
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS word3fa00000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y5, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y6, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y8, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS word40a80000<>+0(SB), Y2
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS word40a80000<>+0(SB), Y2
+	VFNMADD231PS Y2, Y6, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole887
+
+next888:
+	TESTQ        DI, DI
+	JZ           done886
+	LEAQ         (DX)(R9*1), R10
+	VMASKMOVPS   (R10), Y0, Y1
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y2
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y3
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y4
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y5
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y6
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y7
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y8
+	ADDQ         BX, R10
+	LEAQ         (AX)(R9*1), R9
+	VMOVAPS      Y7, Y9
+	VBROADCASTSS word3f800000<>+0(SB), Y10
+	VFNMADD231PS Y10, Y1, Y9
+	VBROADCASTSS word40a80000<>+0(SB), Y1
+	VFMADD231PS  Y1, Y3, Y9
+	VBROADCASTSS word40a80000<>+0(SB), Y1
+	VFNMADD231PS Y1, Y5, Y9
+	VMASKMOVPS   Y9, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y7, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y1
+	VBROADCASTSS word40800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y1
+	VBROADCASTSS word40200000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y1
+	VBROADCASTSS word40a00000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y7, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y2, Y1
+	VBROADCASTSS word40800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y1
+	VBROADCASTSS word40200000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y4, Y1
+	VBROADCASTSS word40a00000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y2, Y1
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS word40880000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y1
+	VBROADCASTSS word40880000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y1
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y7, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y3, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y2, Y1
+	VBROADCASTSS word40880000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y4, Y1
+	VBROADCASTSS word40880000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y1
+	VADDPS       Y7, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y7, Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y1
+	VBROADCASTSS word3e800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y1
+	VBROADCASTSS word40200000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y1
+	VBROADCASTSS word3fa00000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y7, Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y2, Y1
+	VBROADCASTSS word3e800000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y1
+	VBROADCASTSS word40200000<>+0(SB), Y3
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS word3fa00000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y5, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y6, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y8, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS word40a80000<>+0(SB), Y2
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS word40a80000<>+0(SB), Y2
+	VFNMADD231PS Y2, Y6, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+
+done886:
+	MOVQ dstStep+16(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, AX
+	MOVQ srcStep+40(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	DECQ R8
+	JNZ  loop885
+	VZEROUPPER
+	RET
+
+// func avx2FromTapsF4x5(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
+// Requires: AVX, FMA3
+TEXT ·avx2FromTapsF4x5(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    src+24(FP), DX
+	MOVQ    srcStride+32(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    count+48(FP), R8
+
+loop889:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next892
+
+whole891:
+	LEAQ         (DX)(R9*1), R11
+	VMOVUPS      (R11), Y1
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y2
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y3
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y4
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y5
+	ADDQ         BX, R11
+	LEAQ         (AX)(R9*1), R11
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3f800000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y1, Y6
+	VMOVUPS      Y6, (R11)
+	ADDQ         CX, R11
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3f360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS word3eb60b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VBROADCASTSS word3e360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3db60b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VBROADCASTSS word3d360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMOVUPS      Y6, (R11)
+	ADDQ         CX, R11
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3f360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS word3eb60b61<>+0(SB), Y7
+	VFNMADD231PS Y7, Y2, Y6
+	VBROADCASTSS word3e360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3db60b61<>+0(SB), Y7
+	VFNMADD231PS Y7, Y4, Y6
+	VBROADCASTSS word3d360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMOVUPS      Y6, (R11)
+	ADDQ         CX, R11
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y1, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y2, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y3, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y4, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y5, Y6
+	VMOVUPS      Y6, (R11)
+	ADDQ         CX, R11
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y1, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y3, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y5, Y6
+	VMOVUPS      Y6, (R11)
+	ADDQ         CX, R11
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3c360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS word3cb60b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VBROADCASTSS word3d360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3db60b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VBROADCASTSS word3e360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMOVUPS      Y6, (R11)
+	ADDQ         CX, R11
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3c360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS word3cb60b61<>+0(SB), Y1
+	VFNMADD231PS Y1, Y2, Y6
+	VBROADCASTSS word3d360b61<>+0(SB), Y1
+	VFMADD231PS  Y1, Y3, Y6
+	VBROADCASTSS word3db60b61<>+0(SB), Y1
+	VFNMADD231PS Y1, Y4, Y6
+	VBROADCASTSS word3e360b61<>+0(SB), Y1
+	VFMADD231PS  Y1, Y5, Y6
+	VMOVUPS      Y6, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y5, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole891
+
+next892:
+	TESTQ        DI, DI
+	JZ           done890
+	LEAQ         (DX)(R9*1), R10
+	VMASKMOVPS   (R10), Y0, Y1
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y2
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y3
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y4
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y5
+	ADDQ         BX, R10
+	LEAQ         (AX)(R9*1), R9
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3f800000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y1, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	ADDQ         CX, R9
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3f360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS word3eb60b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VBROADCASTSS word3e360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3db60b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VBROADCASTSS word3d360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	ADDQ         CX, R9
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3f360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS word3eb60b61<>+0(SB), Y7
+	VFNMADD231PS Y7, Y2, Y6
+	VBROADCASTSS word3e360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3db60b61<>+0(SB), Y7
+	VFNMADD231PS Y7, Y4, Y6
+	VBROADCASTSS word3d360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	ADDQ         CX, R9
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y1, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y2, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y3, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y4, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y5, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	ADDQ         CX, R9
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y1, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y3, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VBROADCASTSS word3e638e39<>+0(SB), Y7
+	VFNMADD231PS Y7, Y5, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	ADDQ         CX, R9
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3c360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS word3cb60b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VBROADCASTSS word3d360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VBROADCASTSS word3db60b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VBROADCASTSS word3e360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	ADDQ         CX, R9
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS word3c360b61<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS word3cb60b61<>+0(SB), Y1
+	VFNMADD231PS Y1, Y2, Y6
+	VBROADCASTSS word3d360b61<>+0(SB), Y1
+	VFMADD231PS  Y1, Y3, Y6
+	VBROADCASTSS word3db60b61<>+0(SB), Y1
+	VFNMADD231PS Y1, Y4, Y6
+	VBROADCASTSS word3e360b61<>+0(SB), Y1
+	VFMADD231PS  Y1, Y5, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y5, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+
+done890:
+	MOVQ dstStep+16(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, AX
+	MOVQ srcStep+40(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	DECQ R8
+	JNZ  loop889
+	VZEROUPPER
+	RET
+
+// func avx2ToOutputsF4x5(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
+// Requires: AVX, FMA3
+TEXT ·avx2ToOutputsF4x5(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    src+24(FP), DX
+	MOVQ    srcStride+32(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    count+48(FP), R8
+
+loop893:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next896
+
+whole895:
+	LEAQ         (DX)(R9*1), R11
+	VMOVUPS      (R11), Y1
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y2
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y3
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y4
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y5
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y6
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y7
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y8
+	ADDQ         BX, R11
+	LEAQ         (AX)(R9*1), R11
+	VMOVAPS      Y1, Y1
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y4, Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y3, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y7, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y4, Y1
+	VBROADCASTSS word3e800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y1
+	VBROADCASTSS word3e800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS word40800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y1
+	VBROADCASTSS word40800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y7, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y4, Y1
+	VBROADCASTSS word3e000000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y2, Y1
+	VBROADCASTSS word3e000000<>+0(SB), Y2
+	VFNMADD231PS Y2, Y3, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VFNMADD231PS Y2, Y5, Y1
+	VBROADCASTSS word41000000<>+0(SB), Y2
+	VFMADD231PS  Y2, Y6, Y1
+	VBROADCASTSS word41000000<>+0(SB), Y2
+	VFNMADD231PS Y2, Y7, Y1
+	VADDPS       Y8, Y1, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole895
+
+next896:
+	TESTQ        DI, DI
+	JZ           done894
+	LEAQ         (DX)(R9*1), R10
+	VMASKMOVPS   (R10), Y0, Y1
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y2
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y3
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y4
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y5
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y6
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y7
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y8
+	ADDQ         BX, R10
+	LEAQ         (AX)(R9*1), R9
+	VMOVAPS      Y1, Y1
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y7, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y4, Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y3, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y4, Y1
+	VBROADCASTSS word3e800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y1
+	VBROADCASTSS word3e800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y3, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS word40800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y1
+	VBROADCASTSS word40800000<>+0(SB), Y9
+	VFMADD231PS  Y9, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y4, Y1
+	VBROADCASTSS word3e000000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y2, Y1
+	VBROADCASTSS word3e000000<>+0(SB), Y2
+	VFNMADD231PS Y2, Y3, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VFNMADD231PS Y2, Y5, Y1
+	VBROADCASTSS word41000000<>+0(SB), Y2
+	VFMADD231PS  Y2, Y6, Y1
+	VBROADCASTSS word41000000<>+0(SB), Y2
+	VFNMADD231PS Y2, Y7, Y1
+	VADDPS       Y8, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+
+done894:
+	MOVQ dstStep+16(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, AX
+	MOVQ srcStep+40(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	DECQ R8
+	JNZ  loop893
+	VZEROUPPER
+	RET
+
+// func avx2FromOutputsF4x5(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
+// Requires: AVX, FMA3
+TEXT ·avx2FromOutputsF4x5(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    src+24(FP), DX
+	MOVQ    srcStride+32(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    count+48(FP), R8
+
+loop897:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next900
+
+whole899:
+	LEAQ         (DX)(R9*1), R11
+	VMOVUPS      (R11), Y1
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y2
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y3
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y4
+	ADDQ         BX, R11
+	LEAQ         (AX)(R9*1), R11
+	VMOVAPS      Y1, Y5
+	VMOVUPS      Y5, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y1, Y5
+	VBROADCASTSS word3f000000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VBROADCASTSS word3e800000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS word3e000000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y5, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y1, Y5
+	VBROADCASTSS word3f000000<>+0(SB), Y6
+	VFNMADD231PS Y6, Y2, Y5
+	VBROADCASTSS word3e800000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS word3e000000<>+0(SB), Y6
+	VFNMADD231PS Y6, Y4, Y5
+	VMOVUPS      Y5, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y1, Y5
+	VADDPS       Y2, Y5, Y5
+	VADDPS       Y3, Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VMOVUPS      Y5, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y1, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VFNMADD231PS Y6, Y2, Y5
+	VADDPS       Y3, Y5, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VFNMADD231PS Y6, Y4, Y5
+	VMOVUPS      Y5, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y1, Y5
+	VBROADCASTSS word40000000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VBROADCASTSS word40800000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS word41000000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      Y5, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y1
+	VBROADCASTSS word40800000<>+0(SB), Y2
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS word41000000<>+0(SB), Y2
+	VFNMADD231PS Y2, Y4, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	VMOVAPS      Y4, Y1
+	VMOVUPS      Y1, (R11)
+	ADDQ         CX, R11
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R10
+	JB           whole899
+
+next900:
+	TESTQ        DI, DI
+	JZ           done898
+	LEAQ         (DX)(R9*1), R10
+	VMASKMOVPS   (R10), Y0, Y1
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y2
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y3
+	ADDQ         BX, R10
+	VMASKMOVPS   (R10), Y0, Y4
+	ADDQ         BX, R10
+	LEAQ         (AX)(R9*1), R9
+	VMOVAPS      Y1, Y5
+	VMASKMOVPS   Y5, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y1, Y5
+	VBROADCASTSS word3f000000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VBROADCASTSS word3e800000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS word3e000000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VMASKMOVPS   Y5, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y1, Y5
+	VBROADCASTSS word3f000000<>+0(SB), Y6
+	VFNMADD231PS Y6, Y2, Y5
+	VBROADCASTSS word3e800000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS word3e000000<>+0(SB), Y6
+	VFNMADD231PS Y6, Y4, Y5
+	VMASKMOVPS   Y5, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y1, Y5
+	VADDPS       Y2, Y5, Y5
+	VADDPS       Y3, Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VMASKMOVPS   Y5, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y1, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VFNMADD231PS Y6, Y2, Y5
+	VADDPS       Y3, Y5, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VFNMADD231PS Y6, Y4, Y5
+	VMASKMOVPS   Y5, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y1, Y5
+	VBROADCASTSS word40000000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VBROADCASTSS word40800000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS word41000000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VMASKMOVPS   Y5, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS word40000000<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y1
+	VBROADCASTSS word40800000<>+0(SB), Y2
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS word41000000<>+0(SB), Y2
+	VFNMADD231PS Y2, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+	VMOVAPS      Y4, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         CX, R9
+
+done898:
+	MOVQ dstStep+16(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, AX
+	MOVQ srcStep+40(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	DECQ R8
+	JNZ  loop897
+	VZEROUPPER
+	RET
+
+// func avx2ToTapsF4x5(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
+// Requires: AVX, FMA3
+TEXT ·avx2ToTapsF4x5(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    src+24(FP), DX
+	MOVQ    srcStride+32(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+56(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    count+48(FP), R8
+
+loop901:
+	XORQ R9, R9
+	MOVQ SI, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JAE  next904
+
+whole903:
+	LEAQ         (DX)(R9*1), R11
+	VMOVUPS      (R11), Y1
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y2
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y3
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y4
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Y5
+	ADDQ         BX, R11
 	VMOVUPS      (R11), Y6
 	ADDQ         BX, R11
 	VMOVUPS      (R11), Y7
@@ -20767,11 +21045,11 @@ whole879:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole879
+	JB           whole903
 
-next880:
+next904:
 	TESTQ        DI, DI
-	JZ           done878
+	JZ           done902
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -20868,7 +21146,7 @@ next880:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done878:
+done902:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -20876,6 +21154,6 @@ done878:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop877
+	JNZ  loop901
 	VZEROUPPER
 	RET

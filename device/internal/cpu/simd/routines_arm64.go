@@ -229,6 +229,12 @@ func neonMulGate(dst *float32, dstStride int, a *float32, aStride int, b *float3
 func neonMulSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride, rows, cols int)
 
 //go:noescape
+func neonSpread(column, matrix *float32, stride, rows, cols int)
+
+//go:noescape
+func neonRowSums(column, matrix *float32, stride, rows, cols int)
+
+//go:noescape
 func neonUniform(dst *float32, batches int, counter, step uint64, keys *[20]uint64)
 
 //go:noescape
@@ -336,6 +342,8 @@ var neon = routines{
 		{ir.Mul, ir.Gate, false}: neonMulGate,
 		{ir.Mul, ir.Sub, true}:   neonMulSubFrom,
 	},
+	spread:      neonSpread,
+	rowSums:     neonRowSums,
 	uniform:     neonUniform,
 	maxPool:     neonMaxPool,
 	maxPoolGrad: neonMaxPoolGrad,

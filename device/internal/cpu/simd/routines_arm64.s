@@ -6388,6 +6388,119 @@ done7:
 	BNE loop1
 	RET
 
+// func neonSpread(column, matrix *float32, stride, rows, cols int)
+TEXT ·neonSpread(SB), NOSPLIT, $0-40
+	MOVD column+0(FP), R1
+	MOVD matrix+8(FP), R2
+	MOVD stride+16(FP), R3
+	LSL $2, R3
+	MOVD cols+32(FP), R4
+	MOVD rows+24(FP), R5
+loop1:
+	FMOVS 0(R1), F0
+	WORD $0x4e040401 // dup v1.4s, v0.s[0]
+	WORD $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	MOVD R4, R6
+	CMP $16, R6
+	BLT done3
+sweep2:
+	FMOVQ F31, 0(R2)
+	FMOVQ F31, 16(R2)
+	FMOVQ F31, 32(R2)
+	FMOVQ F31, 48(R2)
+	ADD $64, R2
+	SUB $16, R6
+	CMP $16, R6
+	BGE sweep2
+done3:
+	CMP $4, R6
+	BLT done5
+sweep4:
+	FMOVQ F31, 0(R2)
+	ADD $16, R2
+	SUB $4, R6
+	CMP $4, R6
+	BGE sweep4
+done5:
+	CMP $1, R6
+	BLT done7
+sweep6:
+	FMOVS F31, 0(R2)
+	ADD $4, R2
+	SUB $1, R6
+	CMP $1, R6
+	BGE sweep6
+done7:
+	SUB R4<<2, R2
+	ADD $4, R1
+	ADD R3, R2
+	SUBS $1, R5
+	BNE loop1
+	RET
+
+// func neonRowSums(column, matrix *float32, stride, rows, cols int)
+TEXT ·neonRowSums(SB), NOSPLIT, $0-40
+	MOVD column+0(FP), R1
+	MOVD matrix+8(FP), R2
+	MOVD stride+16(FP), R3
+	LSL $2, R3
+	MOVD cols+32(FP), R4
+	MOVD rows+24(FP), R5
+loop1:
+	WORD $0x6e3f1fff // eor v31.16b, v31.16b, v31.16b
+	WORD $0x6e3e1fde // eor v30.16b, v30.16b, v30.16b
+	WORD $0x6e3d1fbd // eor v29.16b, v29.16b, v29.16b
+	WORD $0x6e3c1f9c // eor v28.16b, v28.16b, v28.16b
+	MOVD R4, R6
+	CMP $16, R6
+	BLT done3
+sweep2:
+	FMOVQ 0(R2), F0
+	WORD $0x4e20d7ff // fadd v31.4s, v31.4s, v0.4s
+	FMOVQ 16(R2), F0
+	WORD $0x4e20d7de // fadd v30.4s, v30.4s, v0.4s
+	FMOVQ 32(R2), F0
+	WORD $0x4e20d7bd // fadd v29.4s, v29.4s, v0.4s
+	FMOVQ 48(R2), F0
+	WORD $0x4e20d79c // fadd v28.4s, v28.4s, v0.4s
+	ADD $64, R2
+	SUB $16, R6
+	CMP $16, R6
+	BGE sweep2
+done3:
+	CMP $4, R6
+	BLT done5
+sweep4:
+	FMOVQ 0(R2), F0
+	WORD $0x4e20d7ff // fadd v31.4s, v31.4s, v0.4s
+	ADD $16, R2
+	SUB $4, R6
+	CMP $4, R6
+	BGE sweep4
+done5:
+	CMP $1, R6
+	BLT done7
+sweep6:
+	FMOVS 0(R2), F0
+	WORD $0x4e20d7ff // fadd v31.4s, v31.4s, v0.4s
+	ADD $4, R2
+	SUB $1, R6
+	CMP $1, R6
+	BGE sweep6
+done7:
+	SUB R4<<2, R2
+	WORD $0x4e3ed7e0 // fadd v0.4s, v31.4s, v30.4s
+	WORD $0x4e3cd7a1 // fadd v1.4s, v29.4s, v28.4s
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	FMOVS F2, 0(R1)
+	ADD $4, R1
+	ADD R3, R2
+	SUBS $1, R5
+	BNE loop1
+	RET
+
 // func neonUniform(dst *float32, batches int, counter, step uint64, keys *[20]uint64)
 TEXT ·neonUniform(SB), NOSPLIT, $0-40
 	VMOVQ $0x0000000100000000, $0x0000000300000002, V29

@@ -15,6 +15,7 @@ import (
 type (
 	tileFunc      func(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
 	pointwiseFunc func(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
+	rowFunc       func(column, matrix *float32, stride, rows, cols int)
 	pairFunc      func(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride, rows, cols int)
 	transformFunc func(dst *float32, dstStride, dstStep int, src *float32, srcStride, srcStep, count, cols int)
 	poolFunc      func(dst, labels, src *float32, stride int, taps *[2]uint32, count, pixels, channels int)
@@ -34,6 +35,8 @@ type routines struct {
 	// pointwise may lack any opcode, until completePointwise has run.
 	pointwise [ir.OpcodeCount]pointwiseFunc
 	selection pairFunc
+	// spread and rowSums are those of Spread and RowSums.
+	spread, rowSums rowFunc
 	// pairs may lack any pair.
 	pairs map[Pair]pairFunc
 	// uniform makes batches*4*lanes draws.
@@ -103,18 +106,6 @@ func (t Ternary) Apply(dst, a, b, c Rows, rows, cols int) {
 // Copy copies a matrix, bit for bit.
 func Copy(dst, src Rows, rows, cols int) {
 	active.copy(dst.first(rows, cols), dst.Stride, src.first(rows, cols), src.Stride, nil, 0, rows, cols)
-}
-
-// Fill sets every element of dst to v.
-func Fill(dst []float32, v float32) {
-	const seed = 16
-	for i := range dst[:min(seed, len(dst))] {
-		dst[i] = v
-	}
-	if rows := len(dst) / seed; rows > 0 {
-		Copy(Rows{dst, seed}, Rows{dst, 0}, rows, seed)
-		copy(dst[rows*seed:], dst)
-	}
 }
 
 // Widen fills dst with the values of as many bytes.

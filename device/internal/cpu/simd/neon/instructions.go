@@ -21,6 +21,7 @@ const (
 
 var (
 	fadd   = instruction{0x4E20D400, "fadd" + threeWords}
+	faddp  = instruction{0x6E20D400, "faddp" + threeWords} // adds neighbouring lanes
 	fsub   = instruction{0x4EA0D400, "fsub" + threeWords}
 	fmul   = instruction{0x6E20DC00, "fmul" + threeWords}
 	fdiv   = instruction{0x6E20FC00, "fdiv" + threeWords}
