@@ -39,7 +39,10 @@ type attention struct {
 	vectors, panel           int // a panel's width, in vectors and in queries
 	keyOffsets, features     []int32
 	packedKeys, packedValues part
-	spare                    int // floats of each worker's spare memory that parts take
+	packedMask               part
+	// triangle says which queries of a panel see each key from the diagonal on. hidden is a row of -∞.
+	triangle, hidden simd.Rows
+	spare            int // floats of each worker's spare memory that parts take
 }
 
 // part is a stretch of each worker's spare memory.
@@ -75,6 +78,9 @@ func (p *program) newAttention(s backend.Step, y, lse backend.Buffer, masks []ba
 	a.features = offsets(ir.Shape{a.size + 1}, 1)
 	a.packedKeys = a.reserve(keyBlock * (a.size + 1))
 	a.packedValues = a.reserve(keyBlock * (a.size + 1))
+	a.packedMask = a.reserve(len(masks) * keyBlock * a.panel)
+	a.triangle = upperTriangle(a.panel)
+	a.hidden = constantRow(float32(math.Inf(-1)), a.panel)
 	return a
 }
 
@@ -132,38 +138,37 @@ func (a *attention) packPanel(dst simd.Rows, data []float32, head, query int) {
 }
 
 // hide sets to -∞ the scores that a panel's queries may not see.
-func (a *attention) hide(scores []float32, head, query, firstKey, keys int) {
-	hidden := float32(math.Inf(-1))
-	count := min(a.panel, a.queries-query)
-	if a.causal {
-		// This is the last key that the panel's first query sees.
-		diagonal := query + a.keys - a.queries - firstKey
-		for j := max(0, diagonal+1); j < keys; j++ {
-			row := scores[j*a.panel:][:min(j-diagonal, a.panel)]
-			for i := range row {
-				row[i] = hidden
-			}
-		}
+func (a *attention) hide(w *worker, scores []float32, head, query, firstKey, keys int) {
+	keepWhere := func(allowed simd.Rows, from int) {
+		rows := simd.Rows{Data: scores[from*a.panel:], Stride: a.panel}
+		simd.Select(rows, allowed, rows, a.hidden, keys-from, a.panel)
+	}
+	// This is the last key that the panel's first query sees.
+	diagonal := query + a.keys - a.queries - firstKey
+	if from := max(0, diagonal+1); a.causal && from < keys {
+		keepWhere(a.triangle.At(from-diagonal, 0), from)
 	}
 	if a.mask == nil {
 		return
 	}
 	mask := a.mask[head/a.heads*a.maskItem+query*a.maskQuery+firstKey:]
+	allowed := simd.Rows{Data: a.packedMask.of(w), Stride: a.panel}
 	if a.maskQuery == 0 {
-		for j, m := range mask[:keys] {
-			if !(m > 0) {
-				simd.Fill(scores[j*a.panel:][:a.panel], hidden)
-			}
-		}
-		return
+		simd.Spread(allowed, mask[:keys], a.panel)
+	} else {
+		// Lanes past the last query keep what they held, and their results are never read.
+		simd.Transpose(allowed, simd.Rows{Data: mask, Stride: a.maskQuery}, min(a.panel, a.queries-query), keys)
 	}
-	for i := range count {
-		for j, m := range mask[i*a.maskQuery:][:keys] {
-			if !(m > 0) {
-				scores[j*a.panel+i] = hidden
-			}
-		}
+	keepWhere(allowed, 0)
+}
+
+// upperTriangle is a square matrix with ones on and above its diagonal.
+func upperTriangle(side int) simd.Rows {
+	m := simd.Rows{Data: newFloats(side * side), Stride: side}
+	for i := range side {
+		simd.Fill(m.At(i, i).Data[:side-i], 1)
 	}
+	return m
 }
 
 // flat is a slice as one row, or as any number of rows that are all the same.
@@ -221,7 +226,7 @@ func (a *attentionForward) run(w *worker, head, first, end int) {
 			scores := simd.Rows{Data: a.scores.of(w), Stride: a.panel}
 			q := a.panelAt(a.packedQueries.of(w), query-first)
 			simd.Tile(scores, k, a.keyOffsets[:keys], a.features[:a.size], q.Data, a.vectors, false, &w.ahead)
-			a.hide(scores.Data, head, query, firstKey, keys)
+			a.hide(w, scores.Data, head, query, firstKey, keys)
 
 			sums := a.panelAt(a.sums.of(w), query-first)
 			largest := flat(a.largest.of(w)[query-first:])
@@ -260,13 +265,15 @@ func (a *attentionForward) raise(w *worker, largest, sums, scores simd.Rows, key
 func (a *attentionForward) finish(head, query int, sums simd.Rows, largest []float32) {
 	count := min(a.panel, a.queries-query)
 	weights := sums.At(a.size, 0).Data
+	lse := a.lse[head*a.queries+query:][:count]
+	simd.Unary(ir.Log, flat(lse), flat(weights), 1, count)
 	for i, total := range weights[:count] {
-		lse := &a.lse[head*a.queries+query+i]
-		*lse = 0
-		if total != 0 {
-			*lse = largest[i] + float32(math.Log(float64(total)))
-			weights[i] = 1 / total
+		if total == 0 {
+			lse[i] = 0
+			continue
 		}
+		lse[i] += largest[i]
+		weights[i] = 1 / total
 	}
 	simd.Binary(ir.Mul, sums, sums, flat(weights), a.size, a.panel)
 	simd.Transpose(a.rows(a.y, head, query), sums, a.size, count)
@@ -377,7 +384,7 @@ func (a *attentionBackward) differentiateScores(w *worker, k, v []float32, head,
 		rows := a.keyOffsets[:keys]
 		weights := simd.Rows{Data: a.weights.of(w)[(query-first)*keyBlock:], Stride: a.panel}
 		simd.Tile(weights, k, rows, a.features, a.panelAt(a.qPanels.of(w), query).Data, a.vectors, false, &w.ahead)
-		a.hide(weights.Data, head, query, firstKey, keys)
+		a.hide(w, weights.Data, head, query, firstKey, keys)
 		simd.Unary(ir.Exp, weights, weights, 1, keys*a.panel)
 
 		dScores := simd.Rows{Data: a.dScores.of(w)[(query-first)*keyBlock:], Stride: a.panel}

@@ -64,6 +64,8 @@ type instr struct {
 	bytes    []uint8
 	keys     *simd.Keys
 	result   []float32 // if set, where the instruction writes
+	// isCollected makes it write straight to collect's destination.
+	isCollected bool
 }
 
 type store struct {
@@ -77,6 +79,8 @@ type evaluator struct {
 	registers []float32
 	repeated  []float32 // a row for each instruction
 	draws     []float32
+	// collection is where collect wants the present block.
+	collection simd.Rows
 	// holds says what each of those rows holds. It lasts for one task,
 	// in which no short operand changes.
 	holds [ir.MaxInstrs]repetition
@@ -131,6 +135,7 @@ func (p *program) bindTo(s backend.Step, results ...[]float32) *expr {
 	for j, i := range body.Results {
 		if results[j] == nil {
 			e.collected = i
+			e.instrs[i].isCollected = e.instrs[i].Opcode.Operands() > 0 && !slices.Contains(body.Results[:j], i) && !slices.Contains(body.Results[j+1:], i)
 			continue
 		}
 		e.addStream(results[j])
@@ -248,8 +253,12 @@ func (e *expr) collect(w *worker, dst []float32, from, to int) {
 	for at := from; at < to; {
 		cols := min(e.width, to-at)
 		rows := min(blockFloats, to-at) / cols
+		out := simd.Rows{Data: dst[at-from:], Stride: cols}
+		w.evaluator.collection = out
 		e.evaluate(&w.evaluator, simd.Rows{}, patch{at, cols, rows, cols})
-		simd.Copy(simd.Rows{Data: dst[at-from:], Stride: cols}, w.evaluator.values[e.collected], rows, cols)
+		if !e.instrs[e.collected].isCollected {
+			simd.Copy(out, w.evaluator.values[e.collected], rows, cols)
+		}
 		at += rows * cols
 	}
 }
@@ -310,6 +319,9 @@ func (e *expr) evaluate(v *evaluator, head simd.Rows, block patch) {
 
 // target is where an instruction writes a block.
 func (v *evaluator) target(in *instr, block patch) simd.Rows {
+	if in.isCollected {
+		return v.collection
+	}
 	if in.result != nil {
 		return simd.Rows{Data: in.result[block.start:], Stride: block.pitch}
 	}
@@ -366,14 +378,20 @@ func (in *instr) load(register simd.Rows, block patch) simd.Rows {
 		for i := block.start + r*block.pitch; len(row) > 0; {
 			source := in.Access.At(i)
 			var run int
-			if div == 1 {
+			switch {
+			case div == 1:
 				run = min(len(row), mod-source)
 				in.elements(row[:run], source)
-			} else {
+			case in.floats != nil && div <= len(row) && i%div == 0:
+				column := in.floats[source:min(source+len(row)/div, mod)]
+				run = len(column) * div
+				simd.Spread(simd.Rows{Data: row, Stride: div}, column, div)
+			default:
 				run = min(len(row), div-i%div)
 				simd.Fill(row[:run], in.element(source))
 			}
-			row, i = row[run:], i+run
+			row = row[run:]
+			i += run
 		}
 	}
 	return register
