@@ -21,14 +21,16 @@ import (
 
 type sampleCommand struct {
 	trained
-	Count       int     `help:"Pictures or symbols to draw; by default 64 or 500." placeholder:"N"`
-	Steps       int     `help:"Gibbs steps for each picture." default:"1000"`
-	Out         string  `help:"The PNG file for pictures; by default samples.png in the run folder." placeholder:"FILE"`
-	Label       string  `help:"The class for a dbn-generative to draw; by default each in turn." placeholder:"CLASS"`
-	Prompt      string  `help:"Text to continue." placeholder:"TEXT"`
-	Temperature float64 `help:"Under 1 favours likelier symbols." default:"0.8"`
-	TopK        int     `help:"Draw each symbol from so many of the likeliest; by default from all." placeholder:"K"`
-	Seed        uint64  `help:"Decides the random draws." default:"1"`
+	Count       int      `help:"Pictures or symbols to draw; by default 64 or 500." placeholder:"N"`
+	Steps       int      `help:"Gibbs steps for each picture; by default as the model asks, most often 1000." placeholder:"N"`
+	Out         string   `help:"The PNG file for pictures; by default samples.png in the run folder." placeholder:"FILE"`
+	Label       string   `help:"The class to draw, for a model such as dbn-generative; by default each in turn." placeholder:"CLASS"`
+	Complete    []string `help:"An image to complete, or a folder or file of them, for a model such as pixelcnn." placeholder:"SRC" sep:"none"`
+	Rows        int      `help:"How many upper rows of those images to keep; by default half." placeholder:"N"`
+	Prompt      string   `help:"Text to continue." placeholder:"TEXT"`
+	Temperature float64  `help:"Under 1 favours likelier symbols." default:"0.8"`
+	TopK        int      `help:"Draw each symbol from so many of the likeliest; by default from all." placeholder:"K"`
+	Seed        uint64   `help:"Decides the random draws." default:"1"`
 }
 
 func (c *sampleCommand) Run(s *shell) error {
@@ -39,13 +41,18 @@ func (c *sampleCommand) Run(s *shell) error {
 	}
 	return c.withNet(s, func(net *engine.Net, _ *device.Device) error {
 		path := cmp.Or(c.Out, c.beside("samples.png"))
-		if c.Out == "" && net.Info().Schema.Kind == data.Images {
+		if _, draws := net.Signature("sample"); c.Out == "" && (draws || net.Info().Schema.Kind == data.Images) {
 			if err := c.checkDefault(path); err != nil {
 				return err
 			}
 		}
+		images, err := c.imagesToComplete(s, net.Info().Schema)
+		if err != nil {
+			return err
+		}
 		samples, err := models.Sample(net, models.SampleOptions{
-			Count: c.Count, Steps: c.Steps, Label: c.Label, Prompt: c.Prompt, Temperature: c.Temperature, TopK: c.TopK, Seed: c.Seed,
+			Count: c.Count, Steps: c.Steps, Label: c.Label, Complete: images, Rows: c.Rows,
+			Prompt: c.Prompt, Temperature: c.Temperature, TopK: c.TopK, Seed: c.Seed,
 		})
 		if err != nil {
 			return err
@@ -64,6 +71,17 @@ func (c *sampleCommand) Run(s *shell) error {
 		s.printf("%s\n", path)
 		return nil
 	})
+}
+
+func (c *sampleCommand) imagesToComplete(s *shell, schema data.Schema) (set *data.Set, err error) {
+	if len(c.Complete) == 0 {
+		return nil, nil
+	}
+	err = readFlags{}.reading(s, data.Options{}, func(opts data.Options) (err error) {
+		set, _, err = data.ReadInputs(s, schema, c.Complete, opts)
+		return err
+	})
+	return set, err
 }
 
 // checkDefault takes any PNG of the default name in a run folder as the run's own.
@@ -94,7 +112,9 @@ func contactSheet(images *tensor.Dense) image.Image {
 	sheet := image.NewNRGBA(image.Rect(0, 0, columns*(width+1)-1, (count+columns-1)/columns*(height+1)-1))
 	for pixel := range count * height * width {
 		i, y, x := pixel/(height*width), pixel/width%height, pixel%width
-		level := func(channel int) uint8 { return uint8(255*values[pixel*channels+channel%channels] + 0.5) }
+		level := func(channel int) uint8 {
+			return uint8(255*min(max(values[pixel*channels+channel%channels], 0), 1) + 0.5)
+		}
 		sheet.Set(i%columns*(width+1)+x, i/columns*(height+1)+y, color.NRGBA{level(0), level(1), level(2), 255})
 	}
 	return sheet

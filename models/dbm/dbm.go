@@ -5,9 +5,6 @@ package dbm
 import (
 	"cmp"
 	"context"
-	"fmt"
-
-	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
@@ -52,7 +49,8 @@ func New(set *data.Set, c Config) engine.Model {
 	joint := unsupervised("joint", 3, 0.001, n.joint)
 	joint.Then = unroll
 	return engine.Model{
-		Name: "dbm", Keep: []string{chainsName}, Predict: n.predict, Illustrate: recipe.Samples(set, Sample),
+		Name: "dbm", Keep: []string{chainsName}, Predict: n.predict, Illustrate: recipe.Samples(set),
+		Functions: map[string]engine.Function{"sample": sampleFunction(c.Middle, set.Shape)},
 		Measure: func(x, targets engine.Value) map[string]engine.Value {
 			m, v := n.over(x)
 			middle, _ := m.meanField(v, c.MeanField)
@@ -122,19 +120,4 @@ func unroll(_ context.Context, p *engine.Pause) (err error) {
 		err = cmp.Or(err, host.Copy(p.Net.Store(), from, to))
 	}
 	return err
-}
-
-// Sample runs count Gibbs chains of a trained machine, which go on from those of its
-// training, and gives the visible units' probabilities after the last sweep.
-func Sample(net *engine.Net, count, steps int, seed uint64) (*tensor.Dense, error) {
-	g, site := net.Store().Graph(), fmt.Sprint("sample ", seed)
-	m := machine{rbm.Find(g, lowerName), rbm.Find(g, upperName)}
-	start := g.Const(0.5)
-	if shape := net.Store().Shape(chainsName); shape != nil {
-		start = g.State(chainsName, nil, shape...).Gather(recipe.Spread(g, count, shape[0]))
-	}
-	moved := g.Input("moved", engine.Float32, count, m.lower.Weight.Dim(0))
-	_, middle, _ := m.sweep(moved.Add(start), site)
-	g.Assign(moved, middle.Sub(start))
-	return host.Draw(net, m.lower.Down(middle), steps)
 }

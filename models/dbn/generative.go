@@ -57,6 +57,9 @@ func NewGenerative(set *data.Set, c GenerativeConfig) engine.Model {
 	}
 	last := &model.Phases[len(model.Phases)-1]
 	last.Then, model.Keep = n.findStarts(last.Then), []string{startsName}
+	if len(c.Hidden) > 0 {
+		model.Functions = map[string]engine.Function{"sample": sampleFunction(c.Hidden[len(c.Hidden)-1], set.Schema)}
+	}
 	if set.Kind == data.Images {
 		model.Illustrate = illustrateClasses
 	}

@@ -32,7 +32,7 @@ func (m memory) see(features, labels engine.Value) thought {
 // step is one of Gibbs sampling.
 func (m memory) step(t thought) thought {
 	h := t.hidden.Bernoulli("hidden")
-	labels := recipe.Choose(h.MatMul(m.labelWeight.T()).Add(m.labelBias).LogSoftmax().Exp(), "label")
+	labels := recipe.Choose(h.MatMul(m.labelWeight.T()).Add(m.labelBias).Softmax(), "label")
 	return m.see(m.Down(h).Bernoulli("features"), labels)
 }
 

@@ -2,13 +2,14 @@ package dbn
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"gorgonia.org/tensor"
 
+	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/models/kit/host"
+	"github.com/origo/origo/models/kit/recipe"
 	"github.com/origo/origo/models/kit/wakesleep"
 	"github.com/origo/origo/models/rbm"
 )
@@ -41,19 +42,39 @@ func (n generative) findStarts(before func(context.Context, *engine.Pause) error
 // Sample draws an input for each of some classes, from a trained generative net:
 // Gibbs steps at the top with the label held, and then one pass down.
 func Sample(net *engine.Net, classes []int, steps int, seed uint64) (*tensor.Dense, error) {
-	g, site, known := net.Store().Graph(), fmt.Sprint("sample ", seed), len(net.Info().Schema.Classes)
-	visible, hidden := wakesleep.Sizes(net.Store())
-	size := rbm.Find(g, memoryName).Weight
-	stack, top := wakesleep.Declare(g, visible, hidden), declareMemory(g, size.Dim(1), size.Dim(0), known)
-	var numbers []engine.Value
-	for _, class := range classes {
-		numbers = append(numbers, g.Const(float64(class)).Reshape(1))
+	if err := DefineSample(net); err != nil {
+		return nil, err
 	}
-	labels := engine.Concat(0, numbers...).OneHot(known)
-	start, moved := labels.MatMul(g.State(startsName, nil, known, size.Dim(1))), g.Input("chains", engine.Float32, len(classes), size.Dim(1))
-	features := top.Down(top.see(start.Add(moved), labels).hidden.Bernoulli(site)).Bernoulli(site)
-	g.Assign(moved, features.Sub(start))
-	return host.Draw(net, stack.Generate(features, site)[0], steps)
+	return host.Sample(net, host.Labels(classes), len(classes), steps, seed)
+}
+
+// DefineSample adds the function "sample" to a generative net that was saved without it.
+func DefineSample(net *engine.Net) error {
+	features := rbm.Find(net.Store().Graph(), memoryName).Weight.Dim(1)
+	return host.DefineSample(net, sampleFunction(features, net.Info().Schema))
+}
+
+// sampleFunction takes a Gibbs step at each call.
+func sampleFunction(features int, schema data.Schema) engine.Function {
+	return engine.Function{
+		Inputs: map[string]engine.Port{"labels": {DType: engine.Int32, Shape: []int{engine.Batch}}},
+		// The state is how far the features have moved from their start.
+		State: map[string]engine.Port{"moved": {DType: engine.Float32, Shape: []int{engine.Batch, features}}},
+		Steps: recipe.GibbsSteps,
+		Body: func(in engine.Value) engine.Value {
+			g, labels, classes := in.Graph(), in.Field("labels"), len(schema.Classes)
+			visible, hidden := wakesleep.Sizes(g.Store())
+			stack := wakesleep.Declare(g, visible, hidden)
+			top := declareMemory(g, features, rbm.Find(g, memoryName).Weight.Dim(0), classes)
+			start := g.Const(0)
+			if g.Store().Shape(startsName) != nil {
+				start = g.State(startsName, nil, classes, features).Gather(labels)
+			}
+			above := top.see(start.Add(in.Field("moved")), labels.OneHot(classes)).hidden.Bernoulli("hidden")
+			drawn := top.Down(above).Bernoulli("features")
+			return engine.Record(engine.Fields{"moved": drawn.Sub(start), "prediction": recipe.Items(stack.Generate(drawn, "sample")[0], schema.Shape)})
+		},
+	}
 }
 
 func illustrateClasses(net *engine.Net) (engine.Figure, error) {
@@ -67,6 +88,6 @@ func illustrateClasses(net *engine.Net) (engine.Figure, error) {
 	for i := range classes {
 		classes[i] = i / each
 	}
-	images, err := Sample(net, classes, 200, 0)
+	images, err := Sample(net, classes, recipe.FigureSteps, 0)
 	return engine.Figure{Title: "Samples", Caption: "Eight with each label held: " + strings.Join(names, ", ") + ".", Images: images}, err
 }

@@ -2,8 +2,6 @@
 package helmholtz
 
 import (
-	"fmt"
-
 	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/data"
@@ -67,9 +65,8 @@ func New(set *data.Set, c Config) engine.Model {
 			m, v := over(x)
 			return map[string]engine.Value{"bound": m.bound(m.Wake(v.Bernoulli("data")))}
 		},
-		Illustrate: recipe.Samples(set, func(net *engine.Net, count, _ int, seed uint64) (*tensor.Dense, error) {
-			return Sample(net, count, seed)
-		}),
+		Functions:  map[string]engine.Function{"sample": sampleFunction(set.Shape)},
+		Illustrate: recipe.Samples(set),
 		Phases: []engine.Phase{{
 			Name: "train", Batch: 100, Epochs: recipe.Epochs(set, 100, 20, 2000), Rule: rule,
 			Optimizer: engine.Optimizer{Method: "adam", Rate: 0.003, RateSchedule: engine.Cosine},
@@ -79,6 +76,21 @@ func New(set *data.Set, c Config) engine.Model {
 
 // Sample gives the visible units' probabilities in count dreams of a trained machine.
 func Sample(net *engine.Net, count int, seed uint64) (*tensor.Dense, error) {
-	visible, hidden := wakesleep.Sizes(net.Store())
-	return host.Draw(net, declare(net.Store().Graph(), visible, hidden).generate(count, fmt.Sprint("sample ", seed))[0], 1)
+	if err := DefineSample(net); err != nil {
+		return nil, err
+	}
+	return host.Sample(net, nil, count, 0, seed)
+}
+
+// DefineSample adds the function "sample" to a machine that was saved without it.
+func DefineSample(net *engine.Net) error {
+	return host.DefineSample(net, sampleFunction(net.Info().Schema.Shape))
+}
+
+func sampleFunction(shape []int) engine.Function {
+	return engine.Function{Body: func(in engine.Value) engine.Value {
+		g := in.Graph()
+		visible, hidden := wakesleep.Sizes(g.Store())
+		return recipe.Items(declare(g, visible, hidden).generate(g.BatchSize(), "sample")[0], shape)
+	}}
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"gorgonia.org/tensor"
-
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/models/kit/host"
@@ -77,7 +75,8 @@ func New(set *data.Set, c Config) engine.Model {
 			}
 			return measures
 		},
-		Illustrate: recipe.Samples(set, Sample),
+		Functions:  map[string]engine.Function{"sample": c.sampleFunction(set.Shape)},
+		Illustrate: recipe.Samples(set),
 		Phases:     []engine.Phase{phase},
 	}
 }
@@ -99,17 +98,4 @@ func (c Config) estimateLikelihood(ctx context.Context, p *engine.Pause) error {
 	}
 	p.Findings["log_z"], p.Findings["log_z_margin"] = logZ, margin
 	return host.Put(g.Store(), logZName, []float32{float32(logZ)}, 1)
-}
-
-// Sample runs count Gibbs chains of a trained machine from noise, and gives the
-// visible units' means after the last step, as inputs.
-func Sample(net *engine.Net, count, steps int, seed uint64) (*tensor.Dense, error) {
-	g, site, c := net.Store().Graph(), fmt.Sprint("sample ", seed), savedConfig(net)
-	m := Find(g, layerName)
-	m.Visible = c.units(g)
-	// The chains' state is each hidden unit's probability less a half, so they start at noise.
-	centred := g.Input("chains", engine.Float32, count, m.Weight.Dim(0))
-	visible := m.Down(centred.Shift(0.5).Bernoulli(site))
-	g.Assign(centred, m.Up(m.Visible.draw(visible, site)).Shift(-0.5))
-	return host.Draw(net, c.decode(visible), steps)
 }

@@ -55,7 +55,7 @@ type Softmax struct{ Levels int }
 func (u Softmax) groups(x engine.Value) engine.Value { return x.Reshape(x.Dim(0), -1, u.Levels) }
 
 func (u Softmax) mean(input engine.Value) engine.Value {
-	return recipe.Rows(u.groups(input).LogSoftmax().Exp())
+	return recipe.Rows(u.groups(input).Softmax())
 }
 
 func (u Softmax) draw(mean engine.Value, site string) engine.Value {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/fault"
 )
 
 // Put gives a variable a shape and values, and creates it if need be.
@@ -50,18 +49,26 @@ func Items(set *data.Set, limit int) (values []float32, shape []int, err error) 
 		rows[i] = int32(i * set.Len() / len(rows))
 	}
 	items, err := set.Items(context.Background(), rows)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, nil, err
-	case items.Dtype() == tensor.Float32:
-		return items.Float32s(), items.Shape(), nil
-	case items.Dtype() != tensor.Uint8:
-		return nil, nil, fault.Inputf("this model takes numbers or pixels, not %v", items.Dtype())
 	}
-	for _, pixel := range items.Uint8s() {
-		values = append(values, float32(pixel)/255)
+	values, err = numbers(items)
+	return values, items.Shape(), err
+}
+
+// numbers brings pixels into [0,1], as the engine does.
+func numbers(items *tensor.Dense) ([]float32, error) {
+	if items.Dtype() == tensor.Float32 {
+		return items.Float32s(), nil
 	}
-	return values, items.Shape(), nil
+	if items.Dtype() != tensor.Uint8 {
+		return nil, engine.Inputf("this model takes numbers or pixels, not %v", items.Dtype())
+	}
+	values := make([]float32, items.Size())
+	for i, pixel := range items.Uint8s() {
+		values[i] = float32(pixel) / 255
+	}
+	return values, nil
 }
 
 // Apply computes a function of the batch that [Items] gives.
@@ -101,15 +108,6 @@ func Repeat(ctx context.Context, result engine.Value, steps int) ([]float32, err
 		}
 	}
 	return p.Get("result")
-}
-
-// Draw is [Repeat] for a batch of samples, which come back in the shape of the net's inputs.
-func Draw(net *engine.Net, samples engine.Value, steps int) (*tensor.Dense, error) {
-	values, err := Repeat(context.Background(), samples, steps)
-	if err != nil {
-		return nil, err
-	}
-	return Pictures(values, net.Info().Schema.Shape...), nil
 }
 
 // Pictures cuts values into items of a shape.

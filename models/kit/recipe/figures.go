@@ -1,23 +1,30 @@
 package recipe
 
 import (
-	"gorgonia.org/tensor"
-
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/models/kit/host"
 )
 
-// reportRow is how many pictures the report puts side by side.
-const reportRow = 16
+// FigureColumns is how many pictures the report puts side by side.
+const FigureColumns = 16
 
-// Samples illustrates a model of images by what it draws. Other data has no picture.
-func Samples(set *data.Set, draw func(net *engine.Net, count, steps int, seed uint64) (*tensor.Dense, error)) func(*engine.Net) (engine.Figure, error) {
+// GibbsSteps is the usual length of a chain that draws a sample, and FigureSteps that of one for the report.
+const GibbsSteps, FigureSteps = 1000, 200
+
+// Items gives each row of a batch the shape of an item.
+func Items(rows engine.Value, shape []int) engine.Value {
+	return rows.Reshape(append([]int{rows.Dim(0)}, shape...)...)
+}
+
+// Samples illustrates a model of images by what its function "sample" draws, in
+// [FigureSteps] if it takes steps. Other data has no picture.
+func Samples(set *data.Set) func(*engine.Net) (engine.Figure, error) {
 	if set.Kind != data.Images {
 		return nil
 	}
 	return func(net *engine.Net) (engine.Figure, error) {
-		images, err := draw(net, 2*reportRow, 200, 0)
+		images, err := host.Sample(net, nil, 2*FigureColumns, FigureSteps, 0)
 		return engine.Figure{Title: "Samples", Caption: "Drawn from the model as it stands.", Images: images}, err
 	}
 }
@@ -31,10 +38,10 @@ func Stages(set *data.Set, limit int, title, caption string, stages func(inputs 
 	return func(net *engine.Net) (engine.Figure, error) {
 		values, err := host.Apply(net.Store(), set, limit, func(x engine.Value) engine.Value {
 			// With few images some come twice, so that the rows stay one under another.
-			x = x.Gather(Spread(x.Graph(), reportRow, x.Dim(0)))
+			x = x.Gather(Spread(x.Graph(), FigureColumns, x.Dim(0)))
 			var rows []engine.Value
 			for _, stage := range stages(x) {
-				rows = append(rows, stage.Reshape(reportRow, -1))
+				rows = append(rows, stage.Reshape(FigureColumns, -1))
 			}
 			return engine.Concat(0, rows...)
 		})
