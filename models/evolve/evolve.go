@@ -13,7 +13,6 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/models/kit/host"
 	"github.com/origo/origo/models/mlp"
 )
@@ -55,7 +54,7 @@ type search struct {
 
 func (c Config) read(g *engine.Graph) (s search, err error) {
 	if c.Population < 2 || c.Generations < 1 || c.Widest < 2 {
-		return s, fault.Inputf("the population and widest must be at least 2, and the generations at least 1")
+		return s, engine.Inputf("the population and widest must be at least 2, and the generations at least 1")
 	}
 	g.State(genomesName, engine.Uniform(0, 1), c.Population*c.Generations, genes)
 	all, err := g.Store().Get(genomesName)
@@ -108,7 +107,7 @@ func New(set *data.Set, c Config) engine.Model {
 
 func (c Config) judge(ctx context.Context, p *engine.Pause) error {
 	if p.Validation == nil {
-		return fault.Inputf("evolve scores its nets on validation data, and there is none")
+		return engine.Inputf("evolve scores its nets on validation data, and there is none")
 	}
 	store := p.Net.Store()
 	measures, errOfMeasures := p.Net.Evaluate(ctx, p.Validation)

@@ -10,7 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/engine"
 )
 
 // maxBytes has room for thousands of layers.
@@ -23,7 +23,7 @@ type place struct {
 }
 
 func (p place) errorf(format string, args ...any) error {
-	return fault.Inputf("%s:%d: %s", p.file, p.line, fmt.Sprintf(format, args...))
+	return engine.Inputf("%s:%d: %s", p.file, p.line, fmt.Sprintf(format, args...))
 }
 
 // node is a TOML value that knows where it was written. It is the same whether
