@@ -57,6 +57,8 @@ func TestLikelihoodRises(t *testing.T) {
 		{"rbm", "log_likelihood", -2, -1.05, settings{"visible": "softmax", "levels": "3"}},
 		{"rbm", "log_likelihood", -11, -9.3, settings{"visible": "gaussian"}},
 		{"helmholtz", "bound", -3, -0.8, settings{"hidden": "8,4", "lr": "0.05"}},
+		{"vae", "bound", -3, -0.8, settings{"hidden": "16", "code": "2", "lr": "0.02"}},
+		{"pixelcnn", "log_likelihood", -1.2, -1.09, settings{"width": "8", "dilations": "1"}},
 	} {
 		if c.settings["steps"] = "1500"; c.model == "rbm" {
 			maps.Copy(c.settings, settings{"hidden": "8", "temperatures": "500"})
@@ -76,6 +78,8 @@ func TestGenerativeModelsDrawWhatTheyWereShown(t *testing.T) {
 		{"rbm", settings{"hidden": "8", "temperatures": "0", "visible": "softmax"}},
 		{"rbm", settings{"hidden": "8", "temperatures": "0", "visible": "gaussian", "lr": "0.02"}},
 		{"helmholtz", settings{"hidden": "8,4", "lr": "0.05"}},
+		{"vae", settings{"hidden": "16", "code": "2", "lr": "0.02"}},
+		{"gan", settings{"channels": "8", "code": "4", "lr": "0.005"}},
 		{"dbm", settings{"middle": "12", "top": "8", "mean-field": "2", "chains": "30", "joint.lr": "0.01"}},
 	} {
 		c.settings["steps"] = "600"

@@ -17,7 +17,7 @@ import (
 
 var anyNumbers = []data.Kind{data.Images, data.Table, data.Arrays}
 
-var catalogue = slices.Concat(classical, energyBased, convolutional, sequential, attention)
+var catalogue = slices.Concat(classical, energyBased, generative, convolutional, sequential, attention)
 
 // Description says what a model is and how it can be adjusted.
 type Description struct {

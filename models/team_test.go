@@ -17,7 +17,7 @@ type arrays = map[string][]float32
 
 func TestThreeRanksFindTheDirectionsOfOneProcess(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(small)) {
-		if name == "convnet" || strings.HasPrefix(name, "resnet") {
+		if name == "convnet" || name == "gan" || strings.HasPrefix(name, "resnet") {
 			continue // batch norm goes by each rank's own items
 		}
 		model, set := build(t, name, 7, nil)
