@@ -79,7 +79,7 @@ func TestGenerativeModelsDrawWhatTheyWereShown(t *testing.T) {
 		{"rbm", settings{"hidden": "8", "temperatures": "0", "visible": "gaussian", "lr": "0.02"}},
 		{"helmholtz", settings{"hidden": "8,4", "lr": "0.05"}},
 		{"vae", settings{"hidden": "16", "code": "2", "lr": "0.02"}},
-		{"gan", settings{"channels": "8", "code": "4", "lr": "0.005"}},
+		{"gan", settings{"channels": "8", "code": "4", "lr": "0.02"}},
 		{"dbm", settings{"middle": "12", "top": "8", "mean-field": "2", "chains": "30", "joint.lr": "0.01"}},
 	} {
 		c.settings["steps"] = "600"
