@@ -57,5 +57,5 @@ func (s sweep) finalOutput(h engine.Value) engine.Value {
 		return at(h, s.time(s.steps-1))
 	}
 	last := h.Mul(s.overTime(engine.Value.Equal, s.Lengths.Shift(-1))).Sum(0)
-	return mix(at(s.live, 0), last, s.start.H)
+	return engine.Select(at(s.live, 0), last, s.start.H)
 }

@@ -43,7 +43,5 @@ func Crop(x engine.Value, top, left, height, width int, mirror bool) engine.Valu
 
 // triple is the constant vector (a, b, c).
 func triple(g *engine.Graph, a, b, c int) engine.Value {
-	index := g.Iota(3)
-	at := func(i float64, v int) engine.Value { return index.Equal(g.Const(i)).Scale(float64(v)) }
-	return at(0, a).Add(at(1, b)).Add(at(2, c))
+	return g.ConstArray([]float32{float32(a), float32(b), float32(c)})
 }

@@ -49,7 +49,8 @@ func Distort(x engine.Value, opts DistortOptions) engine.Value {
 	middleRow, middleCol := float64(height-1)/2, float64(width-1)/2
 	down := column(g, height).Broadcast(height, width).Shift(-middleRow).Mul(upTo(opts.Stretch).Exp())
 	right := g.Iota(width).Broadcast(height, width).Shift(-middleCol).Mul(upTo(opts.Stretch).Exp()).Add(down.Mul(upTo(opts.Shear)))
-	cos, sin := cosSin(upTo(opts.Rotate * math.Pi / 180))
+	angle := upTo(opts.Rotate * math.Pi / 180)
+	cos, sin := angle.Cos(), angle.Sin()
 	rows := down.Mul(cos).Sub(right.Mul(sin)).Add(upTo(opts.Shift * float64(height)).Shift(middleRow))
 	cols := down.Mul(sin).Add(right.Mul(cos)).Add(upTo(opts.Shift * float64(width)).Shift(middleCol))
 	at := engine.Concat(3, rows.Reshape(count, height, width, 1), cols.Reshape(count, height, width, 1))
@@ -70,15 +71,4 @@ func smoothing(g *engine.Graph, length int) engine.Value {
 	distance := column(g, length).Shift(0.5).Scale(float64(knots-1) / float64(length)).Sub(g.Iota(knots))
 	weights := distance.Square().Scale(-0.5).Exp()
 	return weights.Div(weights.Square().Sum(1).Sqrt().Reshape(length, 1))
-}
-
-// cosSin sums enough of the series of e^(i angle) for angles of up to π either way.
-func cosSin(angle engine.Value) (cos, sin engine.Value) {
-	one := angle.Graph().Const(1)
-	cos, sin = one, one
-	for k := 16.0; k > 0; k -= 2 {
-		cos = one.Sub(cos.Mul(angle.Square()).Scale(1 / (k * (k - 1))))
-		sin = one.Sub(sin.Mul(angle.Square()).Scale(1 / (k * (k + 1))))
-	}
-	return cos, sin.Mul(angle)
 }

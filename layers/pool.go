@@ -67,7 +67,7 @@ func StochasticPool(x engine.Value, size int, opts engine.PoolOptions) engine.Va
 	for _, candidate := range candidates[1:] {
 		total = total.Add(candidate)
 		takes := g.Uniform("pool", total.Shape()...).Mul(total).Less(candidate)
-		chosen = either(takes, candidate, chosen)
+		chosen = engine.Select(takes, candidate, chosen)
 	}
 	return chosen
 }
@@ -107,18 +107,10 @@ func (w window) taps(x engine.Value, axis int) []engine.Value {
 // part keeps the indices [from, to) of an axis, with zeros for those beyond its ends.
 func part(x engine.Value, axis, from, to int) engine.Value {
 	length := x.Dim(axis)
-	zeros := func(n int) engine.Value { return x.Graph().Const(0).Broadcast(resized(x, axis, n)...) }
-	pieces := []engine.Value{x}
 	if from > 0 || to < length {
-		pieces[0] = x.Slice(axis, max(from, 0), min(to, length))
+		x = x.Slice(axis, max(from, 0), min(to, length))
 	}
-	if from < 0 {
-		pieces = slices.Insert(pieces, 0, zeros(-from))
-	}
-	if to > length {
-		pieces = append(pieces, zeros(to-length))
-	}
-	return engine.Concat(axis, pieces...)
+	return x.Pad(axis, max(-from, 0), max(to-length, 0), 0)
 }
 
 // resized is the shape of x, with some lengths in place of an axis.
@@ -146,9 +138,4 @@ func column(g *engine.Graph, n int) engine.Value { return g.Iota(n).Reshape(n, 1
 func between(x engine.Value, low, high int) engine.Value {
 	g := x.Graph()
 	return g.Const(float64(low)).Less(x).Mul(x.Less(g.Const(float64(high))))
-}
-
-// either is a where choice is 1, and b where it is 0.
-func either(choice, a, b engine.Value) engine.Value {
-	return a.Mul(choice).Sub(b.Mul(choice.Shift(-1)))
 }

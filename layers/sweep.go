@@ -110,8 +110,9 @@ func (s sweep) unroll(z engine.Value, step func(z engine.Value, before State) St
 		next := step(at(z, t), state)
 		if s.ragged() {
 			live := at(s.live, t)
-			if next.H = mix(live, next.H, state.H); next.C != (engine.Value{}) {
-				next.C = mix(live, next.C, state.C)
+			next.H = engine.Select(live, next.H, state.H)
+			if next.C != (engine.Value{}) {
+				next.C = engine.Select(live, next.C, state.C)
 			}
 		}
 		state, outputs[t] = next, next.H
@@ -119,7 +120,7 @@ func (s sweep) unroll(z engine.Value, step func(z engine.Value, before State) St
 	return engine.Concat(0, outputs...).Reshape(withLast(z, s.hidden)...), state
 }
 
-// mix is exactly a where share is 1, and b where it is 0.
+// mix interpolates. It is exactly a where share is 1, and b where it is 0.
 func mix(share, a, b engine.Value) engine.Value {
 	return a.Mul(share).Add(b.Mul(share.Scale(-1).Shift(1)))
 }

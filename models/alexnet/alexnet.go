@@ -58,7 +58,7 @@ func (c Config) tenCrop(x engine.Value, classes int) engine.Value {
 	total := x.Graph().Const(0x1p-120)
 	for _, at := range [][2]int{{0, 0}, {0, right}, {bottom, 0}, {bottom, right}, {bottom / 2, right / 2}} {
 		for _, mirror := range []bool{false, true} {
-			total = total.Add(c.scores(layers.Crop(x, at[0], at[1], c.Crop, c.Crop, mirror), classes).LogSoftmax().Exp())
+			total = total.Add(c.scores(layers.Crop(x, at[0], at[1], c.Crop, c.Crop, mirror), classes).Softmax())
 		}
 	}
 	return total.Scale(0.1).Log()

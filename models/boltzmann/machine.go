@@ -38,7 +38,7 @@ func (m machine) sweep(states engine.Value, from int, temperature float64, settl
 	g := states.Graph()
 	for unit := from; unit < m.units && unit < maxUnits; unit++ {
 		input := states.MatMul(m.weight.Slice(0, unit, unit+1).T()).Add(m.bias.Slice(0, unit, unit+1))
-		states = recipe.Either(g.Iota(m.units).Equal(g.Const(float64(unit))), settle(input.Scale(1/temperature).Sigmoid()), states)
+		states = engine.Select(g.Iota(m.units).Equal(g.Const(float64(unit))), settle(input.Scale(1/temperature).Sigmoid()), states)
 	}
 	return states
 }
@@ -57,7 +57,7 @@ func (c Config) relax(m machine, states engine.Value, from int, settle func(engi
 
 // clamp sets the visible units, beside hidden ones that are undecided.
 func (m machine) clamp(v engine.Value) engine.Value {
-	return engine.Concat(1, v, v.Graph().Const(0.5).Broadcast(v.Dim(0), m.units-m.visible))
+	return v.Pad(1, 0, m.units-m.visible, 0.5)
 }
 
 // contrast is a direction of rising likelihood, from states with the data clamped and states left

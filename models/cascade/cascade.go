@@ -70,7 +70,7 @@ func (n net) correlate(s *engine.Step) []engine.Update {
 	residuals := sums.LogSoftmax().Exp().Sub(recipe.Labels(s, n.set)).Detach()
 	pool := s.Param(poolName(s.Store()), engine.Uniform(-1, 1), n.Candidates, features.Dim(1))
 	covariances := features.MatMul(pool.T()).Tanh().T().MatMul(residuals.Sub(residuals.Mean(0)))
-	merits := recipe.Abs(covariances).Sum(1).Scale(1 / float64(features.Dim(0)))
+	merits := covariances.Abs().Sum(1).Scale(1 / float64(features.Dim(0)))
 	s.Assign(s.State(meritsName, nil, n.Candidates), merits)
 	s.Report("covariance", merits)
 	return engine.Descend(merits.Sum().Scale(-1))

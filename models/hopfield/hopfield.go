@@ -86,7 +86,7 @@ func (c Config) recall(states engine.Value) engine.Value {
 	w, zero := weights(states), states.Graph().Const(0)
 	if !c.Asynchronous {
 		for range cmp.Or(c.Recall, 20) {
-			states = recipe.Either(states.MatMul(w).Mul(states).Less(zero), states.Scale(-1), states)
+			states = engine.Select(states.MatMul(w).Mul(states).Less(zero), states.Scale(-1), states)
 		}
 		return states
 	}

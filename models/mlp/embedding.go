@@ -124,7 +124,7 @@ func (e embedding) embedNumbers(x engine.Value) engine.Value {
 	fitted := g.State("bins.ramps", e.fitRamps, 3, count, e.bins)
 	start, slope, mean := fitted.Slice(0, 0, 1), fitted.Slice(0, 1, 2), fitted.Slice(0, 2, 3)
 	ramps := x.Reshape(-1, count, 1).Sub(start).Mul(slope).ReLU()
-	ramps = g.Const(1).Sub(g.Const(1).Sub(ramps).ReLU()).Sub(mean)
+	ramps = ramps.Min(g.Const(1)).Sub(mean)
 	weight := g.Param("bins.weight", engine.Normal(0.1), count, numberSize, e.bins)
 	return ramps.Reshape(-1, count, 1, e.bins).Mul(weight).Sum(3).Reshape(-1, count*numberSize)
 }

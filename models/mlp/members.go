@@ -35,7 +35,7 @@ func (n network) average(inputs engine.Value) engine.Value {
 		return outputs.Mean(1)
 	}
 	const leastProbability = 1e-30 // keeps the scores finite
-	return outputs.LogSoftmax().Exp().Mean(1).Shift(leastProbability).Log()
+	return outputs.Softmax().Mean(1).Shift(leastProbability).Log()
 }
 
 // trainMembers gives each member a loss of its own. On the loss of their average, they

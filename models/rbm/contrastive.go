@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/origo/origo/engine"
-	"github.com/origo/origo/models/kit/recipe"
 )
 
 // CD is the learning rule of contrastive divergence.
@@ -47,14 +46,14 @@ func (cd CD) Learn(s *engine.Step, m Machine, v0 engine.Value) []engine.Update {
 		}
 		if cd.Rising && k > 0 {
 			due := s.Schedule(func(t engine.Time) float64 { return min(1, math.Floor(t.Fraction*float64(cd.K)/float64(k))) })
-			next = recipe.Either(due, next, v)
+			next = engine.Select(due, next, v)
 		}
 		v, h = next, m.Up(next)
 	}
 	if persistent {
 		// Chains that cannot cross between modes would leave some unvisited, and those would grow without bound.
 		items := s.Uniform("restart", cd.Chains, h0.Dim(0)).ArgMax()
-		s.Assign(chains, recipe.Either(s.Const(restartChance).Broadcast(cd.Chains, 1).Bernoulli("restart"), h0.Gather(items), h))
+		s.Assign(chains, engine.Select(s.Const(restartChance).Broadcast(cd.Chains, 1).Bernoulli("restart"), h0.Gather(items), h))
 		return m.centredContrast(v0, h0, v, h, cd.WeightCost)
 	}
 	return m.Contrast(v0, h0, v, h, cd.WeightCost)

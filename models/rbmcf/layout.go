@@ -68,10 +68,11 @@ func newPacked(inputs, weight engine.Value) packed {
 	rows, places := inputs.Dim(0), inputs.Dim(2)
 	plane := func(i int) engine.Value { return inputs.Slice(1, i, i+1).Reshape(rows, places) }
 	user, item := plane(0), plane(1).ToInt32()
-	starts := inputs.Graph().Iota(rows).Scale(float64(places)).Reshape(rows, 1)
+	g := inputs.Graph()
+	starts := g.IotaInt(rows).MulInt(g.ConstInt(places)).Reshape(rows, 1)
 	return packed{
 		rows: rows, places: places, level: plane(2), item: item,
-		user:   user.Sub(user.Slice(1, 0, 1)).Add(starts).ToInt32(),
+		user:   user.Sub(user.Slice(1, 0, 1)).ToInt32().AddInt(starts),
 		weight: weight.Reshape(weight.Dim(0), -1, places).Transpose(2, 1, 0).Gather(item),
 	}
 }

@@ -118,7 +118,7 @@ func (u users) measure(targets engine.Value, mean float64) map[string]engine.Val
 	measures := map[string]engine.Value{"count": counted.Sum(1)}
 	add := func(prefix string, miss engine.Value) {
 		measures[prefix+"squared_error"] = miss.Square().Mul(counted).Sum(1)
-		measures[prefix+"mae"] = miss.Max(miss.Scale(-1)).Mul(counted).Sum(1)
+		measures[prefix+"mae"] = miss.Abs().Mul(counted).Sum(1)
 	}
 	add("", u.expected(u.probabilities(u.hidden(u.visible))).Sub(rating))
 	add("baseline_", rating.Shift(-mean))

@@ -1,12 +1,11 @@
 package seq2seq
 
 import (
+	"math"
+
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/layers"
 )
-
-// impossible stands for the logarithm of 0. Unlike -∞ it can be multiplied by a mask.
-const impossible = -1e30
 
 // maxBeam bounds a graph that grows with the beam, and arrays that grow with its square.
 const maxBeam = 64
@@ -29,7 +28,7 @@ func (d decoder) search() engine.Value {
 		return g.Errorf("beam is %d, and must be from 1 to %d", d.Beam, maxBeam)
 	}
 	zeros := g.Const(0).Broadcast(1, batch, 1)
-	b := beam{logChance: zeros, ended: zeros, written: zeros, last: endMarks(g, 1, batch), state: d.start}
+	b := beam{logChance: zeros, ended: zeros, written: zeros, last: g.ConstInt(endMark).BroadcastInt(1, batch), state: d.start}
 	for range d.longest - 1 {
 		b = d.extend(b, d.Beam, false)
 	}
@@ -50,30 +49,22 @@ func (d decoder) extend(b beam, keep int, mustEnd bool) beam {
 		closed = g.Const(1)
 	}
 	barred := g.Const(endMark).Less(g.Iota(d.targets)).Mul(closed)
-	totals := b.logChance.Add(next.Sub(next.Mul(b.ended))).Add(barred.Scale(impossible))
+	totals := b.logChance.Add(engine.Select(b.ended, g.Const(0), next))
+	totals = engine.Select(barred, g.Const(math.Inf(-1)), totals)
 
-	logChance, chosen := largest(totals.Transpose(1, 0, 2).Reshape(batch, -1), keep)
-	chosen = chosen.Reshape(keep, batch, width, d.targets)
-	parents, symbols := chosen.Sum(3), chosen.Sum(2).ArgMax()
+	keep = min(keep, width*d.targets)
+	logChance, chosen := totals.Transpose(1, 0, 2).Reshape(batch, -1).TopK(keep)
+	chosen = chosen.T()
+	parents := chosen.DivInt(g.ConstInt(d.targets)).OneHot(width)
+	symbols := chosen.ModInt(g.ConstInt(d.targets))
 	inherit := func(x engine.Value) engine.Value { return layers.Attend(x.Reshape(width, batch, -1), parents) }
 	column := symbols.Reshape(keep, batch, 1)
 	return beam{
-		logChance: logChance.Reshape(keep, batch, 1),
+		logChance: logChance.T().Reshape(keep, batch, 1),
 		ended:     column.Equal(g.Const(endMark)),
 		// A repeated end mark is written as padding.
 		written: engine.Concat(2, inherit(b.written), column.Sub(inherit(b.ended))),
 		last:    symbols,
 		state:   layers.State{H: inherit(after.H).Reshape(keep*batch, -1), C: inherit(after.C).Reshape(keep*batch, -1)},
 	}
-}
-
-// largest gives the k largest values of each row of x [B,N], from the top, as
-// [k·B], and their places as one-hot rows [k·B,N].
-func largest(x engine.Value, k int) (values, places engine.Value) {
-	found, at := make([]engine.Value, k), make([]engine.Value, k)
-	for i := range k {
-		at[i] = x.ArgMax().OneHot(x.Dim(1))
-		found[i], x = x.Mul(at[i]).Sum(1), x.Add(at[i].Scale(impossible))
-	}
-	return engine.Concat(0, found...), engine.Concat(0, at...)
 }

@@ -56,11 +56,6 @@ func (n network) encode(sources engine.Value) decoder {
 // present is 1 for a symbol and 0 for padding.
 func present(symbols engine.Value) engine.Value { return symbols.Graph().Const(-1).Less(symbols) }
 
-// endMarks is Int32, as a lookup needs and a constant is not.
-func endMarks(g *engine.Graph, shape ...int) engine.Value {
-	return g.Const(0).Broadcast(append(shape, 1)...).ArgMax()
-}
-
 // advance reads symbols [T,N], and gives the state after each [T,N,2·Hidden].
 func (d decoder) advance(symbols engine.Value, before layers.State) (engine.Value, layers.State) {
 	x := layers.Dropout(layers.Embedding(symbols, "target", d.targets, d.Embedding), d.Dropout)
@@ -71,7 +66,7 @@ func (d decoder) advance(symbols engine.Value, before layers.State) (engine.Valu
 // follow is teacher forcing: it gives the state [T,B,2·Hidden] from which each
 // symbol of targets [B,T] is to be predicted.
 func (d decoder) follow(targets engine.Value) engine.Value {
-	prompted := engine.Concat(0, endMarks(targets.Graph(), 1, targets.Dim(0)), targets.T())
+	prompted := targets.T().Pad(0, 1, 0, endMark)
 	states, _ := d.advance(prompted.Slice(0, 0, targets.Dim(1)), d.start)
 	return states
 }

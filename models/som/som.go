@@ -41,14 +41,12 @@ func New(set *data.Set, c Config) engine.Model {
 		Name: "som", Predict: c.nearness, Illustrate: c.uMatrix, Phases: []engine.Phase{phase},
 		Metrics: metric.Table{"topographic_error": {Unit: metric.Fraction}},
 		Measure: func(x, _ engine.Value) map[string]engine.Value {
-			g, nearness := x.Graph(), c.nearness(x)
-			best := nearness.ArgMax()
-			isBest := best.OneHot(c.Rows * c.Columns)
-			second := nearness.Sub(isBest.Scale(1e30)).ArgMax()
+			nearest, units := c.nearness(x).TopK(2)
+			distance := c.apart(units.Slice(1, 0, 1), units.Slice(1, 1, 2))
 			return map[string]engine.Value{
-				"quantisation_error": nearness.Mul(isBest).Sum(1).Scale(-1),
+				"quantisation_error": nearest.Slice(1, 0, 1).Reshape(-1).Scale(-1),
 				// The eight units around one are its neighbours.
-				"topographic_error": g.Const(2.5).Less(c.apart(best, second)),
+				"topographic_error": x.Graph().Const(2.5).Less(distance).Reshape(-1),
 			}
 		},
 	}
@@ -70,20 +68,21 @@ func (c Config) nearness(x engine.Value) engine.Value {
 
 // apart is the squared distance on the grid between units, given by number.
 func (c Config) apart(a, b engine.Value) engine.Value {
-	row := func(unit engine.Value) engine.Value { return unit.Shift(0.5).Scale(1 / float64(c.Columns)).Floor() }
-	down := row(a).Sub(row(b))
-	return down.Square().Add(a.Sub(b).Sub(down.Scale(float64(c.Columns))).Square())
+	columns := a.Graph().ConstInt(c.Columns)
+	down := a.DivInt(columns).Sub(b.DivInt(columns))
+	across := a.ModInt(columns).Sub(b.ModInt(columns))
+	return down.Square().Add(across.Square())
 }
 
 // learn moves each unit by x - w, weighted by how near it lies to the winner for x.
 func (c Config) learn(s *engine.Step) []engine.Update {
 	x, first := recipe.Rows(s.Inputs), max(float64(max(c.Rows, c.Columns))/2, c.FinalRadius)
 	w, nearness := c.weights(x), c.nearness(x)
-	winner := nearness.ArgMax()
-	s.Report("quantisation_error", nearness.Mul(winner.OneHot(w.Dim(0))).Sum(1).Scale(-1))
+	winner := nearness.ArgMax().Reshape(-1, 1)
+	s.Report("quantisation_error", nearness.GatherLast(winner).Reshape(-1).Scale(-1))
 	// The radius rests for the last fifth, for the units to settle.
 	radius := s.Schedule(func(t engine.Time) float64 { return first * math.Pow(c.FinalRadius/first, min(1, t.Fraction/0.8)) })
-	pull := c.apart(winner.Reshape(-1, 1), s.Iota(w.Dim(0))).Div(radius.Square()).Scale(-0.5).Exp()
+	pull := c.apart(winner, s.IotaInt(w.Dim(0))).Div(radius.Square()).Scale(-0.5).Exp()
 	total, divisor := pull.Sum(0).Reshape(-1, 1), s.Const(float64(x.Dim(0)))
 	if !c.Online {
 		divisor = total.Shift(1e-20)

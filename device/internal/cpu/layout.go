@@ -17,12 +17,28 @@ func init() {
 func (p *program) gather(s backend.Step) {
 	table, rows, out := p.bytes(s.In[0]), p.ints(s.In[1]), p.bytes(s.Out[0])
 	size := len(out) / len(rows)
+	if size == 4 {
+		p.gatherWords(backend.Cast[int32](table), rows, backend.Cast[int32](out))
+		return
+	}
 	p.addRange(len(rows), size/4, func(_ *worker, from, to int) {
 		for i := from; i < to; i++ {
 			if row := int(rows[i]); row >= 0 && row < len(table)/size {
 				copy(out[i*size:][:size], table[row*size:])
 			} else {
 				clear(out[i*size:][:size])
+			}
+		}
+	})
+}
+
+// gatherWords is for rows of one element, where a call of copy would take most of the time.
+func (p *program) gatherWords(table, rows, out []int32) {
+	p.addRange(len(rows), 1, func(_ *worker, from, to int) {
+		for i := from; i < to; i++ {
+			out[i] = 0
+			if row := int(rows[i]); row >= 0 && row < len(table) {
+				out[i] = table[row]
 			}
 		}
 	})

@@ -112,7 +112,7 @@ func learn(s *engine.Step, task Task) []engine.Update {
 	for range corrections {
 		costs := recipe.Sign(w.MatMul(x.T())).Mul(targets).Scale(-1).ReLU()
 		merit := costs.Sum(1).Scale(-1).Reshape(-1, 1)
-		pockets, merits = recipe.Either(merits.Less(merit), w, pockets), merits.Max(merit)
+		pockets, merits = engine.Select(merits.Less(merit), w, pockets), merits.Max(merit)
 		// A perceptron with no mistakes draws an item that costs nothing, and stays.
 		mistake := recipe.Choose(costs, "mistake").Mul(s.Const(0).Less(costs))
 		w = w.Add(mistake.Mul(wanted).MatMul(x))

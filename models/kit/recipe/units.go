@@ -19,18 +19,12 @@ func Rows(x engine.Value) engine.Value { return x.Reshape(x.Dim(0), -1) }
 
 // WithOne puts a constant 1 before each row, whose weight is then a bias.
 func WithOne(x engine.Value) engine.Value {
-	return engine.Concat(1, x.Graph().Const(1).Broadcast(x.Dim(0), 1), x)
+	return x.Pad(1, 1, 0, 1)
 }
 
 // Sign is 1 where x is positive, and -1 elsewhere.
-func Sign(x engine.Value) engine.Value { return x.Graph().Const(0).Less(x).Scale(2).Shift(-1) }
-
-// Abs is the magnitude of x.
-func Abs(x engine.Value) engine.Value { return x.Max(x.Scale(-1)) }
-
-// Either is a where choice is 1, and b where it is 0.
-func Either(choice, a, b engine.Value) engine.Value {
-	return a.Mul(choice).Sub(b.Mul(choice.Shift(-1)))
+func Sign(x engine.Value) engine.Value {
+	return engine.Select(x, x.Graph().Const(1), x.Graph().Const(-1))
 }
 
 // OffDiagonal is a square matrix of ones, with zeros on its diagonal.
@@ -40,7 +34,7 @@ func OffDiagonal(g *engine.Graph, n int) engine.Value {
 
 // Spread is count Int32 indices at even intervals below total, which repeat if they must.
 func Spread(g *engine.Graph, count, total int) engine.Value {
-	return g.Iota(count).Scale(float64(total) / float64(count)).Floor().OneHot(total).ArgMax()
+	return g.IotaInt(count).MulInt(g.ConstInt(total)).DivInt(g.ConstInt(count))
 }
 
 // Labels is the one-hot classes of a step's batch.

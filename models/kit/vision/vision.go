@@ -53,10 +53,9 @@ func ImageNet(x engine.Value) engine.Value {
 	if channels := x.Dim(-1); channels != 1 && channels != 3 {
 		return g.Errorf("ImageNet's colours do not fit images of %d channels: set normalize=false", channels)
 	}
-	rgb := func(red, green, blue float64) engine.Value {
-		return engine.Concat(0, g.Const(red).Reshape(1), g.Const(green).Reshape(1), g.Const(blue).Reshape(1))
-	}
-	return x.Sub(rgb(0.485, 0.456, 0.406)).Div(rgb(0.229, 0.224, 0.225))
+	mean := g.ConstArray([]float32{0.485, 0.456, 0.406})
+	deviation := g.ConstArray([]float32{0.229, 0.224, 0.225})
+	return x.Sub(mean).Div(deviation)
 }
 
 // LabelSmoothing is backpropagation towards labels that spread a share of their weight
