@@ -142,7 +142,11 @@ func (e *exporter) evaluate(output *onnx.Call) error {
 	defer p.Close()
 	err = p.Run()
 	for i := 0; err == nil && i < len(wanted); i++ {
-		wanted[i].Values, err = p.Get(strconv.Itoa(i))
+		if c := wanted[i]; c.Integer {
+			c.Integers, err = p.GetInt(strconv.Itoa(i))
+		} else {
+			c.Values, err = p.Get(strconv.Itoa(i))
+		}
 	}
 	return err
 }

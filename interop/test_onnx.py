@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import onnx
 import onnxruntime
 import pytest
@@ -31,7 +32,18 @@ def test_onnxruntime_runs_our_models(trained, case):
     assert_runs_alike(trained(case))
 
 
-def test_onnxruntime_runs_every_op(programs, subtests, tmp_path):
+def test_onnxruntime_runs_the_op_table(programs, subtests, tmp_path):
+    rows = [json.loads(line) for line in programs.run("optable", tmp_path).splitlines()]
+    assert rows
+    for row in rows:
+        with subtests.test(row["name"]):
+            onnx.checker.check_model(row["path"], full_check=True)
+            session = onnxruntime.InferenceSession(row["path"])
+            (theirs,) = session.run(["output"], {"input": np.zeros((1, 1), np.float32)})
+            assert_agree(theirs, np.array(row["prediction"]))
+
+
+def test_onnxruntime_runs_ops_on_a_batch(programs, subtests, tmp_path):
     programs.run("everyop", tmp_path)
     folders = sorted(tmp_path.iterdir())
     assert folders

@@ -74,7 +74,7 @@ func (g *graph) store(r request, name string, contents func() message) string {
 func (g *graph) initializer(c *Call, dims []Dim) string {
 	return g.store(request{c, fmt.Sprint(dims)}, cmp.Or(c.Name, "constant"), func() message {
 		if c.Integer {
-			return int64Tensor(dims, c.Values)
+			return int64Tensor(dims, c.Integers)
 		}
 		return float32Tensor(dims, c.Values)
 	})

@@ -37,6 +37,8 @@ type Call struct {
 	// Values are the elements of a Constant, and Name is its variable, if it has one.
 	Name   string
 	Values []float32
+	// Integers stand in for Values if Integer is set.
+	Integers []int32
 }
 
 func (c *Call) int(i int) int { return c.Ints[i].Fixed }

@@ -150,7 +150,7 @@ func float32Tensor(dims []Dim, values []float32) message {
 	return tensorProto(float32Type, dims, elements)
 }
 
-func int64Tensor[T int | float32](dims []Dim, values []T) message {
+func int64Tensor[T int | int32](dims []Dim, values []T) message {
 	elements := make([]byte, 0, 8*len(values))
 	for _, v := range values {
 		elements = binary.LittleEndian.AppendUint64(elements, uint64(int64(v)))

@@ -1,11 +1,11 @@
-// Everyop saves untrained models that between them use each op that can be
-// exported, in the awkward ways that the catalogue's models do not.
+// Everyop saves untrained models that use ops on a batch, in awkward ways that
+// the catalogue's models and the op table do not.
 //
 //	everyop DIR
 package main
 
 import (
-	"context"
+	"errors"
 	"log"
 	"os"
 	"path/filepath"
@@ -50,6 +50,17 @@ var imageModels = map[string]func(engine.Value) engine.Value{
 		lines := x.Reshape(n, 24, 3).Transpose(1, 0, 2)
 		sums := lines.ScatterAdd(param(x, "scores", 24, 6).ArgMax(), 4).Transpose(1, 0, 2)
 		return join(sums, x.ScatterAdd(x.Graph().Iota(n).Shift(0.5).ToInt32(), n))
+	},
+	"integers": func(x engine.Value) engine.Value {
+		g, n := x.Graph(), x.Dim(0)
+		largest, places := x.Transpose(0, 3, 1, 2).TopK(2)
+		large := places.AddInt(g.ConstInt(1<<30 + 1)).ModInt(g.IotaInt(2).AddInt(g.ConstInt(3)))
+		chosen := engine.Select(largest.Shift(-0.7), large, g.ConstInt(-1).BroadcastInt(n, 2, 1, 1))
+		return join(largest, chosen.ToFloat32(), x.Transpose(0, 3, 2, 1).Softmax().GatherLast(chosen), x.ReduceMax(1, 3))
+	},
+	"resizing": func(x engine.Value) engine.Value {
+		padded := x.Pad(1, 1, 2, 0.5).PadEdge(2, 2, 0).PadReflect(1, 0, 3)
+		return join(padded, x.Resize(12, 6, engine.Nearest), x.Resize(4, 7, engine.Nearest), x.Resize(9, 4, engine.Bilinear))
 	},
 	"images": func(x engine.Value) engine.Value {
 		y := layers.Conv(layers.Crop(x, -1, 2, 8, 7, true), "conv", 6, 3, engine.ConvOptions{Stride: 2, Pad: 2, Groups: 2}).ReLU()
@@ -129,12 +140,14 @@ func main() {
 }
 
 func save(cpu *device.Device, set *data.Set, models map[string]func(engine.Value) engine.Value) {
-	idle := []engine.Phase{{Rule: func(*engine.Step) []engine.Update { return nil }}}
 	for name, predict := range models {
-		model := engine.Model{Name: name, Predict: predict, Phases: idle}
-		net, err := engine.Train(context.Background(), cpu, model, set, engine.Options{Dir: filepath.Join(os.Args[1], name)})
+		net, err := engine.NewNet(cpu, engine.Model{Name: name, Predict: predict}, set, engine.Options{})
 		if err != nil {
 			log.Fatalf("%s: %v", name, err)
+		}
+		folder := filepath.Join(os.Args[1], name)
+		if err := errors.Join(os.MkdirAll(folder, 0o755), net.Save(filepath.Join(folder, "model.safetensors"))); err != nil {
+			log.Fatal(err)
 		}
 		net.Close()
 	}

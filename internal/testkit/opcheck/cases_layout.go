@@ -39,6 +39,9 @@ func layoutCases() []Case {
 		single("pad with edges", func(in values) value { return in[0].PadEdge(1, 2, 7).PadEdge(-1, 1, 0) }, normal(3, 5, 7)),
 		single("pad by reflection", func(in values) value { return in[0].PadReflect(1, 4, 1).PadReflect(-1, 0, 3) }, normal(3, 5, 7)),
 		resize(engine.Nearest, 10, 21), resize(engine.Nearest, 3, 9), resize(engine.Bilinear, 11, 4), resize(engine.Bilinear, 1, 7),
+		forward("crop at a fixed place", func(g graph, in values) values {
+			return values{in[0].Crop(g.ConstArray([]float32{-1, 2, 1}, 1, 3), 4, 6)}
+		}, normal(1, 5, 7, 3)),
 		single("softmax", func(in values) value { return in[0].Softmax() }, scaled(3, 3, 5, 37)),
 		forward("argmax with ties", func(_ graph, in values) values { return values{in[0].ArgMax(), in[1].ArgMax()} }, coarse(3, 41, 11), normal(3, 1003)),
 		single("log softmax", func(in values) value { return in[0].LogSoftmax() }, scaled(3, 5, 1003)),

@@ -56,6 +56,9 @@ func pointwiseCases() []Case {
 			}
 			return x
 		}, normal(5, 53), scaled(0.5, 53)),
+		forward("a gradient that passes a relu and stops at a detach", func(_ graph, in values) values {
+			return engine.Grad(in[0].ReLU().Mul(in[0].Detach()).Sum(), in[0])
+		}, normal(3, 11)),
 		forward("comparisons", func(_ graph, in values) values {
 			return values{in[0].Less(in[1]), in[0].Equal(in[1]), in[0].Scale(5).Floor()}
 		}, coarse(7, 37), coarse(37)),

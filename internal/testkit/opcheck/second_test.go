@@ -24,12 +24,10 @@ func (c Case) differentiated() Case {
 }
 
 func TestSecondDerivativesAreRightOrRefused(t *testing.T) {
-	// The larger cases differ from the smaller only in how a back end tiles them.
-	const maxElements = 4000
-	refusable := []string{"Conv", "Attention", "MaxPoolGrad", "LRNGrad", "LSTMGrad", "GRUGrad"}
+	refusable := []string{"Attention", "MaxPoolGrad", "LRNGrad", "LSTMGrad", "GRUGrad"}
 	var right, refused int
-	for _, c := range Cases() {
-		if c.forwardOnly || slices.ContainsFunc(c.inputs, func(in input) bool { return ir.Shape(in.shape).Len() > maxElements }) {
+	for _, c := range SmallCases() {
+		if c.forwardOnly {
 			continue
 		}
 		second := c.differentiated()
