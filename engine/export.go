@@ -14,11 +14,12 @@ import (
 	"github.com/origo/origo/internal/onnx"
 )
 
-// ExportONNX writes the model's prediction as an ONNX model of opset 17, from
-// "input" to "output", for batches of any size. Images enter as float32
-// [N,C,H,W] in [0,1] and symbols as int64, padded with -1; the output is that of [Net.Predict],
-// but targets that the schema shifts or scales are float64, in their own units.
-// The metadata holds "classes" and "schema", as JSON.
+// ExportONNX writes the model's prediction as an ONNX model of opset 17, for batches of any size.
+//
+// Inputs and outputs have the names that [Net.Call] knows them by, with int64 for int32, and
+// float32 in [0,1] for uint8. A model that names none goes from "input" to "output", which is
+// that of [Net.Predict]. A set of images enters as [N,C,H,W]. Targets that the schema shifts or
+// scales are float64, in their own units. The metadata holds "classes" and "schema", as JSON.
 func (n *Net) ExportONNX(w io.Writer) error {
 	contents, err := n.encodeONNX()
 	if err != nil {
@@ -30,33 +31,35 @@ func (n *Net) ExportONNX(w io.Writer) error {
 
 func (n *Net) encodeONNX() ([]byte, error) {
 	// Replaying checks the trace, and gives the shapes that it does not record.
-	var inputs, outputs sized
+	f := n.header.predict()
+	var inputs, outputs [len(exportBatches)]Fields
 	for i, batch := range exportBatches {
 		g := n.store.Graph()
 		defer func() { (&Program{ports: g.ports}).Close() }()
-		f, sizes := n.header.predict(), modelfile.Sizes{Batch: batch}
-		fed := g.feed(f.Inputs, sizes)
-		inputs[i], outputs[i] = fed[f.Inputs[0].Name], g.replay(f, fed, sizes)[n.header.mainOutput()]
-		if !g.accepts("the prediction", outputs[i]) {
-			return nil, g.err
+		sizes := modelfile.Sizes{Batch: batch}
+		inputs[i] = g.feed(f.Inputs, sizes)
+		outputs[i] = g.replay(f, inputs[i], sizes)
+		for _, name := range outputNames(f) {
+			if !g.accepts("the result "+name, outputs[i][name]) {
+				return nil, g.err
+			}
 		}
 	}
-	e := &exporter{input: inputs[0], calls: map[Value]*onnx.Call{}, constants: map[*onnx.Call]Value{}}
-	schema := n.header.Schema
-	model := onnx.Model{
-		Name: cmp.Or(n.header.Name, "model"), Input: e.describe(inputs), Output: e.describe(outputs),
-		ChannelsFirst: schema.Kind == data.Images && len(inputs[0].shape()) == 4,
+	e := &exporter{calls: map[Value]*onnx.Call{}, constants: map[*onnx.Call]Value{}}
+	model := onnx.Model{Name: cmp.Or(n.header.Name, "model")}
+	for _, p := range f.Inputs {
+		model.Inputs = append(model.Inputs, n.header.onnxInput(p.Name, e.input(fieldOfEach(inputs, p.Name))))
+	}
+	for _, name := range outputNames(f) {
+		model.Outputs = append(model.Outputs, n.header.onnxOutput(name, e.describe(fieldOfEach(outputs, name))))
 	}
 	if e.nonlinear {
 		return nil, fault.Inputf("it does not treat each item alone: an array grows faster than the batch")
 	}
-	if n.header.is(Regress) && schema.TargetScales != nil {
-		model.Offsets = schema.TargetScales.Decode(make([]float32, outputs[0].shape()[1:].Len()))
-		model.Unit = schema.TargetScales.Unit()
-	}
-	if err := e.evaluate(model.Output); err != nil {
+	if err := e.evaluate(inputs[0][f.Inputs[0].Name].graph, model.Outputs); err != nil {
 		return nil, err
 	}
+	schema := n.header.Schema
 	schemaText, err := json.Marshal(schema)
 	if err != nil {
 		return nil, err
@@ -69,41 +72,78 @@ func (n *Net) encodeONNX() ([]byte, error) {
 	return model.Encode()
 }
 
+func (h *header) onnxInput(name string, c *onnx.Call) onnx.Port {
+	p := onnx.Port{Name: name, Call: c, ChannelsFirst: h.Schema.Kind == data.Images && len(c.Shape) == 4}
+	if name == modelfile.Inputs && len(h.predict().Inputs) == 1 {
+		p.Name = "input"
+	}
+	return p
+}
+
+func (h *header) onnxOutput(name string, c *onnx.Call) onnx.Port {
+	p := onnx.Port{Name: name, Call: c}
+	if name == prediction && len(h.predict().Outputs) == 1 {
+		p.Name = "output"
+		p.AsFloat = true
+	}
+	scales := h.Schema.TargetScales
+	if name == h.mainOutput() && h.is(Regress) && scales != nil {
+		perItem := 1
+		for _, d := range c.Shape[1:] {
+			perItem *= d.Fixed
+		}
+		p.Offsets = scales.Decode(make([]float32, perItem))
+		p.Unit = scales.Unit()
+	}
+	return p
+}
+
 // Two batch sizes show how a number grows with the batch, and the third checks it.
 var exportBatches = [...]int{2, 3, 4}
 
 // sized is one value of a prediction, for each of exportBatches.
 type sized [len(exportBatches)]Value
 
+func fieldOfEach(fields [len(exportBatches)]Fields, name string) sized {
+	return sized{fields[0][name], fields[1][name], fields[2][name]}
+}
+
 // exporter describes a prediction to package onnx. Whatever depends on variables
 // alone becomes a constant.
 type exporter struct {
-	input     Value
 	calls     map[Value]*onnx.Call
 	constants map[*onnx.Call]Value
 	nonlinear bool
 }
 
+// input starts to describe a value, and is all that an input needs.
+func (e *exporter) input(all sized) *onnx.Call {
+	c := &onnx.Call{Op: onnx.Input, Shape: e.dims(all, Value.Shape), Integer: all[0].DType() == Int32}
+	e.calls[all[0]] = c
+	return c
+}
+
+// describe works back from a value, as far as those that are described already.
 func (e *exporter) describe(all sized) *onnx.Call {
 	v := all[0]
 	if c, ok := e.calls[v]; ok {
 		return c
 	}
-	c := &onnx.Call{Op: onnx.Input, Shape: e.dims(all, Value.Shape), Integer: v.DType() == Int32}
-	e.calls[v] = c
-	if v == e.input {
-		return c
-	}
-	c.Op, c.Name, c.Floats = v.call.Op, v.call.Name, v.call.Floats
+	c := e.input(all)
+	c.Op = v.call.Op
+	c.Name = v.call.Name
+	c.Floats = v.call.Floats
 	c.Elementwise = operations[c.Op].onnx
 	c.Ints = e.dims(all, func(v Value) []int { return v.call.Ints })
 	varies := c.Op == "Uniform" || slices.ContainsFunc(c.Ints, func(d onnx.Dim) bool { return d.PerItem != 0 })
 	for i := range v.args {
 		arg := e.describe(sized{all[0].operands()[i], all[1].operands()[i], all[2].operands()[i]})
-		c.Args, varies = append(c.Args, arg), varies || arg.Op != onnx.Constant
+		c.Args = append(c.Args, arg)
+		varies = varies || arg.Op != onnx.Constant
 	}
 	if !varies {
-		c.Op, e.constants[c] = onnx.Constant, v
+		c.Op = onnx.Constant
+		e.constants[c] = v
 	}
 	return c
 }
@@ -120,14 +160,16 @@ func (e *exporter) dims(all sized, numbers func(Value) []int) []onnx.Dim {
 }
 
 // evaluate fills in the constants that the rest of the prediction reads.
-func (e *exporter) evaluate(output *onnx.Call) error {
-	read := map[*onnx.Call]bool{output: true}
+func (e *exporter) evaluate(g *Graph, outputs []onnx.Port) error {
+	read := map[*onnx.Call]bool{}
+	for _, p := range outputs {
+		read[p.Call] = true
+	}
 	for _, c := range e.calls {
 		for _, arg := range c.Args {
 			read[arg] = read[arg] || c.Op != onnx.Constant
 		}
 	}
-	g := e.input.graph
 	var wanted []*onnx.Call
 	for c, v := range e.constants {
 		if read[c] {
@@ -142,7 +184,8 @@ func (e *exporter) evaluate(output *onnx.Call) error {
 	defer p.Close()
 	err = p.Run()
 	for i := 0; err == nil && i < len(wanted); i++ {
-		if c := wanted[i]; c.Integer {
+		c := wanted[i]
+		if c.Integer {
 			c.Integers, err = p.GetInt(strconv.Itoa(i))
 		} else {
 			c.Values, err = p.Get(strconv.Itoa(i))

@@ -42,6 +42,7 @@ def recipes(tmp_path_factory):
         "lenet": ["lenet"],
         "lstm": ["lstm", *text],
         "gru": ["gru", *text],
+        "gpt": ["gpt", *text, "--set", "layers=2", "--set", "width=24", "--set", "heads=2"],
         "elman": ["elman", *text, *small],
         "jordan": ["jordan", *series],
         "deep-lstm": ["lstm", *text, *small, "--set", "layer-norm=true", "--set", "deep-output=1"],

@@ -79,8 +79,13 @@ class Run:
             )
         else:
             ours = theirs = random.standard_normal(shape, np.float32)
-        scores = self.programs.run("scores", self.folder, stdin=json.dumps(ours.ravel().tolist()))
-        return theirs, np.array(json.loads(scores))
+        return theirs, self.predict({"inputs": ours})["prediction"]
+
+    def predict(self, inputs: dict[str, Array]) -> dict[str, Array]:
+        """Every output of origo's prediction, flat."""
+        flat = {name: array.ravel().tolist() for name, array in inputs.items()}
+        outputs = json.loads(self.programs.run("scores", self.folder, stdin=json.dumps(flat)))
+        return {name: np.array(values) for name, values in outputs.items()}
 
     def export(self) -> Path:
         path = self.folder / "model.onnx"

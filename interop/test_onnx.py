@@ -8,7 +8,7 @@ import pytest
 from origo import Run, assert_agree
 
 CATALOGUE = ["mlp", "rbm", "dbn", "lenet", "alexnet", "grouped-alexnet"]
-TEXT = ["lstm", "gru", "elman", "deep-lstm"]
+TEXT = ["lstm", "gru", "elman", "deep-lstm", "gpt"]
 SEQUENCES = ["jordan", "series-lstm", "series-gru", "lines-lstm", "lines-gru", "seq2seq"]
 TABLES = ["table-classes", "table-numbers", "table-rbm"]
 NETWORKS = ["toml-convnet", "toml-table"]
@@ -43,13 +43,45 @@ def test_onnxruntime_runs_the_op_table(programs, subtests, tmp_path):
             assert_agree(theirs, np.array(row["prediction"]))
 
 
-def test_onnxruntime_runs_ops_on_a_batch(programs, subtests, tmp_path):
-    programs.run("everyop", tmp_path)
-    folders = sorted(tmp_path.iterdir())
-    assert folders
-    for folder in folders:
-        with subtests.test(folder.name):
-            assert_runs_alike(Run(programs, folder))
+@pytest.fixture(scope="module")
+def awkward_models(programs, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("everyop")
+    programs.run("everyop", folder)
+    return {path.name: Run(programs, path) for path in sorted(folder.iterdir())}
+
+
+def test_onnxruntime_runs_ops_on_a_batch(awkward_models, subtests):
+    assert len(awkward_models) > 1
+    for name, run in awkward_models.items():
+        if name != "fields":
+            with subtests.test(name):
+                assert_runs_alike(run)
+
+
+@pytest.mark.parametrize("batch", [1, 7])
+def test_onnxruntime_runs_named_inputs_and_outputs(awkward_models, batch):
+    run, random = awkward_models["fields"], np.random.default_rng(batch)
+    inputs = {
+        "photo": random.integers(256, size=(batch, 6, 5, 3)),
+        "numbers": random.standard_normal((batch, 4), np.float32),
+        "id": random.integers(2**30, 2**31 - 1, size=batch),
+        "spare": np.zeros(batch, np.float32),
+    }
+    ours = run.predict(inputs)
+    ours["numbers_2"] = ours.pop("numbers")
+
+    path = run.export()
+    onnx.checker.check_model(path, full_check=True)
+    session = onnxruntime.InferenceSession(path)
+    assert {port.name for port in session.get_outputs()} == ours.keys()
+    results = session.run(None, inputs | {"photo": (inputs["photo"] / 255).astype(np.float32)})
+    for port, theirs in zip(session.get_outputs(), results, strict=True):
+        assert ["batch", *theirs.shape[1:]] == port.shape
+        if port.name in ["class", "next id", "echo"]:
+            assert theirs.dtype == np.int64
+            assert theirs.tolist() == ours[port.name].tolist()
+        else:
+            assert_agree(theirs, ours[port.name])
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", ".", "missing/model.onnx"])

@@ -7,11 +7,6 @@ import (
 	"strings"
 )
 
-const (
-	inputName  = "input"
-	outputName = "output"
-)
-
 // graph is a list of ONNX nodes and initializers. Asking twice for one adds it once.
 type graph struct {
 	nodes        []node
@@ -33,12 +28,13 @@ type node struct {
 }
 
 func newGraph() *graph {
-	return &graph{made: map[request][]string{}, taken: map[string]int{inputName: 1, outputName: 1}}
+	return &graph{made: map[request][]string{}, taken: map[string]int{}}
 }
 
 // fresh is name, with a number after it if another tensor has that.
 func (g *graph) fresh(name string) string {
-	if g.taken[name]++; g.taken[name] > 1 {
+	g.taken[name]++
+	if g.taken[name] > 1 {
 		return g.fresh(fmt.Sprintf("%s_%d", name, g.taken[name]))
 	}
 	return name
@@ -92,19 +88,45 @@ func (g *graph) zero() string {
 	return g.store(request{text: "zero"}, "zero", func() message { return float32Tensor(nil, []float32{0}) })
 }
 
-// finish gives the result its public name.
-func (g *graph) finish(result string) {
-	if last := len(g.nodes) - 1; last >= 0 && slices.Equal(g.nodes[last].outputs, []string{result}) {
-		g.nodes[last].outputs = []string{outputName}
-		return
+// reserveNames keeps the ports' names from other tensors. It returns the outputs, renamed where an input has their name.
+func (g *graph) reserveNames(inputs, outputs []Port) []Port {
+	for _, p := range slices.Concat(inputs, outputs) {
+		g.taken[p.Name] = 1
 	}
-	g.nodes = append(g.nodes, node{op: "Identity", inputs: []string{result}, outputs: []string{outputName}})
+	outputs = slices.Clone(outputs)
+	for i, p := range outputs {
+		if slices.ContainsFunc(inputs, func(input Port) bool { return input.Name == p.Name }) {
+			outputs[i].Name = g.fresh(p.Name)
+		}
+	}
+	return outputs
 }
 
-// rescaled applies a model's Unit and Offsets to its result, in float64.
-func (g *graph) rescaled(result string, m Model) string {
-	unit := g.store(request{text: "unit"}, "target.unit", func() message { return float64Tensor(nil, []float64{m.Unit}) })
-	offsets := g.store(request{text: "offsets"}, "target.offset", func() message { return float64Tensor(m.Output.Shape[1:], m.Offsets) })
+// publish gives each result its output's name. An input, an initializer or the
+// result of two outputs already has a name that must stay, and is copied.
+func (g *graph) publish(results []string, outputs []Port) {
+	renamed := map[string]string{}
+	for i, result := range results {
+		isComputed := slices.ContainsFunc(g.nodes, func(n node) bool { return slices.Contains(n.outputs, result) })
+		if isComputed && renamed[result] == "" {
+			renamed[result] = outputs[i].Name
+		} else {
+			g.nodes = append(g.nodes, node{op: "Identity", inputs: []string{result}, outputs: []string{outputs[i].Name}})
+		}
+	}
+	for _, n := range g.nodes {
+		for _, tensors := range [][]string{n.inputs, n.outputs} {
+			for i, tensor := range tensors {
+				tensors[i] = cmp.Or(renamed[tensor], tensor)
+			}
+		}
+	}
+}
+
+// rescaled applies an output's Unit and Offsets to its result, in float64.
+func (g *graph) rescaled(result string, p Port) string {
+	unit := g.store(request{text: "unit of " + p.Name}, "target.unit", func() message { return float64Tensor(nil, []float64{p.Unit}) })
+	offsets := g.store(request{text: "offsets of " + p.Name}, "target.offset", func() message { return float64Tensor(p.Call.Shape[1:], p.Offsets) })
 	exact := g.node("Cast", []string{result}, intAttribute("to", float64Type))
 	return g.op("Add", g.op("Mul", exact, unit), offsets)
 }

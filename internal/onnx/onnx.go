@@ -67,43 +67,81 @@ func (c *Call) axis(i int) int {
 
 // Model is a function of one batch.
 type Model struct {
-	Name          string
-	Input, Output *Call
+	Name            string
+	Inputs, Outputs []Port
+	Metadata        map[string]string
+}
+
+// A Port is an input or an output of a model. Its first axis is the batch.
+type Port struct {
+	Name string
+	Call *Call
 	// ChannelsFirst makes an input of [N,H,W,C] enter as [N,C,H,W].
 	ChannelsFirst bool
-	Metadata      map[string]string
-	// Offsets, if set, make the output float64: each of an item's numbers is multiplied by Unit, and gets its offset.
+	// AsFloat makes an output of integers float32, and not int64.
+	AsFloat bool
+	// Offsets, if set, make an output float64: each of an item's numbers is multiplied by Unit, and gets its offset.
 	Offsets []float64
 	Unit    float64
 }
 
+// order is that of the port's axes in the file.
+func (p Port) order() []int {
+	if p.ChannelsFirst {
+		return nchw
+	}
+	return natural(len(p.Call.Shape))
+}
+
+func (p Port) dataType() int {
+	switch {
+	case p.Offsets != nil:
+		return float64Type
+	case p.Call.Integer && !p.AsFloat:
+		return int64Type
+	}
+	return float32Type
+}
+
 // Encode gives the contents of an ONNX file, whose first axes are free.
+// An output that has the name of an input gets a number after it.
 func (m Model) Encode() ([]byte, error) {
-	t := &translator{graph: newGraph(), values: map[*Call]value{}, lastCells: map[*Call]value{}}
-	order := natural(len(m.Input.Shape))
-	if m.ChannelsFirst {
-		order = nchw
+	t := &translator{graph: newGraph(), batched: m.Inputs[0].Name, values: map[*Call]value{}, lastCells: map[*Call]value{}}
+	m.Outputs = t.reserveNames(m.Inputs, m.Outputs)
+	for _, p := range m.Inputs {
+		t.values[p.Call] = held(p.Name, p.Call.Shape, p.order())
 	}
-	t.values[m.Input] = held(inputName, m.Input.Shape, order)
-	output := t.natural(t.floats(m.Output))
-	if m.Offsets != nil {
-		output = t.rescaled(output, m)
+	var results []string
+	for _, p := range m.Outputs {
+		results = append(results, t.output(p))
 	}
-	t.finish(output)
 	if t.err != nil {
 		return nil, t.err
 	}
-	contents := t.encode(m, pick(m.Input.Shape, order))
+	t.publish(results, m.Outputs)
+	contents := t.encode(m)
 	if len(contents) > math.MaxInt32 {
 		return nil, fault.Inputf("it takes %d bytes, and an ONNX file holds at most 2 GiB", len(contents))
 	}
 	return contents, nil
 }
 
+// output gives a tensor of the port's type.
+func (t *translator) output(p Port) string {
+	switch p.dataType() {
+	case int64Type:
+		return t.natural(t.value(p.Call))
+	case float64Type:
+		return t.rescaled(t.natural(t.floats(p.Call)), p)
+	}
+	return t.natural(t.floats(p.Call))
+}
+
 // translator works back from the output, so an op may take in those that made
 // its arguments. Its first error is sticky.
 type translator struct {
 	*graph
+	batched   string // an input, whose shape tells the batch's size
 	values    map[*Call]value
 	lastCells map[*Call]value // the second result of each LSTM
 	err       error
@@ -143,12 +181,13 @@ func (t *translator) refuse(c *Call, reason string) value {
 func (t *translator) sizes(dims ...Dim) string {
 	var fixed, perItem []int
 	for _, d := range dims {
-		fixed, perItem = append(fixed, d.Fixed), append(perItem, d.PerItem)
+		fixed = append(fixed, d.Fixed)
+		perItem = append(perItem, d.PerItem)
 	}
 	if !slices.ContainsFunc(dims, Dim.grows) {
 		return t.ints(fixed...)
 	}
-	batch := t.node("Shape", []string{inputName}, intAttribute("end", 1))
+	batch := t.node("Shape", []string{t.batched}, intAttribute("end", 1))
 	return t.op("Add", t.op("Mul", batch, t.ints(perItem...)), t.ints(fixed...))
 }
 

@@ -48,7 +48,7 @@ func (m message) messages(field protowire.Number, all ...message) message {
 }
 
 // encode writes a ModelProto.
-func (g *graph) encode(m Model, inputDims []Dim) message {
+func (g *graph) encode(m Model) message {
 	const version, producer, body, opset, metadata = 1, 2, 7, 8, 14
 	const opsetNumber, key, value = 2, 1, 2
 	model := message{}.int(version, irVersion).strings(producer, "origo").
@@ -56,27 +56,25 @@ func (g *graph) encode(m Model, inputDims []Dim) message {
 	for _, name := range slices.Sorted(maps.Keys(m.Metadata)) {
 		model = model.messages(metadata, message{}.strings(key, name).strings(value, m.Metadata[name]))
 	}
-	return model.messages(body, g.graphProto(m, inputDims))
+	return model.messages(body, g.graphProto(m))
 }
 
-func (g *graph) graphProto(m Model, inputDims []Dim) (encoded message) {
+func (g *graph) graphProto(m Model) (encoded message) {
 	const nodes, name, initializers, input, output = 1, 2, 5, 11, 12
 	for _, n := range g.nodes {
 		encoded = encoded.messages(nodes, n.proto())
 	}
-	inputType := float32Type
-	if m.Input.Integer {
-		inputType = int64Type
+	encoded = encoded.strings(name, m.Name)
+	for _, p := range m.Inputs {
+		encoded = encoded.messages(input, p.proto())
 	}
-	outputType := float32Type
-	if m.Offsets != nil {
-		outputType = float64Type
+	for _, p := range m.Outputs {
+		encoded = encoded.messages(output, p.proto())
 	}
-	return encoded.strings(name, m.Name).
-		messages(input, valueInfo(inputName, inputType, inputDims)).
-		messages(output, valueInfo(outputName, outputType, m.Output.Shape)).
-		messages(initializers, g.initializers...)
+	return encoded.messages(initializers, g.initializers...)
 }
+
+func (p Port) proto() message { return valueInfo(p.Name, p.dataType(), pick(p.Call.Shape, p.order())) }
 
 func (n node) proto() message {
 	const inputs, outputs, name, op, attributes = 1, 2, 3, 4, 5

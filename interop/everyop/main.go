@@ -69,6 +69,21 @@ var imageModels = map[string]func(engine.Value) engine.Value{
 			layers.Crop(x, 1, -2, 3, 5, true), x.Crop(x.Graph().Const(1).Broadcast(x.Dim(0), 3), 2, 2),
 			x.Conv(param(x, "oblong", 3, 2, 2, 4), engine.ConvOptions{}))
 	},
+	"convolutions": func(x engine.Value) engine.Value {
+		up := layers.ConvTranspose(x, "up", 4, 3, engine.ConvOptions{Strides: []int{2, 1}, Pad: 1, OutputPads: []int{1, 0}})
+		depthwise := layers.Conv(layers.GroupNorm(up, "norm", 2), "depthwise", 4, 3, engine.ConvOptions{Groups: 4, Dilations: []int{2, 1}})
+		causal := layers.Conv1D(x.Reshape(x.Dim(0), 36, 2), "causal", 3, 3, engine.ConvOptions{Dilation: 2, PadBefore: []int{4}})
+		return join(depthwise, layers.ConvTranspose1D(layers.LeakyReLU(causal, 0.2), "longer", 2, 4, engine.ConvOptions{Stride: 2}))
+	},
+	"transformer": func(x engine.Value) engine.Value {
+		steps := x.Reshape(x.Dim(0), 6, 12)
+		memory := layers.TransformerBlock(steps, "encoder", 3, layers.TransformerOptions{Rotary: true, Norm: layers.RMSNorm, Activation: layers.SiLU})
+		y := layers.TransformerBlock(steps.Slice(1, 0, 4), "decoder", 2, layers.TransformerOptions{
+			Causal: true, Memory: memory, MemoryMask: steps.Slice(2, 0, 1).Shift(-0.5).Reshape(-1, 1, 6), Activation: layers.GELU,
+		})
+		products := y.MatMul(memory.Transpose(0, 2, 1))
+		return join(products.Scale(0.1), engine.LinearCrossEntropy(y, param(x, "head", 6, 12), param(x, "bias", 6), products.ArgMax()))
+	},
 	"recurrence": func(x engine.Value) engine.Value {
 		steps := x.Reshape(x.Dim(0), 6, 12).Transpose(1, 0, 2)
 		_, state := layers.LSTM(steps, "lstm", 3, layers.RecurrentOptions{Layers: 2})
@@ -99,11 +114,14 @@ type recurrentLayer func(engine.Value, string, int, layers.RecurrentOptions) (en
 // ragged gives all outputs and final states of a bidirectional stack.
 func ragged(layer recurrentLayer, opts layers.RecurrentOptions) func(engine.Value) engine.Value {
 	return func(x engine.Value) engine.Value {
-		opts.Layers, opts.Bidirectional, opts.Lengths = 2, true, x.Graph().Const(-1).Less(x).Sum(1)
+		opts.Layers = 2
+		opts.Bidirectional = true
+		opts.Lengths = x.Graph().Const(-1).Less(x).Sum(1)
 		y, states := layer(layers.Embedding(x.T(), "embedding", 4, 5), "rnn", 3, opts)
 		parts := []engine.Value{y.Transpose(1, 0, 2)}
 		for _, state := range states {
-			if parts = append(parts, state.H); state.C != (engine.Value{}) {
+			parts = append(parts, state.H)
+			if state.C != (engine.Value{}) {
 				parts = append(parts, state.C)
 			}
 		}
@@ -137,6 +155,7 @@ func main() {
 		Schema: data.Schema{Kind: data.Lines, Shape: []int{5}, Symbols: []string{"?", "a", "b", "c"}},
 		Inputs: tensor.New(tensor.Of(tensor.Int32), tensor.WithShape(4, 5)),
 	}, lineModels)
+	save(cpu, namedFields(), map[string]func(engine.Value) engine.Value{"fields": severalOutputs})
 }
 
 func save(cpu *device.Device, set *data.Set, models map[string]func(engine.Value) engine.Value) {

@@ -2,15 +2,14 @@
 //
 //	scores RUN < inputs.json
 //
-// Inputs and outputs are flat JSON lists of numbers, with images as bytes in [N,H,W,C].
+// Inputs and outputs are JSON objects, with a flat list of numbers for each name. Images are bytes in [N,H,W,C].
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"log"
 	"os"
-
-	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/device"
@@ -36,29 +35,35 @@ func run(path string) error {
 		return err
 	}
 	defer net.Close()
-	schema, read := net.Info().Schema, readItems[float32]
-	switch schema.Kind {
-	case data.Images:
-		read = readItems[uint8]
-	case data.Text, data.Lines, data.Pairs:
-		read = readItems[int32]
-	}
-	inputs, err := read(schema.Shape)
+	inputs, err := readInputs(net)
 	if err != nil {
 		return err
 	}
-	scores, err := net.Predict(inputs)
+	outputs, err := net.Call(context.Background(), "predict", inputs)
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(os.Stdout).Encode(scores.Float32s())
+	flat := map[string]any{}
+	for name, output := range outputs {
+		flat[name] = output.Data()
+	}
+	return json.NewEncoder(os.Stdout).Encode(flat)
 }
 
-func readItems[T uint8 | int32 | float32](item tensor.Shape) (*tensor.Dense, error) {
-	var values []T
-	if err := json.NewDecoder(os.Stdin).Decode(&values); err != nil {
+func readInputs(net *engine.Net) (data.Fields, error) {
+	var flat map[string][]float64
+	if err := json.NewDecoder(os.Stdin).Decode(&flat); err != nil {
 		return nil, err
 	}
-	items := tensor.New(tensor.WithBacking(values))
-	return items, items.Reshape(append([]int{len(values) / item.TotalSize()}, item...)...)
+	signature, _ := net.Signature("predict")
+	inputs := data.Fields{}
+	for name, port := range signature.Inputs {
+		field := data.Field{Name: name, DType: port.DType.String(), Shape: port.Shape[1:]}
+		items, err := field.Encode(flat[name], len(flat[name])/field.Len())
+		if err != nil {
+			return nil, err
+		}
+		inputs[name] = items
+	}
+	return inputs, nil
 }
