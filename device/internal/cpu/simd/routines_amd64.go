@@ -172,6 +172,9 @@ func avx512Less(dst *float32, dstStride int, a *float32, aStride int, b *float32
 func avx512Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
 
 //go:noescape
+func avx512Pow(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
 func avx512Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows, cols int)
 
 //go:noescape
@@ -320,6 +323,7 @@ var avx512 = routines{
 		ir.Div:     avx512Div,
 		ir.Less:    avx512Less,
 		ir.Equal:   avx512Equal,
+		ir.Pow:     avx512Pow,
 	},
 	selection: avx512Select,
 	pairs: map[Pair]pairFunc{
@@ -475,6 +479,9 @@ func avx2Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, 
 func avx2Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
 
 //go:noescape
+func avx2Pow(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
+
+//go:noescape
 func avx2Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows, cols int)
 
 //go:noescape
@@ -621,6 +628,7 @@ var avx2 = routines{
 		ir.Div:     avx2Div,
 		ir.Less:    avx2Less,
 		ir.Equal:   avx2Equal,
+		ir.Pow:     avx2Pow,
 	},
 	selection: avx2Select,
 	pairs: map[Pair]pairFunc{

@@ -6623,12 +6623,285 @@ constants287:
 	VBROADCASTSS word3f800000<>+0(SB), Z1
 	JMP          start288
 
-// func avx512Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512Pow(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Select(SB), NOSPLIT, $0-80
+TEXT ·avx512Pow(SB), NOSPLIT, $0-64
 	JMP constants295
 
 start296:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     cols+56(FP), R8
+	MOVQ     R8, R9
+	ANDQ     $0x0f, R9
+	SUBQ     R9, R8
+	SHLQ     $0x02, R8
+	LEAQ     ramp<>+64(SB), R10
+	NEGQ     R9
+	VMOVUPS  (R10)(R9*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+48(FP), R10
+
+loop297:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-64, R12
+	CMPQ R11, R12
+	JAE  next300
+
+whole299:
+	VMOVUPS      (DX)(R11*1), Z0
+	VMOVUPS      (SI)(R11*1), Z17
+	VBROADCASTSS word7fffffff<>+0(SB), Z18
+	VANDPS       Z18, Z0, Z18
+	VBROADCASTSS word3f3504f3<>+0(SB), Z19
+	VPSUBD       Z19, Z18, Z19
+	VPSRAD       $0x17, Z19, Z19
+	VPSLLD       $0x17, Z19, Z20
+	VPSUBD       Z20, Z18, Z20
+	VCVTDQ2PS    Z19, Z19
+	VBROADCASTSS word3f800000<>+0(SB), Z21
+	VSUBPS       Z21, Z20, Z21
+	VBROADCASTSS word3f800000<>+0(SB), Z22
+	VADDPS       Z22, Z20, Z20
+	VDIVPS       Z20, Z21, Z22
+	VADDPS       Z22, Z22, Z23
+	VSUBPS       Z23, Z21, Z24
+	VFNMADD231PS Z22, Z21, Z24
+	VADDPS       Z24, Z24, Z21
+	VDIVPS       Z20, Z21, Z20
+	VMULPS       Z22, Z22, Z21
+	VMULPS       Z22, Z21, Z22
+	VBROADCASTSS word3e3a2e8c<>+0(SB), Z24
+	VBROADCASTSS word3e638e39<>+0(SB), Z25
+	VFMADD213PS  Z25, Z21, Z24
+	VBROADCASTSS word3e924925<>+0(SB), Z25
+	VFMADD213PS  Z25, Z21, Z24
+	VBROADCASTSS word3ecccccd<>+0(SB), Z25
+	VFMADD213PS  Z25, Z21, Z24
+	VBROADCASTSS word3f2aaaab<>+0(SB), Z25
+	VFMADD213PS  Z25, Z21, Z24
+	VFMADD231PS  Z22, Z24, Z20
+	VBROADCASTSS wordb95e8083<>+0(SB), Z21
+	VFMADD231PS  Z21, Z19, Z20
+	VBROADCASTSS word3f318000<>+0(SB), Z21
+	VMULPS       Z21, Z19, Z19
+	VADDPS       Z19, Z23, Z21
+	VSUBPS       Z21, Z19, Z19
+	VADDPS       Z23, Z19, Z19
+	VADDPS       Z19, Z20, Z19
+	VADDPS       Z21, Z19, Z20
+	VSUBPS       Z20, Z21, Z21
+	VADDPS       Z19, Z21, Z19
+	VBROADCASTSS word7f800000<>+0(SB), Z21
+	VCMPPS       $0x11, Z21, Z18, K2
+	VBLENDMPS    Z20, Z18, K2, Z1
+	VBROADCASTSS word00000000<>+0(SB), Z20
+	VCMPPS       $0x00, Z20, Z18, K2
+	VBROADCASTSS wordff800000<>+0(SB), Z20
+	VBLENDMPS    Z20, Z1, K2, Z2
+	VMULPS       Z17, Z2, Z20
+	VFMSUB213PS  Z20, Z17, Z2
+	VFMADD231PS  Z17, Z19, Z2
+	VBROADCASTSS word7fffffff<>+0(SB), Z19
+	VANDPS       Z19, Z20, Z19
+	VBROADCASTSS word42b20000<>+0(SB), Z21
+	VCMPPS       $0x11, Z21, Z19, K2
+	VBROADCASTSS word00000000<>+0(SB), Z19
+	VBLENDMPS    Z2, Z19, K2, Z3
+	VBROADCASTSS wordc2d20000<>+0(SB), Z19
+	VMAXPS       Z20, Z19, Z19
+	VBROADCASTSS word42b20000<>+0(SB), Z20
+	VMINPS       Z19, Z20, Z19
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z20
+	VMULPS       Z20, Z19, Z20
+	VRNDSCALEPS  $0x08, Z20, Z20
+	VBROADCASTSS word3f318000<>+0(SB), Z21
+	VFNMADD231PS Z21, Z20, Z19
+	VBROADCASTSS wordb95e8083<>+0(SB), Z21
+	VFNMADD231PS Z21, Z20, Z19
+	VADDPS       Z3, Z19, Z19
+	VBROADCASTSS word3ab60b61<>+0(SB), Z21
+	VBROADCASTSS word3c088889<>+0(SB), Z22
+	VFMADD213PS  Z22, Z19, Z21
+	VBROADCASTSS word3d2aaaab<>+0(SB), Z22
+	VFMADD213PS  Z22, Z19, Z21
+	VBROADCASTSS word3e2aaaab<>+0(SB), Z22
+	VFMADD213PS  Z22, Z19, Z21
+	VBROADCASTSS word3f000000<>+0(SB), Z22
+	VFMADD213PS  Z22, Z19, Z21
+	VBROADCASTSS word3f800000<>+0(SB), Z22
+	VFMADD213PS  Z22, Z19, Z21
+	VBROADCASTSS word3f800000<>+0(SB), Z22
+	VFMADD213PS  Z22, Z19, Z21
+	VSCALEFPS    Z20, Z21, Z19
+	VBROADCASTSS word3f800000<>+0(SB), Z20
+	VCMPPS       $0x00, Z20, Z18, K2
+	VBROADCASTSS word3f800000<>+0(SB), Z20
+	VBLENDMPS    Z20, Z19, K2, Z4
+	VCVTPS2DQ    Z17, Z19
+	VPSLLD       $0x1f, Z19, Z19
+	VANDPS       Z0, Z19, Z19
+	VXORPS       Z19, Z4, Z19
+	VBROADCASTSS word7f800000<>+0(SB), Z20
+	VCMPPS       $0x11, Z20, Z18, K2
+	VBROADCASTSS word7fc00000<>+0(SB), Z18
+	VBLENDMPS    Z18, Z4, K2, Z5
+	VBROADCASTSS word00000000<>+0(SB), Z18
+	VCMPPS       $0x11, Z18, Z0, K2
+	VBLENDMPS    Z5, Z4, K2, Z6
+	VRNDSCALEPS  $0x08, Z17, Z0
+	VCMPPS       $0x00, Z17, Z0, K2
+	VBLENDMPS    Z19, Z6, K2, Z7
+	VBROADCASTSS word00000000<>+0(SB), Z0
+	VCMPPS       $0x00, Z0, Z17, K2
+	VBROADCASTSS word3f800000<>+0(SB), Z0
+	VBLENDMPS    Z0, Z7, K2, Z8
+	VMOVUPS      Z8, (AX)(R11*1)
+	ADDQ         $0x00000040, R11
+	CMPQ         R11, R12
+	JB           whole299
+
+next300:
+	TESTQ        R9, R9
+	JZ           done298
+	VMOVUPS.Z    (DX)(R11*1), K1, Z0
+	VMOVUPS.Z    (SI)(R11*1), K1, Z17
+	VBROADCASTSS word7fffffff<>+0(SB), Z18
+	VANDPS       Z18, Z0, Z18
+	VBROADCASTSS word3f3504f3<>+0(SB), Z19
+	VPSUBD       Z19, Z18, Z19
+	VPSRAD       $0x17, Z19, Z19
+	VPSLLD       $0x17, Z19, Z20
+	VPSUBD       Z20, Z18, Z20
+	VCVTDQ2PS    Z19, Z19
+	VBROADCASTSS word3f800000<>+0(SB), Z21
+	VSUBPS       Z21, Z20, Z21
+	VBROADCASTSS word3f800000<>+0(SB), Z22
+	VADDPS       Z22, Z20, Z20
+	VDIVPS       Z20, Z21, Z22
+	VADDPS       Z22, Z22, Z23
+	VSUBPS       Z23, Z21, Z24
+	VFNMADD231PS Z22, Z21, Z24
+	VADDPS       Z24, Z24, Z21
+	VDIVPS       Z20, Z21, Z20
+	VMULPS       Z22, Z22, Z21
+	VMULPS       Z22, Z21, Z22
+	VBROADCASTSS word3e3a2e8c<>+0(SB), Z24
+	VBROADCASTSS word3e638e39<>+0(SB), Z25
+	VFMADD213PS  Z25, Z21, Z24
+	VBROADCASTSS word3e924925<>+0(SB), Z25
+	VFMADD213PS  Z25, Z21, Z24
+	VBROADCASTSS word3ecccccd<>+0(SB), Z25
+	VFMADD213PS  Z25, Z21, Z24
+	VBROADCASTSS word3f2aaaab<>+0(SB), Z25
+	VFMADD213PS  Z25, Z21, Z24
+	VFMADD231PS  Z22, Z24, Z20
+	VBROADCASTSS wordb95e8083<>+0(SB), Z21
+	VFMADD231PS  Z21, Z19, Z20
+	VBROADCASTSS word3f318000<>+0(SB), Z21
+	VMULPS       Z21, Z19, Z19
+	VADDPS       Z19, Z23, Z21
+	VSUBPS       Z21, Z19, Z19
+	VADDPS       Z23, Z19, Z19
+	VADDPS       Z19, Z20, Z19
+	VADDPS       Z21, Z19, Z20
+	VSUBPS       Z20, Z21, Z21
+	VADDPS       Z19, Z21, Z19
+	VBROADCASTSS word7f800000<>+0(SB), Z21
+	VCMPPS       $0x11, Z21, Z18, K2
+	VBLENDMPS    Z20, Z18, K2, Z9
+	VBROADCASTSS word00000000<>+0(SB), Z20
+	VCMPPS       $0x00, Z20, Z18, K2
+	VBROADCASTSS wordff800000<>+0(SB), Z20
+	VBLENDMPS    Z20, Z9, K2, Z10
+	VMULPS       Z17, Z10, Z20
+	VFMSUB213PS  Z20, Z17, Z10
+	VFMADD231PS  Z17, Z19, Z10
+	VBROADCASTSS word7fffffff<>+0(SB), Z19
+	VANDPS       Z19, Z20, Z19
+	VBROADCASTSS word42b20000<>+0(SB), Z21
+	VCMPPS       $0x11, Z21, Z19, K2
+	VBROADCASTSS word00000000<>+0(SB), Z19
+	VBLENDMPS    Z10, Z19, K2, Z11
+	VBROADCASTSS wordc2d20000<>+0(SB), Z19
+	VMAXPS       Z20, Z19, Z19
+	VBROADCASTSS word42b20000<>+0(SB), Z20
+	VMINPS       Z19, Z20, Z19
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z20
+	VMULPS       Z20, Z19, Z20
+	VRNDSCALEPS  $0x08, Z20, Z20
+	VBROADCASTSS word3f318000<>+0(SB), Z21
+	VFNMADD231PS Z21, Z20, Z19
+	VBROADCASTSS wordb95e8083<>+0(SB), Z21
+	VFNMADD231PS Z21, Z20, Z19
+	VADDPS       Z11, Z19, Z19
+	VBROADCASTSS word3ab60b61<>+0(SB), Z21
+	VBROADCASTSS word3c088889<>+0(SB), Z22
+	VFMADD213PS  Z22, Z19, Z21
+	VBROADCASTSS word3d2aaaab<>+0(SB), Z22
+	VFMADD213PS  Z22, Z19, Z21
+	VBROADCASTSS word3e2aaaab<>+0(SB), Z22
+	VFMADD213PS  Z22, Z19, Z21
+	VBROADCASTSS word3f000000<>+0(SB), Z22
+	VFMADD213PS  Z22, Z19, Z21
+	VBROADCASTSS word3f800000<>+0(SB), Z22
+	VFMADD213PS  Z22, Z19, Z21
+	VBROADCASTSS word3f800000<>+0(SB), Z22
+	VFMADD213PS  Z22, Z19, Z21
+	VSCALEFPS    Z20, Z21, Z19
+	VBROADCASTSS word3f800000<>+0(SB), Z20
+	VCMPPS       $0x00, Z20, Z18, K2
+	VBROADCASTSS word3f800000<>+0(SB), Z20
+	VBLENDMPS    Z20, Z19, K2, Z12
+	VCVTPS2DQ    Z17, Z19
+	VPSLLD       $0x1f, Z19, Z19
+	VANDPS       Z0, Z19, Z19
+	VXORPS       Z19, Z12, Z19
+	VBROADCASTSS word7f800000<>+0(SB), Z20
+	VCMPPS       $0x11, Z20, Z18, K2
+	VBROADCASTSS word7fc00000<>+0(SB), Z18
+	VBLENDMPS    Z18, Z12, K2, Z13
+	VBROADCASTSS word00000000<>+0(SB), Z18
+	VCMPPS       $0x11, Z18, Z0, K2
+	VBLENDMPS    Z13, Z12, K2, Z14
+	VRNDSCALEPS  $0x08, Z17, Z0
+	VCMPPS       $0x00, Z17, Z0, K2
+	VBLENDMPS    Z19, Z14, K2, Z15
+	VBROADCASTSS word00000000<>+0(SB), Z0
+	VCMPPS       $0x00, Z0, Z17, K2
+	VBROADCASTSS word3f800000<>+0(SB), Z0
+	VBLENDMPS    Z0, Z15, K2, Z16
+	VMOVUPS      Z16, K1, (AX)(R11*1)
+
+done298:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop297
+	VZEROUPPER
+	RET
+
+constants295:
+	JMP start296
+
+DATA word3e3a2e8c<>+0(SB)/4, $0x3e3a2e8c
+GLOBL word3e3a2e8c<>(SB), RODATA|NOPTR, $4
+
+// func avx512Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Select(SB), NOSPLIT, $0-80
+	JMP constants301
+
+start302:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6652,14 +6925,14 @@ start296:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop297:
+loop303:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
-	JAE  next300
+	JAE  next306
 
-whole299:
+whole305:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -6686,15 +6959,15 @@ whole299:
 	VMOVUPS   Z5, 192(AX)(R13*1)
 	ADDQ      $0x00000100, R13
 	CMPQ      R13, R14
-	JB        whole299
+	JB        whole305
 
-next300:
+next306:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next302
+	JAE  next308
 
-whole301:
+whole307:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -6703,11 +6976,11 @@ whole301:
 	VMOVUPS   Z6, (AX)(R13*1)
 	ADDQ      $0x00000040, R13
 	CMPQ      R13, R14
-	JB        whole301
+	JB        whole307
 
-next302:
+next308:
 	TESTQ     R11, R11
-	JZ        done298
+	JZ        done304
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z8
 	VMOVUPS.Z (R8)(R13*1), K1, Z9
@@ -6715,26 +6988,26 @@ next302:
 	VBLENDMPS Z8, Z9, K2, Z7
 	VMOVUPS   Z7, K1, (AX)(R13*1)
 
-done298:
+done304:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop297
+	JNZ  loop303
 	VZEROUPPER
 	RET
 
-constants295:
+constants301:
 	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start296
+	JMP          start302
 
 // func avx512AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512AddAdd(SB), NOSPLIT, $0-80
-	JMP constants303
+	JMP constants309
 
-start304:
+start310:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6758,14 +7031,14 @@ start304:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop305:
+loop311:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
-	JAE  next308
+	JAE  next314
 
-whole307:
+whole313:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -6792,81 +7065,11 @@ whole307:
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
-	JB      whole307
+	JB      whole313
 
-next308:
+next314:
 	MOVQ R10, R14
 	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next310
-
-whole309:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole309
-
-next310:
-	TESTQ     R11, R11
-	JZ        done306
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done306:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop305
-	VZEROUPPER
-	RET
-
-constants303:
-	JMP start304
-
-// func avx512AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddSub(SB), NOSPLIT, $0-80
-	JMP constants311
-
-start312:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop313:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
 	CMPQ R13, R14
 	JAE  next316
 
@@ -6875,76 +7078,41 @@ whole315:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole315
 
 next316:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next318
-
-whole317:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole317
-
-next318:
 	TESTQ     R11, R11
-	JZ        done314
+	JZ        done312
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VADDPS    Z1, Z0, Z0
-	VSUBPS    Z2, Z0, Z0
+	VADDPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done314:
+done312:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop313
+	JNZ  loop311
 	VZEROUPPER
 	RET
 
-constants311:
-	JMP start312
+constants309:
+	JMP start310
 
-// func avx512AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddMul(SB), NOSPLIT, $0-80
-	JMP constants319
+TEXT ·avx512AddSub(SB), NOSPLIT, $0-80
+	JMP constants317
 
-start320:
+start318:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6968,10 +7136,45 @@ start320:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop321:
+loop319:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next322
+
+whole321:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole321
+
+next322:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next324
 
@@ -6980,76 +7183,41 @@ whole323:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole323
 
 next324:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next326
-
-whole325:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole325
-
-next326:
 	TESTQ     R11, R11
-	JZ        done322
+	JZ        done320
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VADDPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
+	VSUBPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done322:
+done320:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop321
+	JNZ  loop319
 	VZEROUPPER
 	RET
 
-constants319:
-	JMP start320
+constants317:
+	JMP start318
 
-// func avx512AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddMax(SB), NOSPLIT, $0-80
-	JMP constants327
+TEXT ·avx512AddMul(SB), NOSPLIT, $0-80
+	JMP constants325
 
-start328:
+start326:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7073,10 +7241,45 @@ start328:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop329:
+loop327:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next330
+
+whole329:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole329
+
+next330:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next332
 
@@ -7085,76 +7288,41 @@ whole331:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole331
 
 next332:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next334
-
-whole333:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole333
-
-next334:
 	TESTQ     R11, R11
-	JZ        done330
+	JZ        done328
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VADDPS    Z1, Z0, Z0
-	VMAXPS    Z0, Z2, Z0
+	VMULPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done330:
+done328:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop329
+	JNZ  loop327
 	VZEROUPPER
 	RET
 
-constants327:
-	JMP start328
+constants325:
+	JMP start326
 
-// func avx512AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddGate(SB), NOSPLIT, $0-80
-	JMP constants335
+TEXT ·avx512AddMax(SB), NOSPLIT, $0-80
+	JMP constants333
 
-start336:
+start334:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7178,14 +7346,119 @@ start336:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop337:
+loop335:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
+	JAE  next338
+
+whole337:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole337
+
+next338:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
 	JAE  next340
 
 whole339:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole339
+
+next340:
+	TESTQ     R11, R11
+	JZ        done336
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VADDPS    Z1, Z0, Z0
+	VMAXPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done336:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop335
+	VZEROUPPER
+	RET
+
+constants333:
+	JMP start334
+
+// func avx512AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512AddGate(SB), NOSPLIT, $0-80
+	JMP constants341
+
+start342:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop343:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next346
+
+whole345:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -7216,15 +7489,15 @@ whole339:
 	VMOVUPS   Z5, 192(AX)(R13*1)
 	ADDQ      $0x00000100, R13
 	CMPQ      R13, R14
-	JB        whole339
+	JB        whole345
 
-next340:
+next346:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next342
+	JAE  next348
 
-whole341:
+whole347:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -7234,11 +7507,11 @@ whole341:
 	VMOVUPS   Z6, (AX)(R13*1)
 	ADDQ      $0x00000040, R13
 	CMPQ      R13, R14
-	JB        whole341
+	JB        whole347
 
-next342:
+next348:
 	TESTQ     R11, R11
-	JZ        done338
+	JZ        done344
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z8
 	VMOVUPS.Z (R8)(R13*1), K1, Z9
@@ -7247,26 +7520,26 @@ next342:
 	VBLENDMPS Z0, Z1, K2, Z7
 	VMOVUPS   Z7, K1, (AX)(R13*1)
 
-done338:
+done344:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop337
+	JNZ  loop343
 	VZEROUPPER
 	RET
 
-constants335:
+constants341:
 	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start336
+	JMP          start342
 
 // func avx512AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512AddSubFrom(SB), NOSPLIT, $0-80
-	JMP constants343
+	JMP constants349
 
-start344:
+start350:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7290,14 +7563,14 @@ start344:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop345:
+loop351:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
-	JAE  next348
+	JAE  next354
 
-whole347:
+whole353:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -7324,81 +7597,11 @@ whole347:
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
-	JB      whole347
+	JB      whole353
 
-next348:
+next354:
 	MOVQ R10, R14
 	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next350
-
-whole349:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole349
-
-next350:
-	TESTQ     R11, R11
-	JZ        done346
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VSUBPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done346:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop345
-	VZEROUPPER
-	RET
-
-constants343:
-	JMP start344
-
-// func avx512SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubAdd(SB), NOSPLIT, $0-80
-	JMP constants351
-
-start352:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop353:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
 	CMPQ R13, R14
 	JAE  next356
 
@@ -7406,77 +7609,42 @@ whole355:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole355
 
 next356:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next358
-
-whole357:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole357
-
-next358:
 	TESTQ     R11, R11
-	JZ        done354
+	JZ        done352
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VADDPS    Z2, Z0, Z0
+	VADDPS    Z1, Z0, Z0
+	VSUBPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done354:
+done352:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop353
+	JNZ  loop351
 	VZEROUPPER
 	RET
 
-constants351:
-	JMP start352
+constants349:
+	JMP start350
 
-// func avx512SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubSub(SB), NOSPLIT, $0-80
-	JMP constants359
+TEXT ·avx512SubAdd(SB), NOSPLIT, $0-80
+	JMP constants357
 
-start360:
+start358:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7500,10 +7668,45 @@ start360:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop361:
+loop359:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next362
+
+whole361:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole361
+
+next362:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next364
 
@@ -7512,76 +7715,41 @@ whole363:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole363
 
 next364:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next366
-
-whole365:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole365
-
-next366:
 	TESTQ     R11, R11
-	JZ        done362
+	JZ        done360
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VSUBPS    Z1, Z0, Z0
-	VSUBPS    Z2, Z0, Z0
+	VADDPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done362:
+done360:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop361
+	JNZ  loop359
 	VZEROUPPER
 	RET
 
-constants359:
-	JMP start360
+constants357:
+	JMP start358
 
-// func avx512SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubMul(SB), NOSPLIT, $0-80
-	JMP constants367
+TEXT ·avx512SubSub(SB), NOSPLIT, $0-80
+	JMP constants365
 
-start368:
+start366:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7605,10 +7773,45 @@ start368:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop369:
+loop367:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next370
+
+whole369:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole369
+
+next370:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next372
 
@@ -7617,76 +7820,41 @@ whole371:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole371
 
 next372:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next374
-
-whole373:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole373
-
-next374:
 	TESTQ     R11, R11
-	JZ        done370
+	JZ        done368
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VSUBPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
+	VSUBPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done370:
+done368:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop369
+	JNZ  loop367
 	VZEROUPPER
 	RET
 
-constants367:
-	JMP start368
+constants365:
+	JMP start366
 
-// func avx512SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubMax(SB), NOSPLIT, $0-80
-	JMP constants375
+TEXT ·avx512SubMul(SB), NOSPLIT, $0-80
+	JMP constants373
 
-start376:
+start374:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7710,10 +7878,45 @@ start376:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop377:
+loop375:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next378
+
+whole377:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole377
+
+next378:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next380
 
@@ -7722,76 +7925,41 @@ whole379:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole379
 
 next380:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next382
-
-whole381:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole381
-
-next382:
 	TESTQ     R11, R11
-	JZ        done378
+	JZ        done376
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VSUBPS    Z1, Z0, Z0
-	VMAXPS    Z0, Z2, Z0
+	VMULPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done378:
+done376:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop377
+	JNZ  loop375
 	VZEROUPPER
 	RET
 
-constants375:
-	JMP start376
+constants373:
+	JMP start374
 
-// func avx512SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubGate(SB), NOSPLIT, $0-80
-	JMP constants383
+TEXT ·avx512SubMax(SB), NOSPLIT, $0-80
+	JMP constants381
 
-start384:
+start382:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7815,14 +7983,119 @@ start384:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop385:
+loop383:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
+	JAE  next386
+
+whole385:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole385
+
+next386:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
 	JAE  next388
 
 whole387:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole387
+
+next388:
+	TESTQ     R11, R11
+	JZ        done384
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VSUBPS    Z1, Z0, Z0
+	VMAXPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done384:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop383
+	VZEROUPPER
+	RET
+
+constants381:
+	JMP start382
+
+// func avx512SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SubGate(SB), NOSPLIT, $0-80
+	JMP constants389
+
+start390:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop391:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next394
+
+whole393:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -7853,15 +8126,15 @@ whole387:
 	VMOVUPS   Z5, 192(AX)(R13*1)
 	ADDQ      $0x00000100, R13
 	CMPQ      R13, R14
-	JB        whole387
+	JB        whole393
 
-next388:
+next394:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next390
+	JAE  next396
 
-whole389:
+whole395:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -7871,11 +8144,11 @@ whole389:
 	VMOVUPS   Z6, (AX)(R13*1)
 	ADDQ      $0x00000040, R13
 	CMPQ      R13, R14
-	JB        whole389
+	JB        whole395
 
-next390:
+next396:
 	TESTQ     R11, R11
-	JZ        done386
+	JZ        done392
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z8
 	VMOVUPS.Z (R8)(R13*1), K1, Z9
@@ -7884,26 +8157,26 @@ next390:
 	VBLENDMPS Z0, Z1, K2, Z7
 	VMOVUPS   Z7, K1, (AX)(R13*1)
 
-done386:
+done392:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop385
+	JNZ  loop391
 	VZEROUPPER
 	RET
 
-constants383:
+constants389:
 	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start384
+	JMP          start390
 
 // func avx512SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512SubSubFrom(SB), NOSPLIT, $0-80
-	JMP constants391
+	JMP constants397
 
-start392:
+start398:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7927,14 +8200,14 @@ start392:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop393:
+loop399:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
-	JAE  next396
+	JAE  next402
 
-whole395:
+whole401:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -7961,81 +8234,11 @@ whole395:
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
-	JB      whole395
+	JB      whole401
 
-next396:
+next402:
 	MOVQ R10, R14
 	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next398
-
-whole397:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole397
-
-next398:
-	TESTQ     R11, R11
-	JZ        done394
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VSUBPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done394:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop393
-	VZEROUPPER
-	RET
-
-constants391:
-	JMP start392
-
-// func avx512MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulAdd(SB), NOSPLIT, $0-80
-	JMP constants399
-
-start400:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop401:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
 	CMPQ R13, R14
 	JAE  next404
 
@@ -8043,77 +8246,42 @@ whole403:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole403
 
 next404:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next406
-
-whole405:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole405
-
-next406:
 	TESTQ     R11, R11
-	JZ        done402
+	JZ        done400
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VADDPS    Z2, Z0, Z0
+	VSUBPS    Z1, Z0, Z0
+	VSUBPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done402:
+done400:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop401
+	JNZ  loop399
 	VZEROUPPER
 	RET
 
-constants399:
-	JMP start400
+constants397:
+	JMP start398
 
-// func avx512MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulSub(SB), NOSPLIT, $0-80
-	JMP constants407
+TEXT ·avx512MulAdd(SB), NOSPLIT, $0-80
+	JMP constants405
 
-start408:
+start406:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -8137,10 +8305,45 @@ start408:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop409:
+loop407:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next410
+
+whole409:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole409
+
+next410:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next412
 
@@ -8149,76 +8352,41 @@ whole411:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole411
 
 next412:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next414
-
-whole413:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole413
-
-next414:
 	TESTQ     R11, R11
-	JZ        done410
+	JZ        done408
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VMULPS    Z1, Z0, Z0
-	VSUBPS    Z2, Z0, Z0
+	VADDPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done410:
+done408:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop409
+	JNZ  loop407
 	VZEROUPPER
 	RET
 
-constants407:
-	JMP start408
+constants405:
+	JMP start406
 
-// func avx512MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulMul(SB), NOSPLIT, $0-80
-	JMP constants415
+TEXT ·avx512MulSub(SB), NOSPLIT, $0-80
+	JMP constants413
 
-start416:
+start414:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -8242,10 +8410,45 @@ start416:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop417:
+loop415:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next418
+
+whole417:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole417
+
+next418:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next420
 
@@ -8254,76 +8457,41 @@ whole419:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole419
 
 next420:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next422
-
-whole421:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole421
-
-next422:
 	TESTQ     R11, R11
-	JZ        done418
+	JZ        done416
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VMULPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
+	VSUBPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done418:
+done416:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop417
+	JNZ  loop415
 	VZEROUPPER
 	RET
 
-constants415:
-	JMP start416
+constants413:
+	JMP start414
 
-// func avx512MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulMax(SB), NOSPLIT, $0-80
-	JMP constants423
+TEXT ·avx512MulMul(SB), NOSPLIT, $0-80
+	JMP constants421
 
-start424:
+start422:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -8347,10 +8515,45 @@ start424:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop425:
+loop423:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next426
+
+whole425:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole425
+
+next426:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next428
 
@@ -8359,76 +8562,41 @@ whole427:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole427
 
 next428:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next430
-
-whole429:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole429
-
-next430:
 	TESTQ     R11, R11
-	JZ        done426
+	JZ        done424
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VMULPS    Z1, Z0, Z0
-	VMAXPS    Z0, Z2, Z0
+	VMULPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done426:
+done424:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop425
+	JNZ  loop423
 	VZEROUPPER
 	RET
 
-constants423:
-	JMP start424
+constants421:
+	JMP start422
 
-// func avx512MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulGate(SB), NOSPLIT, $0-80
-	JMP constants431
+TEXT ·avx512MulMax(SB), NOSPLIT, $0-80
+	JMP constants429
 
-start432:
+start430:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -8452,14 +8620,119 @@ start432:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop433:
+loop431:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
+	JAE  next434
+
+whole433:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole433
+
+next434:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
 	JAE  next436
 
 whole435:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole435
+
+next436:
+	TESTQ     R11, R11
+	JZ        done432
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VMAXPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done432:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop431
+	VZEROUPPER
+	RET
+
+constants429:
+	JMP start430
+
+// func avx512MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulGate(SB), NOSPLIT, $0-80
+	JMP constants437
+
+start438:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop439:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next442
+
+whole441:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -8490,15 +8763,15 @@ whole435:
 	VMOVUPS   Z5, 192(AX)(R13*1)
 	ADDQ      $0x00000100, R13
 	CMPQ      R13, R14
-	JB        whole435
+	JB        whole441
 
-next436:
+next442:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next438
+	JAE  next444
 
-whole437:
+whole443:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -8508,11 +8781,11 @@ whole437:
 	VMOVUPS   Z6, (AX)(R13*1)
 	ADDQ      $0x00000040, R13
 	CMPQ      R13, R14
-	JB        whole437
+	JB        whole443
 
-next438:
+next444:
 	TESTQ     R11, R11
-	JZ        done434
+	JZ        done440
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z8
 	VMOVUPS.Z (R8)(R13*1), K1, Z9
@@ -8521,26 +8794,26 @@ next438:
 	VBLENDMPS Z0, Z1, K2, Z7
 	VMOVUPS   Z7, K1, (AX)(R13*1)
 
-done434:
+done440:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop433
+	JNZ  loop439
 	VZEROUPPER
 	RET
 
-constants431:
+constants437:
 	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start432
+	JMP          start438
 
 // func avx512MulSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MulSubFrom(SB), NOSPLIT, $0-80
-	JMP constants439
+	JMP constants445
 
-start440:
+start446:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -8564,14 +8837,14 @@ start440:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop441:
+loop447:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
-	JAE  next444
+	JAE  next450
 
-whole443:
+whole449:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -8598,15 +8871,15 @@ whole443:
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
-	JB      whole443
+	JB      whole449
 
-next444:
+next450:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next446
+	JAE  next452
 
-whole445:
+whole451:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -8615,11 +8888,11 @@ whole445:
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
-	JB      whole445
+	JB      whole451
 
-next446:
+next452:
 	TESTQ     R11, R11
-	JZ        done442
+	JZ        done448
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
@@ -8627,18 +8900,18 @@ next446:
 	VSUBPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done442:
+done448:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop441
+	JNZ  loop447
 	VZEROUPPER
 	RET
 
-constants439:
-	JMP start440
+constants445:
+	JMP start446
 
 // func avx512Spread(column *float32, matrix *float32, stride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -8658,45 +8931,45 @@ TEXT ·avx512Spread(SB), NOSPLIT, $0-40
 	VPMOVD2M Z0, K1
 	MOVQ     rows+24(FP), DI
 
-loop447:
+loop453:
 	VBROADCASTSS (AX), Z0
 	XORQ         R8, R8
 	MOVQ         BX, R9
 	ANDQ         $-256, R9
 	CMPQ         R8, R9
-	JAE          next450
+	JAE          next456
 
-whole449:
+whole455:
 	VMOVUPS Z0, (CX)(R8*1)
 	VMOVUPS Z0, 64(CX)(R8*1)
 	VMOVUPS Z0, 128(CX)(R8*1)
 	VMOVUPS Z0, 192(CX)(R8*1)
 	ADDQ    $0x00000100, R8
 	CMPQ    R8, R9
-	JB      whole449
+	JB      whole455
 
-next450:
+next456:
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next452
+	JAE  next458
 
-whole451:
+whole457:
 	VMOVUPS Z0, (CX)(R8*1)
 	ADDQ    $0x00000040, R8
 	CMPQ    R8, R9
-	JB      whole451
+	JB      whole457
 
-next452:
+next458:
 	TESTQ   SI, SI
-	JZ      done448
+	JZ      done454
 	VMOVUPS Z0, K1, (CX)(R8*1)
 
-done448:
+done454:
 	ADDQ $0x04, AX
 	ADDQ DX, CX
 	DECQ DI
-	JNZ  loop447
+	JNZ  loop453
 	VZEROUPPER
 	RET
 
@@ -8718,7 +8991,7 @@ TEXT ·avx512RowSums(SB), NOSPLIT, $0-40
 	VPMOVD2M Z0, K1
 	MOVQ     rows+24(FP), DI
 
-loop453:
+loop459:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -8727,9 +9000,9 @@ loop453:
 	MOVQ   BX, R9
 	ANDQ   $-256, R9
 	CMPQ   R8, R9
-	JAE    next456
+	JAE    next462
 
-whole455:
+whole461:
 	VMOVUPS (CX)(R8*1), Z4
 	VADDPS  Z4, Z0, Z0
 	VMOVUPS 64(CX)(R8*1), Z4
@@ -8740,28 +9013,28 @@ whole455:
 	VADDPS  Z4, Z3, Z3
 	ADDQ    $0x00000100, R8
 	CMPQ    R8, R9
-	JB      whole455
+	JB      whole461
 
-next456:
+next462:
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next458
+	JAE  next464
 
-whole457:
+whole463:
 	VMOVUPS (CX)(R8*1), Z4
 	VADDPS  Z4, Z0, Z0
 	ADDQ    $0x00000040, R8
 	CMPQ    R8, R9
-	JB      whole457
+	JB      whole463
 
-next458:
+next464:
 	TESTQ     SI, SI
-	JZ        done454
+	JZ        done460
 	VMOVUPS.Z (CX)(R8*1), K1, Z4
 	VADDPS    Z4, Z0, Z0
 
-done454:
+done460:
 	VADDPS        Z0, Z1, Z0
 	VADDPS        Z2, Z3, Z1
 	VADDPS        Z0, Z1, Z0
@@ -8777,7 +9050,7 @@ done454:
 	ADDQ          $0x04, AX
 	ADDQ          DX, CX
 	DECQ          DI
-	JNZ           loop453
+	JNZ           loop459
 	VZEROUPPER
 	RET
 
@@ -8797,7 +9070,7 @@ TEXT ·avx512Uniform(SB), NOSPLIT, $0-40
 	VBROADCASTSS wordcd9e8d57<>+0(SB), Z3
 	MOVQ         batches+8(FP), DX
 
-loop459:
+loop465:
 	VMOVUPS      Z0, Z4
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
@@ -8985,7 +9258,7 @@ loop459:
 	VMOVUPS      Z4, (AX)
 	ADDQ         $0x40, AX
 	DECQ         DX
-	JNZ          loop459
+	JNZ          loop465
 	VZEROUPPER
 	RET
 
@@ -9036,21 +9309,21 @@ TEXT ·avx512MaxPool(SB), NOSPLIT, $0-64
 	VPMOVD2M Z0, K1
 	MOVQ     pixels+48(FP), DI
 
-loop460:
+loop466:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next463
+	JAE  next469
 
-whole462:
+whole468:
 	VBROADCASTSS wordff800000<>+0(SB), Z0
 	MOVQ         taps+32(FP), R10
 	VBROADCASTSS 4(R10), Z5
 	MOVQ         taps+32(FP), R10
 	MOVQ         count+40(FP), R11
 
-loop464:
+loop470:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Z6
@@ -9064,23 +9337,23 @@ loop464:
 	VMOVUPS      Z2, Z0
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop464
+	JNZ          loop470
 	VMOVUPS      Z0, (AX)(R8*1)
 	VMOVUPS      Z5, (CX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
-	JB           whole462
+	JB           whole468
 
-next463:
+next469:
 	TESTQ        SI, SI
-	JZ           done461
+	JZ           done467
 	VBROADCASTSS wordff800000<>+0(SB), Z0
 	MOVQ         taps+32(FP), R9
 	VBROADCASTSS 4(R9), Z5
 	MOVQ         taps+32(FP), R9
 	MOVQ         count+40(FP), R10
 
-loop465:
+loop471:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Z6
@@ -9094,11 +9367,11 @@ loop465:
 	VMOVUPS      Z4, Z0
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop465
+	JNZ          loop471
 	VMOVUPS      Z0, K1, (AX)(R8*1)
 	VMOVUPS      Z5, K1, (CX)(R8*1)
 
-done461:
+done467:
 	MOVQ channels+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -9109,7 +9382,7 @@ done461:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop460
+	JNZ  loop466
 	VZEROUPPER
 	RET
 
@@ -9130,20 +9403,20 @@ TEXT ·avx512MaxPoolGrad(SB), NOSPLIT, $0-64
 	VPMOVD2M Z0, K1
 	MOVQ     pixels+48(FP), DI
 
-loop466:
+loop472:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next469
+	JAE  next475
 
-whole468:
+whole474:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z3, Z3, Z3
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop470:
+loop476:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Z4
@@ -9154,21 +9427,21 @@ loop470:
 	VADDPS       Z1, Z0, Z0
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop470
+	JNZ          loop476
 	VMOVUPS      Z0, (AX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
-	JB           whole468
+	JB           whole474
 
-next469:
+next475:
 	TESTQ  SI, SI
-	JZ     done467
+	JZ     done473
 	VXORPS Z0, Z0, Z0
 	VXORPS Z3, Z3, Z3
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop471:
+loop477:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Z4
@@ -9179,10 +9452,10 @@ loop471:
 	VADDPS       Z2, Z0, Z0
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop471
+	JNZ          loop477
 	VMOVUPS      Z0, K1, (AX)(R8*1)
 
-done467:
+done473:
 	MOVQ stride+24(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -9193,7 +9466,7 @@ done467:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop466
+	JNZ  loop472
 	VZEROUPPER
 	RET
 
@@ -9226,14 +9499,14 @@ TEXT ·avx512FromInputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z8, K1
 	MOVQ         count+48(FP), R8
 
-loop472:
+loop478:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next475
+	JAE  next481
 
-whole474:
+whole480:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z8
 	ADDQ         BX, R11
@@ -9284,11 +9557,11 @@ whole474:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole474
+	JB           whole480
 
-next475:
+next481:
 	TESTQ        DI, DI
-	JZ           done473
+	JZ           done479
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z8
 	ADDQ         BX, R10
@@ -9338,7 +9611,7 @@ next475:
 	VMOVUPS      Z8, K1, (R9)
 	ADDQ         CX, R9
 
-done473:
+done479:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9346,7 +9619,7 @@ done473:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop472
+	JNZ  loop478
 	VZEROUPPER
 	RET
 
@@ -9402,14 +9675,14 @@ TEXT ·avx512FromTapsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop476:
+loop482:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next479
+	JAE  next485
 
-whole478:
+whole484:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -9451,11 +9724,11 @@ whole478:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole478
+	JB           whole484
 
-next479:
+next485:
 	TESTQ        DI, DI
-	JZ           done477
+	JZ           done483
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -9496,7 +9769,7 @@ next479:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done477:
+done483:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9504,7 +9777,7 @@ done477:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop476
+	JNZ  loop482
 	VZEROUPPER
 	RET
 
@@ -9553,14 +9826,14 @@ TEXT ·avx512ToOutputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop480:
+loop486:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next483
+	JAE  next489
 
-whole482:
+whole488:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -9605,11 +9878,11 @@ whole482:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole482
+	JB           whole488
 
-next483:
+next489:
 	TESTQ        DI, DI
-	JZ           done481
+	JZ           done487
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -9653,7 +9926,7 @@ next483:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done481:
+done487:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9661,7 +9934,7 @@ done481:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop480
+	JNZ  loop486
 	VZEROUPPER
 	RET
 
@@ -9698,14 +9971,14 @@ TEXT ·avx512FromOutputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop484:
+loop490:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next487
+	JAE  next493
 
-whole486:
+whole492:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -9748,11 +10021,11 @@ whole486:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole486
+	JB           whole492
 
-next487:
+next493:
 	TESTQ        DI, DI
-	JZ           done485
+	JZ           done491
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -9794,7 +10067,7 @@ next487:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done485:
+done491:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9802,7 +10075,7 @@ done485:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop484
+	JNZ  loop490
 	VZEROUPPER
 	RET
 
@@ -9834,14 +10107,14 @@ TEXT ·avx512ToTapsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop488:
+loop494:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next491
+	JAE  next497
 
-whole490:
+whole496:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -9880,11 +10153,11 @@ whole490:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole490
+	JB           whole496
 
-next491:
+next497:
 	TESTQ        DI, DI
-	JZ           done489
+	JZ           done495
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -9922,7 +10195,7 @@ next491:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done489:
+done495:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9930,7 +10203,7 @@ done489:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop488
+	JNZ  loop494
 	VZEROUPPER
 	RET
 
@@ -9973,14 +10246,14 @@ TEXT ·avx512FromInputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z18, K1
 	MOVQ         count+48(FP), R8
 
-loop492:
+loop498:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next495
+	JAE  next501
 
-whole494:
+whole500:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z18
 	ADDQ         BX, R11
@@ -10053,11 +10326,11 @@ whole494:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole494
+	JB           whole500
 
-next495:
+next501:
 	TESTQ        DI, DI
-	JZ           done493
+	JZ           done499
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z18
 	ADDQ         BX, R10
@@ -10129,7 +10402,7 @@ next495:
 	VMOVUPS      Z19, K1, (R9)
 	ADDQ         CX, R9
 
-done493:
+done499:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10137,7 +10410,7 @@ done493:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop492
+	JNZ  loop498
 	VZEROUPPER
 	RET
 
@@ -10230,14 +10503,14 @@ TEXT ·avx512FromTapsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop496:
+loop502:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next499
+	JAE  next505
 
-whole498:
+whole504:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -10287,11 +10560,11 @@ whole498:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole498
+	JB           whole504
 
-next499:
+next505:
 	TESTQ        DI, DI
-	JZ           done497
+	JZ           done503
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -10340,7 +10613,7 @@ next499:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done497:
+done503:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10348,7 +10621,7 @@ done497:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop496
+	JNZ  loop502
 	VZEROUPPER
 	RET
 
@@ -10412,14 +10685,14 @@ TEXT ·avx512ToOutputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop500:
+loop506:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next503
+	JAE  next509
 
-whole502:
+whole508:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -10482,11 +10755,11 @@ whole502:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole502
+	JB           whole508
 
-next503:
+next509:
 	TESTQ        DI, DI
-	JZ           done501
+	JZ           done507
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -10548,7 +10821,7 @@ next503:
 	VMOVUPS      Z18, K1, (R9)
 	ADDQ         CX, R9
 
-done501:
+done507:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10556,7 +10829,7 @@ done501:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop500
+	JNZ  loop506
 	VZEROUPPER
 	RET
 
@@ -10617,14 +10890,14 @@ TEXT ·avx512FromOutputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop504:
+loop510:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next507
+	JAE  next513
 
-whole506:
+whole512:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -10684,11 +10957,11 @@ whole506:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole506
+	JB           whole512
 
-next507:
+next513:
 	TESTQ        DI, DI
-	JZ           done505
+	JZ           done511
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -10747,7 +11020,7 @@ next507:
 	VMOVUPS      Z12, K1, (R9)
 	ADDQ         CX, R9
 
-done505:
+done511:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10755,7 +11028,7 @@ done505:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop504
+	JNZ  loop510
 	VZEROUPPER
 	RET
 
@@ -10794,14 +11067,14 @@ TEXT ·avx512ToTapsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop508:
+loop514:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next511
+	JAE  next517
 
-whole510:
+whole516:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -10847,11 +11120,11 @@ whole510:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole510
+	JB           whole516
 
-next511:
+next517:
 	TESTQ        DI, DI
-	JZ           done509
+	JZ           done515
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -10896,7 +11169,7 @@ next511:
 	VMOVUPS      Z20, K1, (R9)
 	ADDQ         CX, R9
 
-done509:
+done515:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10904,7 +11177,7 @@ done509:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop508
+	JNZ  loop514
 	VZEROUPPER
 	RET
 
@@ -10938,14 +11211,14 @@ TEXT ·avx512FromInputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z10, K1
 	MOVQ         count+48(FP), R8
 
-loop512:
+loop518:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next515
+	JAE  next521
 
-whole514:
+whole520:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z10
 	ADDQ         BX, R11
@@ -11026,11 +11299,11 @@ whole514:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole514
+	JB           whole520
 
-next515:
+next521:
 	TESTQ        DI, DI
-	JZ           done513
+	JZ           done519
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z10
 	ADDQ         BX, R10
@@ -11110,7 +11383,7 @@ next515:
 	VMOVUPS      Z10, K1, (R9)
 	ADDQ         CX, R9
 
-done513:
+done519:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11118,7 +11391,7 @@ done513:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop512
+	JNZ  loop518
 	VZEROUPPER
 	RET
 
@@ -11171,14 +11444,14 @@ TEXT ·avx512FromTapsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop516:
+loop522:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next519
+	JAE  next525
 
-whole518:
+whole524:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -11248,11 +11521,11 @@ whole518:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole518
+	JB           whole524
 
-next519:
+next525:
 	TESTQ        DI, DI
-	JZ           done517
+	JZ           done523
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -11321,7 +11594,7 @@ next519:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done517:
+done523:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11329,7 +11602,7 @@ done517:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop516
+	JNZ  loop522
 	VZEROUPPER
 	RET
 
@@ -11381,14 +11654,14 @@ TEXT ·avx512ToOutputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop520:
+loop526:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next523
+	JAE  next529
 
-whole522:
+whole528:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -11443,11 +11716,11 @@ whole522:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole522
+	JB           whole528
 
-next523:
+next529:
 	TESTQ        DI, DI
-	JZ           done521
+	JZ           done527
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -11501,7 +11774,7 @@ next523:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done521:
+done527:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11509,7 +11782,7 @@ done521:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop520
+	JNZ  loop526
 	VZEROUPPER
 	RET
 
@@ -11546,14 +11819,14 @@ TEXT ·avx512FromOutputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop524:
+loop530:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next527
+	JAE  next533
 
-whole526:
+whole532:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -11608,11 +11881,11 @@ whole526:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole526
+	JB           whole532
 
-next527:
+next533:
 	TESTQ        DI, DI
-	JZ           done525
+	JZ           done531
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -11666,7 +11939,7 @@ next527:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done525:
+done531:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11674,7 +11947,7 @@ done525:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop524
+	JNZ  loop530
 	VZEROUPPER
 	RET
 
@@ -11712,14 +11985,14 @@ TEXT ·avx512ToTapsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop528:
+loop534:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next531
+	JAE  next537
 
-whole530:
+whole536:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -11786,11 +12059,11 @@ whole530:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole530
+	JB           whole536
 
-next531:
+next537:
 	TESTQ        DI, DI
-	JZ           done529
+	JZ           done535
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -11856,7 +12129,7 @@ next531:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done529:
+done535:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11864,7 +12137,7 @@ done529:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop528
+	JNZ  loop534
 	VZEROUPPER
 	RET
 
@@ -11882,18 +12155,18 @@ TEXT ·avx2Tile1x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop532:
+loop538:
 	VXORPS  Y0, Y0, Y0
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh533
+	JZ      fresh539
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 
-fresh533:
+fresh539:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -11903,7 +12176,7 @@ fresh533:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop535:
+loop541:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y1
 	VBROADCASTSS (BX)(R8*4), Y2
@@ -11911,7 +12184,7 @@ loop535:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          loop535
+	JNZ          loop541
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -11919,7 +12192,7 @@ loop535:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop532
+	JNZ          loop538
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -11940,12 +12213,12 @@ TEXT ·avx2Tile2x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop536:
+loop542:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh537
+	JZ      fresh543
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -11954,7 +12227,7 @@ loop536:
 	VMOVUPS (DX), Y1
 	ADDQ    BX, DX
 
-fresh537:
+fresh543:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -11966,7 +12239,7 @@ fresh537:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop539:
+loop545:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y2
 	VBROADCASTSS (SI)(R9*4), Y3
@@ -11976,7 +12249,7 @@ loop539:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          loop539
+	JNZ          loop545
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -11986,7 +12259,7 @@ loop539:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop536
+	JNZ          loop542
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12007,13 +12280,13 @@ TEXT ·avx2Tile3x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop540:
+loop546:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh541
+	JZ      fresh547
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12024,7 +12297,7 @@ loop540:
 	VMOVUPS (DX), Y2
 	ADDQ    BX, DX
 
-fresh541:
+fresh547:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12038,7 +12311,7 @@ fresh541:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop543:
+loop549:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y3
 	VBROADCASTSS (SI)(R10*4), Y4
@@ -12050,7 +12323,7 @@ loop543:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          loop543
+	JNZ          loop549
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12062,7 +12335,7 @@ loop543:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop540
+	JNZ          loop546
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12083,14 +12356,14 @@ TEXT ·avx2Tile4x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop544:
+loop550:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh545
+	JZ      fresh551
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12103,7 +12376,7 @@ loop544:
 	VMOVUPS (DX), Y3
 	ADDQ    BX, DX
 
-fresh545:
+fresh551:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12119,7 +12392,7 @@ fresh545:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop547:
+loop553:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (SI)(R11*4), Y5
@@ -12133,7 +12406,7 @@ loop547:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          loop547
+	JNZ          loop553
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12147,7 +12420,7 @@ loop547:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop544
+	JNZ          loop550
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12168,7 +12441,7 @@ TEXT ·avx2Tile5x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop548:
+loop554:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12176,7 +12449,7 @@ loop548:
 	VXORPS  Y4, Y4, Y4
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh549
+	JZ      fresh555
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12191,7 +12464,7 @@ loop548:
 	VMOVUPS (DX), Y4
 	ADDQ    BX, DX
 
-fresh549:
+fresh555:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12209,7 +12482,7 @@ fresh549:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 
-loop551:
+loop557:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y5
 	VBROADCASTSS (SI)(R12*4), Y6
@@ -12225,7 +12498,7 @@ loop551:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          loop551
+	JNZ          loop557
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12241,7 +12514,7 @@ loop551:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop548
+	JNZ          loop554
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12262,7 +12535,7 @@ TEXT ·avx2Tile6x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop552:
+loop558:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12271,7 +12544,7 @@ loop552:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh553
+	JZ      fresh559
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12288,7 +12561,7 @@ loop552:
 	VMOVUPS (DX), Y5
 	ADDQ    BX, DX
 
-fresh553:
+fresh559:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12308,7 +12581,7 @@ fresh553:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 
-loop555:
+loop561:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (SI)(R13*4), Y7
@@ -12326,7 +12599,7 @@ loop555:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R11
 	DECQ         R12
-	JNZ          loop555
+	JNZ          loop561
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12344,7 +12617,7 @@ loop555:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop552
+	JNZ          loop558
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12365,7 +12638,7 @@ TEXT ·avx2Tile7x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop556:
+loop562:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12375,7 +12648,7 @@ loop556:
 	VXORPS  Y6, Y6, Y6
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh557
+	JZ      fresh563
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12394,7 +12667,7 @@ loop556:
 	VMOVUPS (DX), Y6
 	ADDQ    BX, DX
 
-fresh557:
+fresh563:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12416,23 +12689,23 @@ fresh557:
 	MOVQ    b+40(FP), R12
 	MOVQ    depth+48(FP), R13
 	SUBQ    $0x08, R13
-	JL      rest560
+	JL      rest566
 
-turn559:
+turn565:
 	TESTQ      $0x00000007, AX
-	JNZ        between561
+	JNZ        between567
 	MOVQ       16(AX), R14
 	TESTQ      R14, R14
-	JZ         ended562
+	JZ         ended568
 	PREFETCHT1 (R14)
 	PREFETCHT1 64(R14)
 	PREFETCHT1 128(R14)
 	PREFETCHT1 192(R14)
 
-between561:
+between567:
 	ADDQ 16(SP), AX
 
-ended562:
+ended568:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -12564,13 +12837,13 @@ ended562:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x08, R13
-	JGE          turn559
+	JGE          turn565
 
-rest560:
+rest566:
 	ADDQ $0x08, R13
-	JZ   done558
+	JZ   done564
 
-loop563:
+loop569:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -12590,9 +12863,9 @@ loop563:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R12
 	DECQ         R13
-	JNZ          loop563
+	JNZ          loop569
 
-done558:
+done564:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12612,7 +12885,7 @@ done558:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop556
+	JNZ     loop562
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -12633,7 +12906,7 @@ TEXT ·avx2Tile8x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop564:
+loop570:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12644,7 +12917,7 @@ loop564:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh565
+	JZ      fresh571
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12665,7 +12938,7 @@ loop564:
 	VMOVUPS (DX), Y7
 	ADDQ    BX, DX
 
-fresh565:
+fresh571:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12689,23 +12962,23 @@ fresh565:
 	MOVQ    b+40(FP), R13
 	MOVQ    depth+48(FP), R14
 	SUBQ    $0x08, R14
-	JL      rest568
+	JL      rest574
 
-turn567:
+turn573:
 	TESTQ      $0x00000007, AX
-	JNZ        between569
+	JNZ        between575
 	MOVQ       16(AX), R15
 	TESTQ      R15, R15
-	JZ         ended570
+	JZ         ended576
 	PREFETCHT1 (R15)
 	PREFETCHT1 64(R15)
 	PREFETCHT1 128(R15)
 	PREFETCHT1 192(R15)
 
-between569:
+between575:
 	ADDQ 16(SP), AX
 
-ended570:
+ended576:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -12853,13 +13126,13 @@ ended570:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R13
 	SUBQ         $0x08, R14
-	JGE          turn567
+	JGE          turn573
 
-rest568:
+rest574:
 	ADDQ $0x08, R14
-	JZ   done566
+	JZ   done572
 
-loop571:
+loop577:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -12881,9 +13154,9 @@ loop571:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R13
 	DECQ         R14
-	JNZ          loop571
+	JNZ          loop577
 
-done566:
+done572:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12905,7 +13178,7 @@ done566:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop564
+	JNZ     loop570
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -12926,12 +13199,12 @@ TEXT ·avx2Tile1x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop572:
+loop578:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh573
+	JZ      fresh579
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12939,7 +13212,7 @@ loop572:
 	VMOVUPS 32(DX), Y1
 	ADDQ    BX, DX
 
-fresh573:
+fresh579:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -12949,7 +13222,7 @@ fresh573:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop575:
+loop581:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y2
 	VMOVUPS      32(SI), Y3
@@ -12959,7 +13232,7 @@ loop575:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, SI
 	DECQ         DI
-	JNZ          loop575
+	JNZ          loop581
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12968,7 +13241,7 @@ loop575:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop572
+	JNZ          loop578
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12989,14 +13262,14 @@ TEXT ·avx2Tile2x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop576:
+loop582:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh577
+	JZ      fresh583
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13007,7 +13280,7 @@ loop576:
 	VMOVUPS 32(DX), Y3
 	ADDQ    BX, DX
 
-fresh577:
+fresh583:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13019,7 +13292,7 @@ fresh577:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop579:
+loop585:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
@@ -13032,7 +13305,7 @@ loop579:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, DI
 	DECQ         R8
-	JNZ          loop579
+	JNZ          loop585
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13044,7 +13317,7 @@ loop579:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop576
+	JNZ          loop582
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13065,7 +13338,7 @@ TEXT ·avx2Tile3x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop580:
+loop586:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13074,7 +13347,7 @@ loop580:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh581
+	JZ      fresh587
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13088,7 +13361,7 @@ loop580:
 	VMOVUPS 32(DX), Y5
 	ADDQ    BX, DX
 
-fresh581:
+fresh587:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13102,7 +13375,7 @@ fresh581:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop583:
+loop589:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y6
 	VMOVUPS      32(R8), Y7
@@ -13118,7 +13391,7 @@ loop583:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R8
 	DECQ         R9
-	JNZ          loop583
+	JNZ          loop589
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13133,7 +13406,7 @@ loop583:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop580
+	JNZ          loop586
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13154,7 +13427,7 @@ TEXT ·avx2Tile4x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop584:
+loop590:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13165,7 +13438,7 @@ loop584:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh585
+	JZ      fresh591
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13182,7 +13455,7 @@ loop584:
 	VMOVUPS 32(DX), Y7
 	ADDQ    BX, DX
 
-fresh585:
+fresh591:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13198,7 +13471,7 @@ fresh585:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop587:
+loop593:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
@@ -13217,7 +13490,7 @@ loop587:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R9
 	DECQ         R10
-	JNZ          loop587
+	JNZ          loop593
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13235,7 +13508,7 @@ loop587:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop584
+	JNZ          loop590
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13256,7 +13529,7 @@ TEXT ·avx2Tile5x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop588:
+loop594:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13269,7 +13542,7 @@ loop588:
 	VXORPS  Y9, Y9, Y9
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh589
+	JZ      fresh595
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13289,7 +13562,7 @@ loop588:
 	VMOVUPS 32(DX), Y9
 	ADDQ    BX, DX
 
-fresh589:
+fresh595:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13307,23 +13580,23 @@ fresh589:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 	SUBQ    $0x08, R11
-	JL      rest592
+	JL      rest598
 
-turn591:
+turn597:
 	TESTQ      $0x00000007, AX
-	JNZ        between593
+	JNZ        between599
 	MOVQ       16(AX), R12
 	TESTQ      R12, R12
-	JZ         ended594
+	JZ         ended600
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 
-between593:
+between599:
 	ADDQ 16(SP), AX
 
-ended594:
+ended600:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -13471,13 +13744,13 @@ ended594:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x08, R11
-	JGE          turn591
+	JGE          turn597
 
-rest592:
+rest598:
 	ADDQ $0x08, R11
-	JZ   done590
+	JZ   done596
 
-loop595:
+loop601:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -13499,9 +13772,9 @@ loop595:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R10
 	DECQ         R11
-	JNZ          loop595
+	JNZ          loop601
 
-done590:
+done596:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13522,7 +13795,7 @@ done590:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop588
+	JNZ     loop594
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -13543,7 +13816,7 @@ TEXT ·avx2Tile6x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop596:
+loop602:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13558,7 +13831,7 @@ loop596:
 	VXORPS  Y11, Y11, Y11
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh597
+	JZ      fresh603
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13581,7 +13854,7 @@ loop596:
 	VMOVUPS 32(DX), Y11
 	ADDQ    BX, DX
 
-fresh597:
+fresh603:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13601,23 +13874,23 @@ fresh597:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 	SUBQ    $0x08, R12
-	JL      rest600
+	JL      rest606
 
-turn599:
+turn605:
 	TESTQ      $0x00000007, AX
-	JNZ        between601
+	JNZ        between607
 	MOVQ       16(AX), R13
 	TESTQ      R13, R13
-	JZ         ended602
+	JZ         ended608
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 
-between601:
+between607:
 	ADDQ 16(SP), AX
 
-ended602:
+ended608:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -13789,13 +14062,13 @@ ended602:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x08, R12
-	JGE          turn599
+	JGE          turn605
 
-rest600:
+rest606:
 	ADDQ $0x08, R12
-	JZ   done598
+	JZ   done604
 
-loop603:
+loop609:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -13820,9 +14093,9 @@ loop603:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R11
 	DECQ         R12
-	JNZ          loop603
+	JNZ          loop609
 
-done598:
+done604:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13846,7 +14119,7 @@ done598:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop596
+	JNZ     loop602
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -13866,7 +14139,7 @@ TEXT ·avx2Transpose(SB), NOSPLIT, $0-40
 	LEAQ (SI)(DX*4), DI
 	MOVQ quads+32(FP), R8
 
-loop604:
+loop610:
 	VMOVUPS     (SI), X0
 	VINSERTF128 $0x01, (DI), Y0, Y0
 	VMOVUPS     (SI)(DX*1), X1
@@ -13894,7 +14167,7 @@ loop604:
 	ADDQ        $0x10, SI
 	ADDQ        $0x10, DI
 	DECQ        R8
-	JNZ         loop604
+	JNZ         loop610
 	VZEROUPPER
 	RET
 
@@ -13905,14 +14178,14 @@ TEXT ·avx2Widen(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ vectors+16(FP), DX
 
-loop605:
+loop611:
 	VPMOVZXBD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $0x08, CX
 	ADDQ      $0x20, AX
 	DECQ      DX
-	JNZ       loop605
+	JNZ       loop611
 	VZEROUPPER
 	RET
 
@@ -13935,14 +14208,14 @@ TEXT ·avx2Copy(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop606:
+loop612:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-128, R10
 	CMPQ R9, R10
-	JAE  next609
+	JAE  next615
 
-whole608:
+whole614:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	VMOVUPS 32(DX)(R9*1), Y1
@@ -13953,32 +14226,32 @@ whole608:
 	VMOVUPS Y1, 96(AX)(R9*1)
 	ADDQ    $0x00000080, R9
 	CMPQ    R9, R10
-	JB      whole608
+	JB      whole614
 
-next609:
+next615:
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next611
+	JAE  next617
 
-whole610:
+whole616:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
-	JB      whole610
+	JB      whole616
 
-next611:
+next617:
 	TESTQ      DI, DI
-	JZ         done607
+	JZ         done613
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done607:
+done613:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop606
+	JNZ  loop612
 	VZEROUPPER
 	RET
 
@@ -14001,33 +14274,33 @@ TEXT ·avx2Sqrt(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop612:
+loop618:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next615
+	JAE  next621
 
-whole614:
+whole620:
 	VMOVUPS (DX)(R9*1), Y1
 	VSQRTPS Y1, Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
-	JB      whole614
+	JB      whole620
 
-next615:
+next621:
 	TESTQ      DI, DI
-	JZ         done613
+	JZ         done619
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VSQRTPS    Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done613:
+done619:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop612
+	JNZ  loop618
 	VZEROUPPER
 	RET
 
@@ -14050,14 +14323,14 @@ TEXT ·avx2Exp(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop616:
+loop622:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next619
+	JAE  next625
 
-whole618:
+whole624:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS wordc2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -14097,11 +14370,11 @@ whole618:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole618
+	JB           whole624
 
-next619:
+next625:
 	TESTQ        DI, DI
-	JZ           done617
+	JZ           done623
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS wordc2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -14140,11 +14413,11 @@ next619:
 	VMULPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done617:
+done623:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop616
+	JNZ  loop622
 	VZEROUPPER
 	RET
 
@@ -14170,14 +14443,14 @@ TEXT ·avx2Log(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop620:
+loop626:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next623
+	JAE  next629
 
-whole622:
+whole628:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word3f3504f3<>+0(SB), Y3
@@ -14215,11 +14488,11 @@ whole622:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole622
+	JB           whole628
 
-next623:
+next629:
 	TESTQ        DI, DI
-	JZ           done621
+	JZ           done627
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word3f3504f3<>+0(SB), Y3
@@ -14256,11 +14529,11 @@ next623:
 	VBLENDVPS    Y1, Y3, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done621:
+done627:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop620
+	JNZ  loop626
 	VZEROUPPER
 	RET
 
@@ -14283,14 +14556,14 @@ TEXT ·avx2Sigmoid(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop624:
+loop630:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next627
+	JAE  next633
 
-whole626:
+whole632:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y1
@@ -14335,11 +14608,11 @@ whole626:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole626
+	JB           whole632
 
-next627:
+next633:
 	TESTQ        DI, DI
-	JZ           done625
+	JZ           done631
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y1
@@ -14383,11 +14656,11 @@ next627:
 	VDIVPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done625:
+done631:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop624
+	JNZ  loop630
 	VZEROUPPER
 	RET
 
@@ -14410,14 +14683,14 @@ TEXT ·avx2Tanh(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop628:
+loop634:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next631
+	JAE  next637
 
-whole630:
+whole636:
 	VMOVUPS      (DX)(R9*1), Y1
 	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -14480,11 +14753,11 @@ whole630:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole630
+	JB           whole636
 
-next631:
+next637:
 	TESTQ        DI, DI
-	JZ           done629
+	JZ           done635
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -14546,11 +14819,11 @@ next631:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done629:
+done635:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop628
+	JNZ  loop634
 	VZEROUPPER
 	RET
 
@@ -14573,33 +14846,33 @@ TEXT ·avx2Floor(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop632:
+loop638:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next635
+	JAE  next641
 
-whole634:
+whole640:
 	VMOVUPS  (DX)(R9*1), Y1
 	VROUNDPS $0x09, Y1, Y1
 	VMOVUPS  Y1, (AX)(R9*1)
 	ADDQ     $0x00000020, R9
 	CMPQ     R9, R10
-	JB       whole634
+	JB       whole640
 
-next635:
+next641:
 	TESTQ      DI, DI
-	JZ         done633
+	JZ         done639
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VROUNDPS   $0x09, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done633:
+done639:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop632
+	JNZ  loop638
 	VZEROUPPER
 	RET
 
@@ -14622,35 +14895,35 @@ TEXT ·avx2Abs(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop636:
+loop642:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next639
+	JAE  next645
 
-whole638:
+whole644:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole638
+	JB           whole644
 
-next639:
+next645:
 	TESTQ        DI, DI
-	JZ           done637
+	JZ           done643
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done637:
+done643:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop636
+	JNZ  loop642
 	VZEROUPPER
 	RET
 
@@ -14673,14 +14946,14 @@ TEXT ·avx2Sin(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop640:
+loop646:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next643
+	JAE  next649
 
-whole642:
+whole648:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -14717,11 +14990,11 @@ whole642:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole642
+	JB           whole648
 
-next643:
+next649:
 	TESTQ        DI, DI
-	JZ           done641
+	JZ           done647
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -14757,11 +15030,11 @@ next643:
 	VBLENDVPS    Y3, Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done641:
+done647:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop640
+	JNZ  loop646
 	VZEROUPPER
 	RET
 
@@ -14784,14 +15057,14 @@ TEXT ·avx2Cos(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop644:
+loop650:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next647
+	JAE  next653
 
-whole646:
+whole652:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word3f000000<>+0(SB), Y3
@@ -14828,11 +15101,11 @@ whole646:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole646
+	JB           whole652
 
-next647:
+next653:
 	TESTQ        DI, DI
-	JZ           done645
+	JZ           done651
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word3f000000<>+0(SB), Y3
@@ -14868,11 +15141,11 @@ next647:
 	VBLENDVPS    Y3, Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done645:
+done651:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop644
+	JNZ  loop650
 	VZEROUPPER
 	RET
 
@@ -14895,14 +15168,14 @@ TEXT ·avx2Erf(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop648:
+loop654:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next651
+	JAE  next657
 
-whole650:
+whole656:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS wordc0800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -14940,11 +15213,11 @@ whole650:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole650
+	JB           whole656
 
-next651:
+next657:
 	TESTQ        DI, DI
-	JZ           done649
+	JZ           done655
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS wordc0800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -14981,99 +15254,17 @@ next651:
 	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done649:
+done655:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop648
+	JNZ  loop654
 	VZEROUPPER
 	RET
 
 // func avx2Add(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
 TEXT ·avx2Add(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop652:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next655
-
-whole654:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole654
-
-next655:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next657
-
-whole656:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole656
-
-next657:
-	TESTQ      R9, R9
-	JZ         done653
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done653:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop652
-	VZEROUPPER
-	RET
-
-// func avx2Sub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Sub(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15103,19 +15294,19 @@ loop658:
 whole660:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	VMOVUPS 32(DX)(R11*1), Y1
 	VMOVUPS 32(SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R11*1)
 	VMOVUPS 64(DX)(R11*1), Y1
 	VMOVUPS 64(SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R11*1)
 	VMOVUPS 96(DX)(R11*1), Y1
 	VMOVUPS 96(SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
@@ -15130,7 +15321,7 @@ next661:
 whole662:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
@@ -15141,7 +15332,7 @@ next663:
 	JZ         done659
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VSUBPS     Y2, Y1, Y1
+	VADDPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
 done659:
@@ -15153,9 +15344,9 @@ done659:
 	VZEROUPPER
 	RET
 
-// func avx2Mul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Sub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Mul(SB), NOSPLIT, $0-64
+TEXT ·avx2Sub(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15185,19 +15376,19 @@ loop664:
 whole666:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	VMOVUPS 32(DX)(R11*1), Y1
 	VMOVUPS 32(SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R11*1)
 	VMOVUPS 64(DX)(R11*1), Y1
 	VMOVUPS 64(SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R11*1)
 	VMOVUPS 96(DX)(R11*1), Y1
 	VMOVUPS 96(SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
@@ -15212,7 +15403,7 @@ next667:
 whole668:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
@@ -15223,7 +15414,7 @@ next669:
 	JZ         done665
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMULPS     Y2, Y1, Y1
+	VSUBPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
 done665:
@@ -15235,9 +15426,9 @@ done665:
 	VZEROUPPER
 	RET
 
-// func avx2Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Mul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Max(SB), NOSPLIT, $0-64
+TEXT ·avx2Mul(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15267,19 +15458,19 @@ loop670:
 whole672:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
+	VMULPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	VMOVUPS 32(DX)(R11*1), Y1
 	VMOVUPS 32(SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
+	VMULPS  Y2, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R11*1)
 	VMOVUPS 64(DX)(R11*1), Y1
 	VMOVUPS 64(SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
+	VMULPS  Y2, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R11*1)
 	VMOVUPS 96(DX)(R11*1), Y1
 	VMOVUPS 96(SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
+	VMULPS  Y2, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
@@ -15294,7 +15485,7 @@ next673:
 whole674:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
+	VMULPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
@@ -15305,7 +15496,7 @@ next675:
 	JZ         done671
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMAXPS     Y1, Y2, Y1
+	VMULPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
 done671:
@@ -15317,9 +15508,9 @@ done671:
 	VZEROUPPER
 	RET
 
-// func avx2Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Gate(SB), NOSPLIT, $0-64
+TEXT ·avx2Max(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15347,33 +15538,25 @@ loop676:
 	JAE  next679
 
 whole678:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	VMOVUPS      32(DX)(R11*1), Y1
-	VMOVUPS      32(SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(R11*1)
-	VMOVUPS      64(DX)(R11*1), Y1
-	VMOVUPS      64(SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, 64(AX)(R11*1)
-	VMOVUPS      96(DX)(R11*1), Y1
-	VMOVUPS      96(SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, 96(AX)(R11*1)
-	ADDQ         $0x00000080, R11
-	CMPQ         R11, R12
-	JB           whole678
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole678
 
 next679:
 	MOVQ R8, R12
@@ -15382,25 +15565,21 @@ next679:
 	JAE  next681
 
 whole680:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	ADDQ         $0x00000020, R11
-	CMPQ         R11, R12
-	JB           whole680
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole680
 
 next681:
-	TESTQ        R9, R9
-	JZ           done677
-	VMASKMOVPS   (DX)(R11*1), Y0, Y1
-	VMASKMOVPS   (SI)(R11*1), Y0, Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+	TESTQ      R9, R9
+	JZ         done677
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VMAXPS     Y1, Y2, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
 done677:
 	ADDQ CX, AX
@@ -15411,9 +15590,9 @@ done677:
 	VZEROUPPER
 	RET
 
-// func avx2Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Min(SB), NOSPLIT, $0-64
+TEXT ·avx2Gate(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15441,25 +15620,33 @@ loop682:
 	JAE  next685
 
 whole684:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole684
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	VMOVUPS      32(DX)(R11*1), Y1
+	VMOVUPS      32(SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, 32(AX)(R11*1)
+	VMOVUPS      64(DX)(R11*1), Y1
+	VMOVUPS      64(SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, 64(AX)(R11*1)
+	VMOVUPS      96(DX)(R11*1), Y1
+	VMOVUPS      96(SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, 96(AX)(R11*1)
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, R12
+	JB           whole684
 
 next685:
 	MOVQ R8, R12
@@ -15468,21 +15655,25 @@ next685:
 	JAE  next687
 
 whole686:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole686
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	ADDQ         $0x00000020, R11
+	CMPQ         R11, R12
+	JB           whole686
 
 next687:
-	TESTQ      R9, R9
-	JZ         done683
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMINPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+	TESTQ        R9, R9
+	JZ           done683
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
 done683:
 	ADDQ CX, AX
@@ -15493,9 +15684,9 @@ done683:
 	VZEROUPPER
 	RET
 
-// func avx2Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Div(SB), NOSPLIT, $0-64
+TEXT ·avx2Min(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15525,19 +15716,19 @@ loop688:
 whole690:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
+	VMINPS  Y1, Y2, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	VMOVUPS 32(DX)(R11*1), Y1
 	VMOVUPS 32(SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
+	VMINPS  Y1, Y2, Y1
 	VMOVUPS Y1, 32(AX)(R11*1)
 	VMOVUPS 64(DX)(R11*1), Y1
 	VMOVUPS 64(SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
+	VMINPS  Y1, Y2, Y1
 	VMOVUPS Y1, 64(AX)(R11*1)
 	VMOVUPS 96(DX)(R11*1), Y1
 	VMOVUPS 96(SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
+	VMINPS  Y1, Y2, Y1
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
@@ -15552,7 +15743,7 @@ next691:
 whole692:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
+	VMINPS  Y1, Y2, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
@@ -15563,7 +15754,7 @@ next693:
 	JZ         done689
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VDIVPS     Y2, Y1, Y1
+	VMINPS     Y1, Y2, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
 done689:
@@ -15575,9 +15766,9 @@ done689:
 	VZEROUPPER
 	RET
 
-// func avx2Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Less(SB), NOSPLIT, $0-64
+TEXT ·avx2Div(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15605,37 +15796,25 @@ loop694:
 	JAE  next697
 
 whole696:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	VMOVUPS      32(DX)(R11*1), Y1
-	VMOVUPS      32(SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(R11*1)
-	VMOVUPS      64(DX)(R11*1), Y1
-	VMOVUPS      64(SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 64(AX)(R11*1)
-	VMOVUPS      96(DX)(R11*1), Y1
-	VMOVUPS      96(SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 96(AX)(R11*1)
-	ADDQ         $0x00000080, R11
-	CMPQ         R11, R12
-	JB           whole696
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole696
 
 next697:
 	MOVQ R8, R12
@@ -15644,27 +15823,21 @@ next697:
 	JAE  next699
 
 whole698:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	ADDQ         $0x00000020, R11
-	CMPQ         R11, R12
-	JB           whole698
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole698
 
 next699:
-	TESTQ        R9, R9
-	JZ           done695
-	VMASKMOVPS   (DX)(R11*1), Y0, Y1
-	VMASKMOVPS   (SI)(R11*1), Y0, Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+	TESTQ      R9, R9
+	JZ         done695
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VDIVPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
 done695:
 	ADDQ CX, AX
@@ -15675,9 +15848,9 @@ done695:
 	VZEROUPPER
 	RET
 
-// func avx2Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// func avx2Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2Equal(SB), NOSPLIT, $0-64
+TEXT ·avx2Less(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15707,6 +15880,106 @@ loop700:
 whole702:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	VMOVUPS      32(DX)(R11*1), Y1
+	VMOVUPS      32(SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 32(AX)(R11*1)
+	VMOVUPS      64(DX)(R11*1), Y1
+	VMOVUPS      64(SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 64(AX)(R11*1)
+	VMOVUPS      96(DX)(R11*1), Y1
+	VMOVUPS      96(SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 96(AX)(R11*1)
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, R12
+	JB           whole702
+
+next703:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next705
+
+whole704:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	ADDQ         $0x00000020, R11
+	CMPQ         R11, R12
+	JB           whole704
+
+next705:
+	TESTQ        R9, R9
+	JZ           done701
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+
+done701:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop700
+	VZEROUPPER
+	RET
+
+// func avx2Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Equal(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop706:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next709
+
+whole708:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -15735,15 +16008,15 @@ whole702:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole702
+	JB           whole708
 
-next703:
+next709:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next705
+	JAE  next711
 
-whole704:
+whole710:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -15753,11 +16026,11 @@ whole704:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole704
+	JB           whole710
 
-next705:
+next711:
 	TESTQ        R9, R9
-	JZ           done701
+	JZ           done707
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -15766,12 +16039,295 @@ next705:
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done701:
+done707:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop700
+	JNZ  loop706
+	VZEROUPPER
+	RET
+
+// func avx2Pow(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Pow(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop712:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next715
+
+whole714:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VBROADCASTSS word7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS word3f3504f3<>+0(SB), Y4
+	VPSUBD       Y4, Y3, Y4
+	VPSRAD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y4, Y5
+	VPSUBD       Y5, Y3, Y5
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VSUBPS       Y6, Y5, Y6
+	VBROADCASTSS word3f800000<>+0(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VDIVPS       Y5, Y6, Y7
+	VADDPS       Y7, Y7, Y8
+	VSUBPS       Y8, Y6, Y9
+	VFNMADD231PS Y7, Y6, Y9
+	VADDPS       Y9, Y9, Y6
+	VDIVPS       Y5, Y6, Y5
+	VMULPS       Y7, Y7, Y6
+	VMULPS       Y7, Y6, Y7
+	VBROADCASTSS word3e3a2e8c<>+0(SB), Y9
+	VBROADCASTSS word3e638e39<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y9
+	VBROADCASTSS word3e924925<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y9
+	VBROADCASTSS word3ecccccd<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y9
+	VBROADCASTSS word3f2aaaab<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y9
+	VFMADD231PS  Y7, Y9, Y5
+	VBROADCASTSS wordb95e8083<>+0(SB), Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VBROADCASTSS word3f318000<>+0(SB), Y6
+	VMULPS       Y6, Y4, Y4
+	VADDPS       Y4, Y8, Y6
+	VSUBPS       Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y4, Y5, Y4
+	VADDPS       Y6, Y4, Y5
+	VSUBPS       Y5, Y6, Y6
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS word7f800000<>+0(SB), Y6
+	VCMPPS       $0x11, Y6, Y3, Y6
+	VBLENDVPS    Y6, Y5, Y3, Y5
+	VBROADCASTSS word00000000<>+0(SB), Y6
+	VCMPPS       $0x00, Y6, Y3, Y6
+	VBROADCASTSS wordff800000<>+0(SB), Y7
+	VBLENDVPS    Y6, Y7, Y5, Y5
+	VMULPS       Y2, Y5, Y6
+	VFMSUB213PS  Y6, Y2, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VBROADCASTSS word7fffffff<>+0(SB), Y4
+	VANDPS       Y4, Y6, Y4
+	VBROADCASTSS word42b20000<>+0(SB), Y7
+	VCMPPS       $0x11, Y7, Y4, Y4
+	VBROADCASTSS word00000000<>+0(SB), Y7
+	VBLENDVPS    Y4, Y5, Y7, Y4
+	VBROADCASTSS wordc2d20000<>+0(SB), Y5
+	VMAXPS       Y6, Y5, Y5
+	VBROADCASTSS word42b20000<>+0(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Y6
+	VMULPS       Y6, Y5, Y6
+	VROUNDPS     $0x08, Y6, Y6
+	VBROADCASTSS word3f318000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y6, Y5
+	VBROADCASTSS wordb95e8083<>+0(SB), Y7
+	VFNMADD231PS Y7, Y6, Y5
+	VADDPS       Y4, Y5, Y5
+	VBROADCASTSS word3ab60b61<>+0(SB), Y4
+	VBROADCASTSS word3c088889<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS word3d2aaaab<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS word3e2aaaab<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS word3f000000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VCVTPS2DQ    Y6, Y5
+	VPSRAD       $0x01, Y5, Y6
+	VPSUBD       Y6, Y5, Y5
+	VBROADCASTSS word0000007f<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y4, Y4
+	VBROADCASTSS word0000007f<>+0(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y5
+	VCMPPS       $0x00, Y5, Y3, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VCVTPS2DQ    Y2, Y5
+	VPSLLD       $0x1f, Y5, Y5
+	VANDPS       Y1, Y5, Y5
+	VXORPS       Y5, Y4, Y5
+	VBROADCASTSS word7f800000<>+0(SB), Y6
+	VCMPPS       $0x11, Y6, Y3, Y3
+	VBROADCASTSS word7fc00000<>+0(SB), Y6
+	VBLENDVPS    Y3, Y6, Y4, Y3
+	VBROADCASTSS word00000000<>+0(SB), Y6
+	VCMPPS       $0x11, Y6, Y1, Y1
+	VBLENDVPS    Y1, Y3, Y4, Y1
+	VROUNDPS     $0x08, Y2, Y3
+	VCMPPS       $0x00, Y2, Y3, Y3
+	VBLENDVPS    Y3, Y5, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBROADCASTSS word3f800000<>+0(SB), Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	ADDQ         $0x00000020, R11
+	CMPQ         R11, R12
+	JB           whole714
+
+next715:
+	TESTQ        R9, R9
+	JZ           done713
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VBROADCASTSS word7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS word3f3504f3<>+0(SB), Y4
+	VPSUBD       Y4, Y3, Y4
+	VPSRAD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y4, Y5
+	VPSUBD       Y5, Y3, Y5
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VSUBPS       Y6, Y5, Y6
+	VBROADCASTSS word3f800000<>+0(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VDIVPS       Y5, Y6, Y7
+	VADDPS       Y7, Y7, Y8
+	VSUBPS       Y8, Y6, Y9
+	VFNMADD231PS Y7, Y6, Y9
+	VADDPS       Y9, Y9, Y6
+	VDIVPS       Y5, Y6, Y5
+	VMULPS       Y7, Y7, Y6
+	VMULPS       Y7, Y6, Y7
+	VBROADCASTSS word3e3a2e8c<>+0(SB), Y9
+	VBROADCASTSS word3e638e39<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y9
+	VBROADCASTSS word3e924925<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y9
+	VBROADCASTSS word3ecccccd<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y9
+	VBROADCASTSS word3f2aaaab<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y9
+	VFMADD231PS  Y7, Y9, Y5
+	VBROADCASTSS wordb95e8083<>+0(SB), Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VBROADCASTSS word3f318000<>+0(SB), Y6
+	VMULPS       Y6, Y4, Y4
+	VADDPS       Y4, Y8, Y6
+	VSUBPS       Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y4, Y5, Y4
+	VADDPS       Y6, Y4, Y5
+	VSUBPS       Y5, Y6, Y6
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS word7f800000<>+0(SB), Y6
+	VCMPPS       $0x11, Y6, Y3, Y6
+	VBLENDVPS    Y6, Y5, Y3, Y5
+	VBROADCASTSS word00000000<>+0(SB), Y6
+	VCMPPS       $0x00, Y6, Y3, Y6
+	VBROADCASTSS wordff800000<>+0(SB), Y7
+	VBLENDVPS    Y6, Y7, Y5, Y5
+	VMULPS       Y2, Y5, Y6
+	VFMSUB213PS  Y6, Y2, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VBROADCASTSS word7fffffff<>+0(SB), Y4
+	VANDPS       Y4, Y6, Y4
+	VBROADCASTSS word42b20000<>+0(SB), Y7
+	VCMPPS       $0x11, Y7, Y4, Y4
+	VBROADCASTSS word00000000<>+0(SB), Y7
+	VBLENDVPS    Y4, Y5, Y7, Y4
+	VBROADCASTSS wordc2d20000<>+0(SB), Y5
+	VMAXPS       Y6, Y5, Y5
+	VBROADCASTSS word42b20000<>+0(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Y6
+	VMULPS       Y6, Y5, Y6
+	VROUNDPS     $0x08, Y6, Y6
+	VBROADCASTSS word3f318000<>+0(SB), Y7
+	VFNMADD231PS Y7, Y6, Y5
+	VBROADCASTSS wordb95e8083<>+0(SB), Y7
+	VFNMADD231PS Y7, Y6, Y5
+	VADDPS       Y4, Y5, Y5
+	VBROADCASTSS word3ab60b61<>+0(SB), Y4
+	VBROADCASTSS word3c088889<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS word3d2aaaab<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS word3e2aaaab<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS word3f000000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VCVTPS2DQ    Y6, Y5
+	VPSRAD       $0x01, Y5, Y6
+	VPSUBD       Y6, Y5, Y5
+	VBROADCASTSS word0000007f<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y4, Y4
+	VBROADCASTSS word0000007f<>+0(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS word3f800000<>+0(SB), Y5
+	VCMPPS       $0x00, Y5, Y3, Y5
+	VBROADCASTSS word3f800000<>+0(SB), Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VCVTPS2DQ    Y2, Y5
+	VPSLLD       $0x1f, Y5, Y5
+	VANDPS       Y1, Y5, Y5
+	VXORPS       Y5, Y4, Y5
+	VBROADCASTSS word7f800000<>+0(SB), Y6
+	VCMPPS       $0x11, Y6, Y3, Y3
+	VBROADCASTSS word7fc00000<>+0(SB), Y6
+	VBLENDVPS    Y3, Y6, Y4, Y3
+	VBROADCASTSS word00000000<>+0(SB), Y6
+	VCMPPS       $0x11, Y6, Y1, Y1
+	VBLENDVPS    Y1, Y3, Y4, Y1
+	VROUNDPS     $0x08, Y2, Y3
+	VCMPPS       $0x00, Y2, Y3, Y3
+	VBLENDVPS    Y3, Y5, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x00, Y3, Y2, Y2
+	VBROADCASTSS word3f800000<>+0(SB), Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+
+done713:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop712
 	VZEROUPPER
 	RET
 
@@ -15800,14 +16356,14 @@ TEXT ·avx2Select(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop706:
+loop716:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next709
+	JAE  next719
 
-whole708:
+whole718:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -15838,15 +16394,15 @@ whole708:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole708
+	JB           whole718
 
-next709:
+next719:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next711
+	JAE  next721
 
-whole710:
+whole720:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -15856,11 +16412,11 @@ whole710:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole710
+	JB           whole720
 
-next711:
+next721:
 	TESTQ        R11, R11
-	JZ           done707
+	JZ           done717
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -15869,13 +16425,13 @@ next711:
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done707:
+done717:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop706
+	JNZ  loop716
 	VZEROUPPER
 	RET
 
@@ -15904,14 +16460,14 @@ TEXT ·avx2AddAdd(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop712:
+loop722:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next715
+	JAE  next725
 
-whole714:
+whole724:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15938,15 +16494,15 @@ whole714:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole714
+	JB      whole724
 
-next715:
+next725:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next717
+	JAE  next727
 
-whole716:
+whole726:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -15955,11 +16511,11 @@ whole716:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole716
+	JB      whole726
 
-next717:
+next727:
 	TESTQ      R11, R11
-	JZ         done713
+	JZ         done723
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -15967,13 +16523,13 @@ next717:
 	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done713:
+done723:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop712
+	JNZ  loop722
 	VZEROUPPER
 	RET
 
@@ -16002,14 +16558,14 @@ TEXT ·avx2AddSub(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop718:
+loop728:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next721
+	JAE  next731
 
-whole720:
+whole730:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16036,15 +16592,15 @@ whole720:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole720
+	JB      whole730
 
-next721:
+next731:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next723
+	JAE  next733
 
-whole722:
+whole732:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16053,11 +16609,11 @@ whole722:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole722
+	JB      whole732
 
-next723:
+next733:
 	TESTQ      R11, R11
-	JZ         done719
+	JZ         done729
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -16065,13 +16621,13 @@ next723:
 	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done719:
+done729:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop718
+	JNZ  loop728
 	VZEROUPPER
 	RET
 
@@ -16100,14 +16656,14 @@ TEXT ·avx2AddMul(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop724:
+loop734:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next727
+	JAE  next737
 
-whole726:
+whole736:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16134,15 +16690,15 @@ whole726:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole726
+	JB      whole736
 
-next727:
+next737:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next729
+	JAE  next739
 
-whole728:
+whole738:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16151,11 +16707,11 @@ whole728:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole728
+	JB      whole738
 
-next729:
+next739:
 	TESTQ      R11, R11
-	JZ         done725
+	JZ         done735
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -16163,13 +16719,13 @@ next729:
 	VMULPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done725:
+done735:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop724
+	JNZ  loop734
 	VZEROUPPER
 	RET
 
@@ -16198,14 +16754,14 @@ TEXT ·avx2AddMax(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop730:
+loop740:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next733
+	JAE  next743
 
-whole732:
+whole742:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16232,15 +16788,15 @@ whole732:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole732
+	JB      whole742
 
-next733:
+next743:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next735
+	JAE  next745
 
-whole734:
+whole744:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16249,11 +16805,11 @@ whole734:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole734
+	JB      whole744
 
-next735:
+next745:
 	TESTQ      R11, R11
-	JZ         done731
+	JZ         done741
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -16261,13 +16817,13 @@ next735:
 	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done731:
+done741:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop730
+	JNZ  loop740
 	VZEROUPPER
 	RET
 
@@ -16296,14 +16852,14 @@ TEXT ·avx2AddGate(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop736:
+loop746:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next739
+	JAE  next749
 
-whole738:
+whole748:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -16338,15 +16894,15 @@ whole738:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole738
+	JB           whole748
 
-next739:
+next749:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next741
+	JAE  next751
 
-whole740:
+whole750:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -16357,11 +16913,11 @@ whole740:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole740
+	JB           whole750
 
-next741:
+next751:
 	TESTQ        R11, R11
-	JZ           done737
+	JZ           done747
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -16371,13 +16927,13 @@ next741:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done737:
+done747:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop736
+	JNZ  loop746
 	VZEROUPPER
 	RET
 
@@ -16406,14 +16962,14 @@ TEXT ·avx2AddSubFrom(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop742:
+loop752:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next745
+	JAE  next755
 
-whole744:
+whole754:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16440,15 +16996,15 @@ whole744:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole744
+	JB      whole754
 
-next745:
+next755:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next747
+	JAE  next757
 
-whole746:
+whole756:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16457,11 +17013,11 @@ whole746:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole746
+	JB      whole756
 
-next747:
+next757:
 	TESTQ      R11, R11
-	JZ         done743
+	JZ         done753
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -16469,13 +17025,13 @@ next747:
 	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done743:
+done753:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop742
+	JNZ  loop752
 	VZEROUPPER
 	RET
 
@@ -16504,14 +17060,14 @@ TEXT ·avx2SubAdd(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop748:
+loop758:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next751
+	JAE  next761
 
-whole750:
+whole760:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16538,15 +17094,15 @@ whole750:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole750
+	JB      whole760
 
-next751:
+next761:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next753
+	JAE  next763
 
-whole752:
+whole762:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16555,11 +17111,11 @@ whole752:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole752
+	JB      whole762
 
-next753:
+next763:
 	TESTQ      R11, R11
-	JZ         done749
+	JZ         done759
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -16567,13 +17123,13 @@ next753:
 	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done749:
+done759:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop748
+	JNZ  loop758
 	VZEROUPPER
 	RET
 
@@ -16602,14 +17158,14 @@ TEXT ·avx2SubSub(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop754:
+loop764:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next757
+	JAE  next767
 
-whole756:
+whole766:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16636,15 +17192,15 @@ whole756:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole756
+	JB      whole766
 
-next757:
+next767:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next759
+	JAE  next769
 
-whole758:
+whole768:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16653,11 +17209,11 @@ whole758:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole758
+	JB      whole768
 
-next759:
+next769:
 	TESTQ      R11, R11
-	JZ         done755
+	JZ         done765
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -16665,13 +17221,13 @@ next759:
 	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done755:
+done765:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop754
+	JNZ  loop764
 	VZEROUPPER
 	RET
 
@@ -16700,14 +17256,14 @@ TEXT ·avx2SubMul(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop760:
+loop770:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next763
+	JAE  next773
 
-whole762:
+whole772:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16734,15 +17290,15 @@ whole762:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole762
+	JB      whole772
 
-next763:
+next773:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next765
+	JAE  next775
 
-whole764:
+whole774:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16751,11 +17307,11 @@ whole764:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole764
+	JB      whole774
 
-next765:
+next775:
 	TESTQ      R11, R11
-	JZ         done761
+	JZ         done771
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -16763,13 +17319,13 @@ next765:
 	VMULPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done761:
+done771:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop760
+	JNZ  loop770
 	VZEROUPPER
 	RET
 
@@ -16798,14 +17354,14 @@ TEXT ·avx2SubMax(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop766:
+loop776:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next769
+	JAE  next779
 
-whole768:
+whole778:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16832,15 +17388,15 @@ whole768:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole768
+	JB      whole778
 
-next769:
+next779:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next771
+	JAE  next781
 
-whole770:
+whole780:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -16849,11 +17405,11 @@ whole770:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole770
+	JB      whole780
 
-next771:
+next781:
 	TESTQ      R11, R11
-	JZ         done767
+	JZ         done777
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -16861,13 +17417,13 @@ next771:
 	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done767:
+done777:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop766
+	JNZ  loop776
 	VZEROUPPER
 	RET
 
@@ -16896,14 +17452,14 @@ TEXT ·avx2SubGate(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop772:
+loop782:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next775
+	JAE  next785
 
-whole774:
+whole784:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -16938,15 +17494,15 @@ whole774:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole774
+	JB           whole784
 
-next775:
+next785:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next777
+	JAE  next787
 
-whole776:
+whole786:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -16957,11 +17513,11 @@ whole776:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole776
+	JB           whole786
 
-next777:
+next787:
 	TESTQ        R11, R11
-	JZ           done773
+	JZ           done783
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -16971,13 +17527,13 @@ next777:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done773:
+done783:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop772
+	JNZ  loop782
 	VZEROUPPER
 	RET
 
@@ -17006,14 +17562,14 @@ TEXT ·avx2SubSubFrom(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop778:
+loop788:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next781
+	JAE  next791
 
-whole780:
+whole790:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17040,15 +17596,15 @@ whole780:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole780
+	JB      whole790
 
-next781:
+next791:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next783
+	JAE  next793
 
-whole782:
+whole792:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17057,11 +17613,11 @@ whole782:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole782
+	JB      whole792
 
-next783:
+next793:
 	TESTQ      R11, R11
-	JZ         done779
+	JZ         done789
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -17069,13 +17625,13 @@ next783:
 	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done779:
+done789:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop778
+	JNZ  loop788
 	VZEROUPPER
 	RET
 
@@ -17104,14 +17660,14 @@ TEXT ·avx2MulAdd(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop784:
+loop794:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next787
+	JAE  next797
 
-whole786:
+whole796:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17138,15 +17694,15 @@ whole786:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole786
+	JB      whole796
 
-next787:
+next797:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next789
+	JAE  next799
 
-whole788:
+whole798:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17155,11 +17711,11 @@ whole788:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole788
+	JB      whole798
 
-next789:
+next799:
 	TESTQ      R11, R11
-	JZ         done785
+	JZ         done795
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -17167,13 +17723,13 @@ next789:
 	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done785:
+done795:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop784
+	JNZ  loop794
 	VZEROUPPER
 	RET
 
@@ -17202,14 +17758,14 @@ TEXT ·avx2MulSub(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop790:
+loop800:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next793
+	JAE  next803
 
-whole792:
+whole802:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17236,15 +17792,15 @@ whole792:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole792
+	JB      whole802
 
-next793:
+next803:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next795
+	JAE  next805
 
-whole794:
+whole804:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17253,11 +17809,11 @@ whole794:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole794
+	JB      whole804
 
-next795:
+next805:
 	TESTQ      R11, R11
-	JZ         done791
+	JZ         done801
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -17265,13 +17821,13 @@ next795:
 	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done791:
+done801:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop790
+	JNZ  loop800
 	VZEROUPPER
 	RET
 
@@ -17300,14 +17856,14 @@ TEXT ·avx2MulMul(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop796:
+loop806:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next799
+	JAE  next809
 
-whole798:
+whole808:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17334,15 +17890,15 @@ whole798:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole798
+	JB      whole808
 
-next799:
+next809:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next801
+	JAE  next811
 
-whole800:
+whole810:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17351,11 +17907,11 @@ whole800:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole800
+	JB      whole810
 
-next801:
+next811:
 	TESTQ      R11, R11
-	JZ         done797
+	JZ         done807
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -17363,13 +17919,13 @@ next801:
 	VMULPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done797:
+done807:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop796
+	JNZ  loop806
 	VZEROUPPER
 	RET
 
@@ -17398,14 +17954,14 @@ TEXT ·avx2MulMax(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop802:
+loop812:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next805
+	JAE  next815
 
-whole804:
+whole814:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17432,15 +17988,15 @@ whole804:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole804
+	JB      whole814
 
-next805:
+next815:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next807
+	JAE  next817
 
-whole806:
+whole816:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17449,11 +18005,11 @@ whole806:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole806
+	JB      whole816
 
-next807:
+next817:
 	TESTQ      R11, R11
-	JZ         done803
+	JZ         done813
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -17461,13 +18017,13 @@ next807:
 	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done803:
+done813:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop802
+	JNZ  loop812
 	VZEROUPPER
 	RET
 
@@ -17496,14 +18052,14 @@ TEXT ·avx2MulGate(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop808:
+loop818:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next811
+	JAE  next821
 
-whole810:
+whole820:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -17538,15 +18094,15 @@ whole810:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole810
+	JB           whole820
 
-next811:
+next821:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next813
+	JAE  next823
 
-whole812:
+whole822:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -17557,11 +18113,11 @@ whole812:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole812
+	JB           whole822
 
-next813:
+next823:
 	TESTQ        R11, R11
-	JZ           done809
+	JZ           done819
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -17571,13 +18127,13 @@ next813:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done809:
+done819:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop808
+	JNZ  loop818
 	VZEROUPPER
 	RET
 
@@ -17606,14 +18162,14 @@ TEXT ·avx2MulSubFrom(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop814:
+loop824:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next817
+	JAE  next827
 
-whole816:
+whole826:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17640,15 +18196,15 @@ whole816:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole816
+	JB      whole826
 
-next817:
+next827:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next819
+	JAE  next829
 
-whole818:
+whole828:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -17657,11 +18213,11 @@ whole818:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole818
+	JB      whole828
 
-next819:
+next829:
 	TESTQ      R11, R11
-	JZ         done815
+	JZ         done825
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -17669,13 +18225,13 @@ next819:
 	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done815:
+done825:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop814
+	JNZ  loop824
 	VZEROUPPER
 	RET
 
@@ -17696,45 +18252,45 @@ TEXT ·avx2Spread(SB), NOSPLIT, $0-40
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    rows+24(FP), DI
 
-loop820:
+loop830:
 	VBROADCASTSS (AX), Y1
 	XORQ         R8, R8
 	MOVQ         BX, R9
 	ANDQ         $-128, R9
 	CMPQ         R8, R9
-	JAE          next823
+	JAE          next833
 
-whole822:
+whole832:
 	VMOVUPS Y1, (CX)(R8*1)
 	VMOVUPS Y1, 32(CX)(R8*1)
 	VMOVUPS Y1, 64(CX)(R8*1)
 	VMOVUPS Y1, 96(CX)(R8*1)
 	ADDQ    $0x00000080, R8
 	CMPQ    R8, R9
-	JB      whole822
+	JB      whole832
 
-next823:
+next833:
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next825
+	JAE  next835
 
-whole824:
+whole834:
 	VMOVUPS Y1, (CX)(R8*1)
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, R9
-	JB      whole824
+	JB      whole834
 
-next825:
+next835:
 	TESTQ      SI, SI
-	JZ         done821
+	JZ         done831
 	VMASKMOVPS Y1, Y0, (CX)(R8*1)
 
-done821:
+done831:
 	ADDQ $0x04, AX
 	ADDQ DX, CX
 	DECQ DI
-	JNZ  loop820
+	JNZ  loop830
 	VZEROUPPER
 	RET
 
@@ -17755,7 +18311,7 @@ TEXT ·avx2RowSums(SB), NOSPLIT, $0-40
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    rows+24(FP), DI
 
-loop826:
+loop836:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -17764,9 +18320,9 @@ loop826:
 	MOVQ   BX, R9
 	ANDQ   $-128, R9
 	CMPQ   R8, R9
-	JAE    next829
+	JAE    next839
 
-whole828:
+whole838:
 	VMOVUPS (CX)(R8*1), Y5
 	VADDPS  Y5, Y1, Y1
 	VMOVUPS 32(CX)(R8*1), Y5
@@ -17777,28 +18333,28 @@ whole828:
 	VADDPS  Y5, Y4, Y4
 	ADDQ    $0x00000080, R8
 	CMPQ    R8, R9
-	JB      whole828
+	JB      whole838
 
-next829:
+next839:
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next831
+	JAE  next841
 
-whole830:
+whole840:
 	VMOVUPS (CX)(R8*1), Y5
 	VADDPS  Y5, Y1, Y1
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, R9
-	JB      whole830
+	JB      whole840
 
-next831:
+next841:
 	TESTQ      SI, SI
-	JZ         done827
+	JZ         done837
 	VMASKMOVPS (CX)(R8*1), Y0, Y5
 	VADDPS     Y5, Y1, Y1
 
-done827:
+done837:
 	VADDPS       Y1, Y2, Y1
 	VADDPS       Y3, Y4, Y2
 	VADDPS       Y1, Y2, Y1
@@ -17812,7 +18368,7 @@ done827:
 	ADDQ         $0x04, AX
 	ADDQ         DX, CX
 	DECQ         DI
-	JNZ          loop826
+	JNZ          loop836
 	VZEROUPPER
 	RET
 
@@ -17832,7 +18388,7 @@ TEXT ·avx2Uniform(SB), NOSPLIT, $0-40
 	VBROADCASTSS wordcd9e8d57<>+0(SB), Y3
 	MOVQ         batches+8(FP), DX
 
-loop832:
+loop842:
 	VMOVUPS      Y0, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
@@ -18060,7 +18616,7 @@ loop832:
 	VMOVUPS      Y4, (AX)
 	ADDQ         $0x20, AX
 	DECQ         DX
-	JNZ          loop832
+	JNZ          loop842
 	VZEROUPPER
 	RET
 
@@ -18093,21 +18649,21 @@ TEXT ·avx2MaxPool(SB), NOSPLIT, $0-64
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    pixels+48(FP), DI
 
-loop833:
+loop843:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next836
+	JAE  next846
 
-whole835:
+whole845:
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R10
 	VBROADCASTSS 4(R10), Y2
 	MOVQ         taps+32(FP), R10
 	MOVQ         count+40(FP), R11
 
-loop837:
+loop847:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -18121,23 +18677,23 @@ loop837:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop837
+	JNZ          loop847
 	VMOVUPS      Y1, (AX)(R8*1)
 	VMOVUPS      Y2, (CX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole835
+	JB           whole845
 
-next836:
+next846:
 	TESTQ        SI, SI
-	JZ           done834
+	JZ           done844
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R9
 	VBROADCASTSS 4(R9), Y2
 	MOVQ         taps+32(FP), R9
 	MOVQ         count+40(FP), R10
 
-loop838:
+loop848:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -18151,11 +18707,11 @@ loop838:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop838
+	JNZ          loop848
 	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
 	VMASKMOVPS   Y2, Y0, (CX)(R8*1)
 
-done834:
+done844:
 	MOVQ channels+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -18166,7 +18722,7 @@ done834:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop833
+	JNZ  loop843
 	VZEROUPPER
 	RET
 
@@ -18186,20 +18742,20 @@ TEXT ·avx2MaxPoolGrad(SB), NOSPLIT, $0-64
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    pixels+48(FP), DI
 
-loop839:
+loop849:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next842
+	JAE  next852
 
-whole841:
+whole851:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop843:
+loop853:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -18210,21 +18766,21 @@ loop843:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop843
+	JNZ          loop853
 	VMOVUPS      Y1, (AX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole841
+	JB           whole851
 
-next842:
+next852:
 	TESTQ  SI, SI
-	JZ     done840
+	JZ     done850
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop844:
+loop854:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -18235,10 +18791,10 @@ loop844:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop844
+	JNZ          loop854
 	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
 
-done840:
+done850:
 	MOVQ stride+24(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -18249,7 +18805,7 @@ done840:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop839
+	JNZ  loop849
 	VZEROUPPER
 	RET
 
@@ -18272,14 +18828,14 @@ TEXT ·avx2FromInputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop845:
+loop855:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next848
+	JAE  next858
 
-whole847:
+whole857:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18346,11 +18902,11 @@ whole847:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole847
+	JB           whole857
 
-next848:
+next858:
 	TESTQ        DI, DI
-	JZ           done846
+	JZ           done856
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18416,7 +18972,7 @@ next848:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done846:
+done856:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18424,7 +18980,7 @@ done846:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop845
+	JNZ  loop855
 	VZEROUPPER
 	RET
 
@@ -18447,14 +19003,14 @@ TEXT ·avx2FromTapsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop849:
+loop859:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next852
+	JAE  next862
 
-whole851:
+whole861:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18509,11 +19065,11 @@ whole851:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole851
+	JB           whole861
 
-next852:
+next862:
 	TESTQ        DI, DI
-	JZ           done850
+	JZ           done860
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18567,7 +19123,7 @@ next852:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done850:
+done860:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18575,7 +19131,7 @@ done850:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop849
+	JNZ  loop859
 	VZEROUPPER
 	RET
 
@@ -18598,14 +19154,14 @@ TEXT ·avx2ToOutputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop853:
+loop863:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next856
+	JAE  next866
 
-whole855:
+whole865:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18662,11 +19218,11 @@ whole855:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole855
+	JB           whole865
 
-next856:
+next866:
 	TESTQ        DI, DI
-	JZ           done854
+	JZ           done864
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18722,7 +19278,7 @@ next856:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done854:
+done864:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18730,7 +19286,7 @@ done854:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop853
+	JNZ  loop863
 	VZEROUPPER
 	RET
 
@@ -18753,14 +19309,14 @@ TEXT ·avx2FromOutputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop857:
+loop867:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next860
+	JAE  next870
 
-whole859:
+whole869:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18815,11 +19371,11 @@ whole859:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole859
+	JB           whole869
 
-next860:
+next870:
 	TESTQ        DI, DI
-	JZ           done858
+	JZ           done868
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18873,7 +19429,7 @@ next860:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done858:
+done868:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18881,7 +19437,7 @@ done858:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop857
+	JNZ  loop867
 	VZEROUPPER
 	RET
 
@@ -18904,14 +19460,14 @@ TEXT ·avx2ToTapsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop861:
+loop871:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next864
+	JAE  next874
 
-whole863:
+whole873:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18963,11 +19519,11 @@ whole863:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole863
+	JB           whole873
 
-next864:
+next874:
 	TESTQ        DI, DI
-	JZ           done862
+	JZ           done872
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19018,7 +19574,7 @@ next864:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done862:
+done872:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19026,7 +19582,7 @@ done862:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop861
+	JNZ  loop871
 	VZEROUPPER
 	RET
 
@@ -19049,14 +19605,14 @@ TEXT ·avx2FromInputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop865:
+loop875:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next868
+	JAE  next878
 
-whole867:
+whole877:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19162,11 +19718,11 @@ whole867:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole867
+	JB           whole877
 
-next868:
+next878:
 	TESTQ        DI, DI
-	JZ           done866
+	JZ           done876
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19271,7 +19827,7 @@ next868:
 	VMASKMOVPS   Y2, Y0, (R9)
 	ADDQ         CX, R9
 
-done866:
+done876:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19279,7 +19835,7 @@ done866:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop865
+	JNZ  loop875
 	VZEROUPPER
 	RET
 
@@ -19302,14 +19858,14 @@ TEXT ·avx2FromTapsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop869:
+loop879:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next872
+	JAE  next882
 
-whole871:
+whole881:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19377,11 +19933,11 @@ whole871:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole871
+	JB           whole881
 
-next872:
+next882:
 	TESTQ        DI, DI
-	JZ           done870
+	JZ           done880
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19448,7 +20004,7 @@ next872:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done870:
+done880:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19456,7 +20012,7 @@ done870:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop869
+	JNZ  loop879
 	VZEROUPPER
 	RET
 
@@ -19479,14 +20035,14 @@ TEXT ·avx2ToOutputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop873:
+loop883:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next876
+	JAE  next886
 
-whole875:
+whole885:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19573,11 +20129,11 @@ whole875:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole875
+	JB           whole885
 
-next876:
+next886:
 	TESTQ        DI, DI
-	JZ           done874
+	JZ           done884
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19663,7 +20219,7 @@ next876:
 	VMASKMOVPS   Y7, Y0, (R9)
 	ADDQ         CX, R9
 
-done874:
+done884:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19671,7 +20227,7 @@ done874:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop873
+	JNZ  loop883
 	VZEROUPPER
 	RET
 
@@ -19694,14 +20250,14 @@ TEXT ·avx2FromOutputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop877:
+loop887:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next880
+	JAE  next890
 
-whole879:
+whole889:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19785,11 +20341,11 @@ whole879:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole879
+	JB           whole889
 
-next880:
+next890:
 	TESTQ        DI, DI
-	JZ           done878
+	JZ           done888
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19872,7 +20428,7 @@ next880:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done878:
+done888:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19880,7 +20436,7 @@ done878:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop877
+	JNZ  loop887
 	VZEROUPPER
 	RET
 
@@ -19903,14 +20459,14 @@ TEXT ·avx2ToTapsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop881:
+loop891:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next884
+	JAE  next894
 
-whole883:
+whole893:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19974,11 +20530,11 @@ whole883:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole883
+	JB           whole893
 
-next884:
+next894:
 	TESTQ        DI, DI
-	JZ           done882
+	JZ           done892
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -20041,7 +20597,7 @@ next884:
 	VMASKMOVPS   Y7, Y0, (R9)
 	ADDQ         CX, R9
 
-done882:
+done892:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -20049,7 +20605,7 @@ done882:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop881
+	JNZ  loop891
 	VZEROUPPER
 	RET
 
@@ -20072,14 +20628,14 @@ TEXT ·avx2FromInputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop885:
+loop895:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next888
+	JAE  next898
 
-whole887:
+whole897:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -20192,11 +20748,11 @@ whole887:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole887
+	JB           whole897
 
-next888:
+next898:
 	TESTQ        DI, DI
-	JZ           done886
+	JZ           done896
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -20308,7 +20864,7 @@ next888:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done886:
+done896:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -20316,7 +20872,7 @@ done886:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop885
+	JNZ  loop895
 	VZEROUPPER
 	RET
 
@@ -20339,14 +20895,14 @@ TEXT ·avx2FromTapsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop889:
+loop899:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next892
+	JAE  next902
 
-whole891:
+whole901:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -20447,11 +21003,11 @@ whole891:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole891
+	JB           whole901
 
-next892:
+next902:
 	TESTQ        DI, DI
-	JZ           done890
+	JZ           done900
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -20551,7 +21107,7 @@ next892:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done890:
+done900:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -20559,7 +21115,7 @@ done890:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop889
+	JNZ  loop899
 	VZEROUPPER
 	RET
 
@@ -20582,14 +21138,14 @@ TEXT ·avx2ToOutputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop893:
+loop903:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next896
+	JAE  next906
 
-whole895:
+whole905:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -20658,11 +21214,11 @@ whole895:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole895
+	JB           whole905
 
-next896:
+next906:
 	TESTQ        DI, DI
-	JZ           done894
+	JZ           done904
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -20730,7 +21286,7 @@ next896:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done894:
+done904:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -20738,7 +21294,7 @@ done894:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop893
+	JNZ  loop903
 	VZEROUPPER
 	RET
 
@@ -20761,14 +21317,14 @@ TEXT ·avx2FromOutputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop897:
+loop907:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next900
+	JAE  next910
 
-whole899:
+whole909:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -20837,11 +21393,11 @@ whole899:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole899
+	JB           whole909
 
-next900:
+next910:
 	TESTQ        DI, DI
-	JZ           done898
+	JZ           done908
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -20909,7 +21465,7 @@ next900:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done898:
+done908:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -20917,7 +21473,7 @@ done898:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop897
+	JNZ  loop907
 	VZEROUPPER
 	RET
 
@@ -20940,14 +21496,14 @@ TEXT ·avx2ToTapsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop901:
+loop911:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next904
+	JAE  next914
 
-whole903:
+whole913:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -21045,11 +21601,11 @@ whole903:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole903
+	JB           whole913
 
-next904:
+next914:
 	TESTQ        DI, DI
-	JZ           done902
+	JZ           done912
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -21146,7 +21702,7 @@ next904:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done902:
+done912:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -21154,6 +21710,6 @@ done902:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop901
+	JNZ  loop911
 	VZEROUPPER
 	RET

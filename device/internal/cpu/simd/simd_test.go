@@ -44,13 +44,47 @@ func TestEachElementIsAccurate(t *testing.T) {
 			Binary(op, Rows{Data: got}, Rows{Data: a}, Rows{Data: b}, 1, len(a))
 			for i, g := range got {
 				want := float32(op.Evaluate(float64(a[i]), float64(b[i]), 0))
-				near := math.Abs(float64(g-want)) <= 1e-6*math.Abs(float64(want))+2e-38 && !math.IsInf(float64(want), 0)
-				if g != want && !near && !(math.IsNaN(float64(g)) && math.IsNaN(float64(want))) {
+				if !isNear(g, want) {
 					t.Fatalf("opcode %d of %g and %g is %g, want %g", op, a[i], b[i], g, want)
 				}
 			}
 		}
 	})
+}
+
+// Random pairs nearly all overflow or are NaN. These span the range of results, where an error in the logarithm counts most.
+func TestPowIsAccurate(t *testing.T) {
+	inf := float32(math.Inf(1))
+	special := []float32{0, 0.5, 1, 1.5, 2, 3, 10, 1<<24 - 1, 1 << 24, 3e38, inf, inf - inf}
+	var a, b []float32
+	for _, base := range special {
+		for _, power := range special {
+			a = append(a, base, base, -base, -base)
+			b = append(b, power, -power, power, -power)
+		}
+	}
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 20000 {
+		logarithm := random.NormFloat64() * math.Pow(10, 5*random.Float64()-4)
+		a = append(a, float32(math.Exp(logarithm)))
+		b = append(b, float32((170*random.Float64()-85)/logarithm))
+	}
+	forEachSet(t, func(t *testing.T) {
+		got := make([]float32, len(a))
+		Binary(ir.Pow, Rows{Data: got}, Rows{Data: a}, Rows{Data: b}, 1, len(a))
+		for i, g := range got {
+			want := float32(math.Pow(float64(a[i]), float64(b[i])))
+			isExact := a[i] == 2 && b[i] == float32(math.Floor(float64(b[i])))
+			if !isNear(g, want) || isExact && g != want {
+				t.Fatalf("%g to the power %g is %g, want %g", a[i], b[i], g, want)
+			}
+		}
+	})
+}
+
+func isNear(got, want float32) bool {
+	g, w := float64(got), float64(want)
+	return g == w || math.IsNaN(g) && math.IsNaN(w) || math.Abs(g-w) <= 1e-6*math.Abs(w)+2e-38 && !math.IsInf(w, 0)
 }
 
 func TestRowsStayWithinTheirColumns(t *testing.T) {

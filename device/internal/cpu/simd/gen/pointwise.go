@@ -61,6 +61,7 @@ func (x isa) pointwise() string {
 	for _, op := range x.binaries() {
 		list += fmt.Sprintf("ir.%s: %s,\n", op.name, x.elementwise(op.name, 2, cheap, func(v []vector) vector { return op.f(v[0], v[1]) }))
 	}
+	list += "ir.Pow: " + x.elementwise("Pow", 2, costly, func(v []vector) vector { return x.pow(v[0], v[1]) }) + ",\n"
 	selection := x.elementwise("Select", 3, cheap, func(v []vector) vector { return x.choose(x.compare(x.constant(0), less, v[0]), v[1], v[2]) })
 	return list + "},\nselection: " + selection + ",\n"
 }
@@ -145,14 +146,21 @@ func (x isa) polynomial(at vector, coefficients ...float32) vector {
 	return sum
 }
 
-// exp writes a as n ln 2 + r, and scales Taylor's series for r by 2^n.
-func (x isa) exp(a vector) vector {
+// ln2High is short enough that its product with an exponent is exact.
+const ln2High = 0.693359375
+
+func (x isa) exp(a vector) vector { return x.expOfSum(a, nil) }
+
+// expOfSum is e^(a + tail), for a tiny tail or none. It writes a as n ln 2 + r, and scales Taylor's series for r by 2^n.
+func (x isa) expOfSum(a, tail vector) vector {
 	// The bounds lie just past where float32 rounds to zero and to infinity.
 	r := x.apply(VMINPS, x.apply(VMAXPS, a, x.constant(-105)), x.constant(89))
 	n := x.round(x.apply(VMULPS, x.constant(math.Log2E), r), nearest)
-	const ln2High = 0.693359375 // short enough that its product with n is exact
 	VFNMADD231PS(x.constant(ln2High), n, r)
 	VFNMADD231PS(x.constant(math.Ln2-ln2High), n, r)
+	if tail != nil {
+		VADDPS(tail, r, r)
+	}
 	series := x.polynomial(r, 1./720, 1./120, 1./24, 1./6, 1./2, 1, 1)
 	if x == avx512 {
 		return x.apply(VSCALEFPS, n, series)
@@ -169,8 +177,7 @@ func (x isa) exp(a vector) vector {
 // log writes a as 2^e m with m near 1, and uses log m = 2 atanh((m-1)/(m+1)).
 func (x isa) log(a vector) vector {
 	one, infinity := x.constant(1), float32(math.Inf(1))
-	e := x.apply(VPSRAD, Imm(23), x.apply(VPSUBD, x.constant(math.Sqrt2/2), a))
-	m := x.apply(VPSUBD, x.apply(VPSLLD, Imm(23), e), a)
+	e, m := x.exponentAndMantissa(a)
 	s := x.apply(VDIVPS, x.apply(VADDPS, one, m), x.apply(VSUBPS, one, m))
 	result := x.apply(VMULPS, s, x.polynomial(x.apply(VMULPS, s, s), 2./9, 2./7, 2./5, 2./3, 2))
 	VFMADD231PS(x.constant(math.Ln2), x.apply(VCVTDQ2PS, e), result)
@@ -179,6 +186,12 @@ func (x isa) log(a vector) vector {
 	result = x.choose(x.compare(a, less, x.constant(infinity)), result, a)
 	result = x.choose(x.compare(a, less, zero), x.constant(float32(math.NaN())), result)
 	return x.choose(x.compare(a, equal, zero), x.constant(-infinity), result)
+}
+
+// exponentAndMantissa writes a as 2^e m, with an int32 e, and m within a factor √2 of 1.
+func (x isa) exponentAndMantissa(a vector) (e, m vector) {
+	e = x.apply(VPSRAD, Imm(23), x.apply(VPSUBD, x.constant(math.Sqrt2/2), a))
+	return e, x.apply(VPSUBD, x.apply(VPSLLD, Imm(23), e), a)
 }
 
 func (x isa) sigmoid(a vector) vector {
