@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/origo/origo/internal/compile"
 	"github.com/origo/origo/internal/ir"
@@ -181,14 +182,22 @@ func (g *Graph) emit(op ir.Op, dtype ir.DType, inputs ...compile.Value) *node {
 
 // kernel applies an op that only a derivative needs, and that has none itself.
 func (g *Graph) kernel(op ir.Op, args ...Value) Value {
-	return g.apply(call{Op: op.Kind.String()}, args, func() (*node, error) {
+	return g.apply(call{Op: kindName(op.Kind)}, args, func() (*node, error) {
 		return g.emit(op, ir.Float32, args[0].value, args[1].value), nil
 	})
 }
 
 // adopt makes a Value, with no derivative, of a further result of an op on args.
 func (g *Graph) adopt(v compile.Value, args ...Value) Value {
-	return g.record(&node{call: call{Op: v.Node.Kind.String() + " result"}, args: args, value: v})
+	return g.record(&node{call: call{Op: kindName(v.Node.Kind)}, args: args, value: v})
+}
+
+// kindName is how errors speak of a kind that no public op is named after.
+func kindName(kind ir.Kind) string {
+	if op, isGradient := strings.CutSuffix(kind.String(), "Grad"); isGradient {
+		return op + "'s gradient"
+	}
+	return kind.String()
 }
 
 func (n *node) reshaped(shape ir.Shape) *node {

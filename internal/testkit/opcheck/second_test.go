@@ -1,8 +1,9 @@
 package opcheck
 
 import (
+	"maps"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/origo/origo/engine"
@@ -23,9 +24,11 @@ func (c Case) differentiated() Case {
 	}}
 }
 
+var refusal = regexp.MustCompile(`Grad: (\w+)'s gradient has no derivative`)
+
 func TestSecondDerivativesAreRightOrRefused(t *testing.T) {
-	refusable := []string{"Attention", "MaxPoolGrad", "LRNGrad", "LSTMGrad", "GRUGrad"}
-	var right, refused int
+	refused := map[string]bool{"Attention": false, "MaxPool": false, "LRN": false, "LSTM": false, "GRU": false}
+	var right int
 	for _, c := range SmallCases() {
 		if c.forwardOnly {
 			continue
@@ -35,18 +38,21 @@ func TestSecondDerivativesAreRightOrRefused(t *testing.T) {
 		if err == nil {
 			err = second.checkDerivatives(exact)
 		}
-		switch {
-		case err == nil:
+		if err == nil {
 			right++
-		case strings.Contains(err.Error(), "has no derivative") &&
-			slices.ContainsFunc(refusable, func(op string) bool { return strings.Contains(err.Error(), "Grad: "+op) }):
-			refused++
-		default:
-			t.Errorf("%s: %v", c.Name, err)
+			continue
 		}
+		var op string
+		if match := refusal.FindStringSubmatch(err.Error()); match != nil {
+			op = match[1]
+		}
+		if _, isListed := refused[op]; !isListed {
+			t.Fatalf("%s: %v", c.Name, err)
+		}
+		refused[op] = true
 	}
-	t.Logf("%d cases are right, and %d refused", right, refused)
-	if right == 0 || refused == 0 {
-		t.Error("a kind of case is missing")
+	t.Logf("%d cases are right", right)
+	if right == 0 || slices.Contains(slices.Collect(maps.Values(refused)), false) {
+		t.Errorf("%d cases are right, and the ops that were refused are %v", right, refused)
 	}
 }
