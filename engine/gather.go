@@ -35,27 +35,30 @@ func followGather(a argumentAxis) (int, stride) {
 	return a.axis, sound
 }
 
-// GatherLast looks up each row's own Int32 indices along the last axis: x[..., C] and
-// index[..., K] give [..., K]. An index outside the row gives zero.
+// GatherLast looks up each row's own Int32 indices, along their last axis: x[..., C] and
+// index[..., K] give [..., K]. Any further axes of x are taken whole, so x[B,T,F] and
+// index[B,K] give [B,K,F]. An index outside the axis gives zeros.
 func (x Value) GatherLast(index Value) Value {
-	return apply(call{Op: "GatherLast"}, []Value{x, index}, func(g *Graph) (*node, error) {
-		last := len(x.shape()) - 1
-		if last < 0 || index.DType() != Int32 || len(index.shape()) != last+1 || !slices.Equal(x.shape()[:last], index.shape()[:last]) {
-			return nil, errors.New("it needs int32 indices, in a shape that differs only in the last axis")
+	axis := len(index.shape()) - 1
+	return apply(call{Op: "GatherLast", Ints: []int{axis}}, []Value{x, index}, func(g *Graph) (*node, error) {
+		shape := x.shape()
+		if axis < 0 || index.DType() != Int32 || len(shape) <= axis || !slices.Equal(shape[:axis], index.shape()[:axis]) {
+			return nil, errors.New("it needs int32 indices, whose axes before the last are the array's first")
 		}
-		width, nowhere := g.ConstInt(x.Dim(last)), g.ConstInt(-1)
-		starts := g.IotaInt(x.shape()[:last].Len()).Reshape(resized(x.shape(), last, 1)...).MulInt(width)
+		width, nowhere := g.ConstInt(shape[axis]), g.ConstInt(-1)
+		starts := g.IotaInt(shape[:axis].Len()).Reshape(resized(index.shape(), axis, 1)...).MulInt(width)
 		isInside := nowhere.Less(index).Mul(index.Less(width))
 		flat := Select(isInside, starts.AddInt(index), nowhere)
-		n := &node{value: x.Reshape(-1).Gather(flat).value}
+		rows := shape[:axis+1].Len()
+		n := &node{value: x.Reshape(slices.Concat(ir.Shape{rows}, shape[axis+1:])...).Gather(flat).value}
 		return n.derivative(func(dy Value) []Value {
-			return []Value{dy.ScatterAdd(flat, x.shape().Len()).Reshape(x.shape()...)}
+			return []Value{dy.ScatterAdd(flat, rows).Reshape(shape...)}
 		}), nil
 	})
 }
 
 func followGatherLast(a argumentAxis) (int, stride) {
-	return a.axis, soundIf(a.place == 1 || a.axis < len(a.from)-1, lost)
+	return a.axis, soundIf(a.place == 1 || a.axis != a.Ints[0], lost)
 }
 
 // take keeps the given indices of an axis, in their order.

@@ -1,5 +1,7 @@
 package onnx
 
+import "slices"
+
 func init() {
 	translations["Reshape"] = translation{mayGrow: true, emit: func(t *translator, c *Call) value {
 		return t.value(c.Args[0]).as(c.Shape...)
@@ -36,14 +38,19 @@ func (t *translator) gather(c *Call) value {
 	return result(c, t.op("Gather", padded, t.op("Clip", t.natural(index), t.int(-1), t.size(table.shape[0]))))
 }
 
-// gatherLast gives each row a last element of zero, as gather does the table.
+// gatherLast ends the axis with zeros, as gather does the table.
 func (t *translator) gatherLast(c *Call) value {
-	x, index := t.value(c.Args[0]), t.value(c.Args[1])
-	pads := make([]int, 2*len(c.Shape))
-	pads[len(pads)-1] = 1
+	x, index, axis := t.value(c.Args[0]), t.value(c.Args[1]), c.int(0)
+	rank := len(c.Shape)
+	pads := make([]int, 2*rank)
+	pads[rank+axis] = 1
 	padded := t.op("Pad", t.natural(x), t.ints(pads...))
-	clipped := t.op("Clip", t.natural(index), t.int(-1), t.size(c.Args[0].width()))
-	return result(c, t.node("GatherElements", []string{padded, clipped}, intAttribute("axis", len(c.Shape)-1)))
+	aligned := index.as(slices.Concat(index.shape, slices.Repeat([]Dim{unit}, rank-1-axis))...)
+	indices := t.op("Clip", t.natural(aligned), t.int(-1), t.size(x.shape[axis]))
+	if axis < rank-1 {
+		indices = t.op("Expand", indices, t.sizes(c.Shape...))
+	}
+	return result(c, t.node("GatherElements", []string{padded, indices}, intAttribute("axis", axis)))
 }
 
 // scatterAdd sends an index outside the table to an extra last row, as gather does, and drops that row.

@@ -34,6 +34,8 @@ func layoutCases() []Case {
 		scatterAdd(11, 19, 7, 5), scatterAdd(301, 1, 67), scatterAdd(3, 8, 1061), scatterAdd(157, 133, 29),
 		single("gather along the last axis", func(in values) value { return in[0].GatherLast(in[1]) },
 			normal(3, 5, 11), whole(ir.Int32, -2, 13, 3, 5, 7)),
+		single("gather each item's rows", func(in values) value { return in[0].GatherLast(in[1]) },
+			normal(3, 5, 2, 7), whole(ir.Int32, -2, 7, 3, 9)),
 		single("pad", func(in values) value { return in[0].Pad(1, 2, 0, 1.5).Pad(-1, 1, 3, 0) }, normal(3, 5, 7)),
 		forward("pad integers", func(_ graph, in values) values { return values{in[0].Pad(1, 1, 2, 1<<24+1)} }, large(3, 5)),
 		single("pad with edges", func(in values) value { return in[0].PadEdge(1, 2, 7).PadEdge(-1, 1, 0) }, normal(3, 5, 7)),
