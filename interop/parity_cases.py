@@ -6,7 +6,7 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn, optim
-from torch.nn.functional import cross_entropy, mse_loss
+from torch.nn.functional import cross_entropy, interpolate, mse_loss, pad
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch.optim.lr_scheduler import LambdaLR, LRScheduler
 
@@ -52,6 +52,35 @@ class Normed(nn.Module):
         channels = -1 if isinstance(self.norm, nn.LayerNorm) else 1
         x = batch.numbers("x", self.shape) + 2
         return batch.regress(y=self.norm(x.movedim(-1, channels)).movedim(channels, -1))
+
+
+class ConvolveImages(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.down = nn.Conv2d(4, 6, 3, stride=(2, 3), dilation=(2, 1), padding=(1, 2), groups=2)
+        self.depthwise = nn.Conv2d(6, 12, 3, padding=1, groups=6)
+        self.up = nn.ConvTranspose2d(12, 6, 3, (3, 2), padding=1, output_padding=(2, 1), groups=3, dilation=(1, 2))
+
+    def forward(self, batch: Batch) -> Outputs:
+        x = batch.numbers("x", (2, 9, 8, 4)).movedim(-1, 1)
+        down = self.down(pad(pad(x, (2, 1, 0, 0), "reflect"), (0, 0, 0, 2), "replicate"))
+        results = {
+            "up": self.up(self.depthwise(down)),
+            "nearest": interpolate(down, (7, 3), mode="nearest"),
+            "bilinear": interpolate(down, (3, 8), mode="bilinear"),
+        }
+        return batch.regress(**{name: y.movedim(1, -1) for name, y in results.items()})
+
+
+class ConvolveSequences(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.causal = nn.Conv1d(5, 8, 3, dilation=2)
+        self.up = nn.ConvTranspose1d(8, 6, 4, stride=2, padding=1, output_padding=1)
+
+    def forward(self, batch: Batch) -> Outputs:
+        causal = self.causal(pad(batch.numbers("x", (3, 11, 5)).mT, (4, 0)))
+        return batch.regress(up=self.up(causal).mT, products=batch.numbers("queries", (2, 1, 7, 8)) @ causal)
 
 
 class Residual(ResNet20):
@@ -130,6 +159,8 @@ CASES = {
     "batch-norm": Case(partial(Normed, nn.BatchNorm1d, 9, 19)),
     "batch-norm-images": Case(partial(Normed, nn.BatchNorm2d, 3, 5, 4, 19)),
     "layer-norm": Case(partial(Normed, nn.LayerNorm, 3, 5, 19)),
+    "conv-images": Case(ConvolveImages),
+    "conv-sequences": Case(ConvolveSequences),
     "resnet20-narrow": Case(partial(Residual, 4, 8, 4), residual),
     "resnet20": Case(partial(Residual, 16, 32, 8), residual, large=True),
     "sgd": Case(Perceptron, partial(optim.SGD, lr=0.5)),

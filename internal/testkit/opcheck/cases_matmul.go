@@ -17,12 +17,6 @@ func matMulCases() []Case {
 	dense := func(name string, activation func(value) value, x, w, b input) Case {
 		return single("dense "+name, func(in values) value { return activation(in[0].MatMul(in[1].T()).Add(in[2])) }, x, w, b)
 	}
-	// The last two axes of a transposed operand are given as they are stored.
-	batched := func(a, b []int, transA, transB bool) Case {
-		return single(fmt.Sprintf("batched matmul %v by %v, transposed %v %v", a, b, transA, transB), func(in values) value {
-			return transposedIf(transA, in[0]).MatMul(transposedIf(transB, in[1]))
-		}, normal(a...), normal(b...))
-	}
 	return []Case{
 		batched([]int{3, 7, 5}, []int{3, 5, 9}, false, false),
 		batched([]int{2, 3, 35, 16}, []int{2, 3, 48, 16}, false, true),
@@ -75,6 +69,13 @@ func matMulCases() []Case {
 			return values{up, down}
 		}, coarse(19, 141), coarse(37, 141), offGrid(37), offGrid(141)),
 	}
+}
+
+// batched takes the shapes of its operands as they are stored, before any transpose of their last two axes.
+func batched(a, b []int, transA, transB bool) Case {
+	return single(fmt.Sprintf("batched matmul %v by %v, transposed %v %v", a, b, transA, transB), func(in values) value {
+		return transposedIf(transA, in[0]).MatMul(transposedIf(transB, in[1]))
+	}, normal(a...), normal(b...))
 }
 
 func transposedIf(wanted bool, x value) value {

@@ -1,6 +1,7 @@
 package opcheck
 
 import (
+	"flag"
 	"math/rand/v2"
 	"testing"
 
@@ -36,6 +37,52 @@ func TestConvolutionsOfRandomAlignments(t *testing.T) {
 		image := []int{1 + random.IntN(3), pixels(height), pixels(width), channels(o.Groups)}
 		checkConvolution(t, d, image, channels(o.Groups), height, width, o)
 	}
+}
+
+var trials = flag.Int("trials", 16, "how many random forms of convolution and of batched matmul to check")
+
+func TestConvolutionsOfRandomForms(t *testing.T) {
+	d, random := testdevice.Open(t), rand.New(rand.NewPCG(13, 14))
+	for trial := range *trials {
+		c := randomConvolution(random, 1+trial%2, trial%4 >= 2)
+		if err := c.Check(d); err != nil {
+			t.Errorf("%s: %v", c.Name, err)
+		}
+	}
+}
+
+// randomConvolution slides along so many axes, with options of its own for each. One in three is depthwise.
+func randomConvolution(random *rand.Rand, axes int, isTransposed bool) Case {
+	o := engine.ConvOptions{Groups: 1 + random.IntN(2)}
+	channels := o.Groups * (1 + random.IntN(9))
+	outputs := o.Groups * (1 + random.IntN(9))
+	if random.IntN(3) == 0 {
+		o.Groups = channels
+		outputs = channels * (1 + random.IntN(2))
+	}
+	x := []int{1 + random.IntN(3)}
+	var taps []int
+	for range axes {
+		size, stride, dilation := 1+random.IntN(4), 1+random.IntN(3), 1+random.IntN(3)
+		before, after := random.IntN(4), random.IntN(4)
+		span := (size-1)*dilation + 1
+		// At these lengths, some output is more than padding.
+		shortest := span + stride
+		if isTransposed {
+			shortest = 1 + before + after
+			o.OutputPads = append(o.OutputPads, random.IntN(max(stride, dilation)))
+		}
+		x = append(x, shortest+random.IntN(5))
+		taps = append(taps, size)
+		o.Strides = append(o.Strides, stride)
+		o.Dilations = append(o.Dilations, dilation)
+		o.PadBefore = append(o.PadBefore, before)
+		o.PadAfter = append(o.PadAfter, after)
+	}
+	if isTransposed {
+		return transposedCase(append(x, channels), outputs, taps, o)
+	}
+	return convCase(append(x, channels), outputs, taps, o)
 }
 
 func checkConvolution(t *testing.T, d *device.Device, image []int, outputs, height, width int, o engine.ConvOptions) {

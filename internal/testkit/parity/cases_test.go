@@ -30,6 +30,9 @@ var cases = map[string]trial{
 	"batch-norm-images": {forward: normed(layers.BatchNorm, 3, 5, 4, 19), optimizer: heavyBall},
 	"layer-norm":        {forward: normed(layers.LayerNorm, 3, 5, 19), optimizer: heavyBall},
 
+	"conv-images":    {forward: convolveImages, optimizer: heavyBall},
+	"conv-sequences": {forward: convolveSequences, optimizer: heavyBall},
+
 	"resnet20-narrow": {forward: resnet20(4, 8, 4), optimizer: residual, thresholds: gradientAndUpdate},
 	"resnet20":        {forward: resnet20(16, 32, 8), optimizer: residual, thresholds: gradientAndUpdate, large: true},
 }
@@ -121,6 +124,25 @@ func perceptron(b batch) outputs {
 
 func normed(norm func(engine.Value, string) engine.Value, shape ...int) func(batch) outputs {
 	return func(b batch) outputs { return b.regress(outputs{"y": norm(b.numbers("x", shape...).Shift(2), "norm")}) }
+}
+
+func convolveImages(b batch) outputs {
+	x := b.numbers("x", 2, 9, 8, 4).PadReflect(2, 2, 1).PadEdge(1, 0, 2)
+	down := layers.Conv(x, "down", 6, 3, engine.ConvOptions{
+		Strides: []int{2, 3}, Dilations: []int{2, 1}, PadBefore: []int{1, 2}, PadAfter: []int{1, 2}, Groups: 2,
+	})
+	depthwise := layers.Conv(down, "depthwise", 12, 3, engine.ConvOptions{Pad: 1, Groups: 6})
+	up := layers.ConvTranspose(depthwise, "up", 6, 3, engine.ConvOptions{
+		Strides: []int{3, 2}, Dilations: []int{1, 2}, Pad: 1, OutputPads: []int{2, 1}, Groups: 3,
+	})
+	return b.regress(outputs{"up": up, "nearest": down.Resize(7, 3, engine.Nearest), "bilinear": down.Resize(3, 8, engine.Bilinear)})
+}
+
+func convolveSequences(b batch) outputs {
+	causal := layers.Conv1D(b.numbers("x", 3, 11, 5), "causal", 8, 3, engine.ConvOptions{Dilation: 2, PadBefore: []int{4}})
+	up := layers.ConvTranspose1D(causal, "up", 6, 4, engine.ConvOptions{Stride: 2, Pad: 1, OutputPad: 1})
+	products := b.numbers("queries", 2, 1, 7, 8).MatMul(causal.Transpose(0, 2, 1))
+	return b.regress(outputs{"up": up, "products": products})
 }
 
 func resnet20(width, side, items int) func(batch) outputs {
