@@ -59,6 +59,5 @@ func Attend(memory, weights engine.Value) engine.Value {
 	if len(memory.Shape()) != 3 || !slices.Equal(weights.Shape(), []int{steps, batch, positions}) {
 		return memory.Graph().Errorf("Attend: the memory is %v and the weights are %v, and must be [S,B,M] and [T,B,S]", memory, weights)
 	}
-	// In this order of axes, neither factor has to be copied out to the product's size.
-	return weights.Transpose(0, 2, 1).Reshape(steps, positions, batch, 1).Mul(memory).Sum(1)
+	return weights.Transpose(1, 0, 2).MatMul(memory.Transpose(1, 0, 2)).Transpose(1, 0, 2)
 }

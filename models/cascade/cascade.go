@@ -67,7 +67,7 @@ func (n net) predict(inputs engine.Value) engine.Value {
 // correlate has each candidate climb the size of its covariance with the outputs' residuals.
 func (n net) correlate(s *engine.Step) []engine.Update {
 	features, sums := n.grown(s.Inputs)
-	residuals := sums.LogSoftmax().Exp().Sub(recipe.Labels(s, n.set)).Detach()
+	residuals := sums.Softmax().Sub(recipe.Labels(s, n.set)).Detach()
 	pool := s.Param(poolName(s.Store()), engine.Uniform(-1, 1), n.Candidates, features.Dim(1))
 	covariances := features.MatMul(pool.T()).Tanh().T().MatMul(residuals.Sub(residuals.Mean(0)))
 	merits := covariances.Abs().Sum(1).Scale(1 / float64(features.Dim(0)))

@@ -126,7 +126,7 @@ func (e embedding) embedNumbers(x engine.Value) engine.Value {
 	ramps := x.Reshape(-1, count, 1).Sub(start).Mul(slope).ReLU()
 	ramps = ramps.Min(g.Const(1)).Sub(mean)
 	weight := g.Param("bins.weight", engine.Normal(0.1), count, numberSize, e.bins)
-	return ramps.Reshape(-1, count, 1, e.bins).Mul(weight).Sum(3).Reshape(-1, count*numberSize)
+	return ramps.Transpose(1, 0, 2).MatMul(weight.Transpose(0, 2, 1)).Transpose(1, 0, 2).Reshape(-1, count*numberSize)
 }
 
 // fitRamps is an Init: the start of every ramp, then their slopes, and then their means.

@@ -54,10 +54,11 @@ func (d decoder) extend(b beam, keep int, mustEnd bool) beam {
 
 	keep = min(keep, width*d.targets)
 	logChance, chosen := totals.Transpose(1, 0, 2).Reshape(batch, -1).TopK(keep)
-	chosen = chosen.T()
-	parents := chosen.DivInt(g.ConstInt(d.targets)).OneHot(width)
-	symbols := chosen.ModInt(g.ConstInt(d.targets))
-	inherit := func(x engine.Value) engine.Value { return layers.Attend(x.Reshape(width, batch, -1), parents) }
+	parents := chosen.DivInt(g.ConstInt(d.targets))
+	symbols := chosen.ModInt(g.ConstInt(d.targets)).T()
+	inherit := func(x engine.Value) engine.Value {
+		return x.Reshape(width, batch, -1).Transpose(1, 0, 2).GatherLast(parents).Transpose(1, 0, 2)
+	}
 	column := symbols.Reshape(keep, batch, 1)
 	return beam{
 		logChance: logChance.T().Reshape(keep, batch, 1),

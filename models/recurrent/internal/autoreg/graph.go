@@ -57,7 +57,7 @@ func Forecast(windows engine.Value, horizon int, fit func() *Average) engine.Val
 	if features > 1 {
 		logs = engine.Concat(2, logs, windows.Slice(2, 1, features))
 	}
-	exponent := regress("linear.log", logs).Mul(rate).Scale(-1).Max(g.Const(-maxExponent)).Scale(-1)
+	exponent := regress("linear.log", logs).Mul(rate).Min(g.Const(maxExponent))
 	fromLogs := exponent.Exp().Shift(-1).Div(rate)
 
 	// A window that comes near zero, or crosses it, is left to the plain branch.

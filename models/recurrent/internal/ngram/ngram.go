@@ -93,8 +93,7 @@ func (c Classifier) hashes(lines engine.Value) (all []engine.Value) {
 	}
 	g, batch := lines.Graph(), lines.Dim(0)
 	codes := g.State(codesName, fillCodes, len(c.Schema.Symbols), c.Order, 2).Gather(lines).Reshape(batch, -1, 2*c.Order)
-	edge := g.Const(0).Broadcast(batch, 1, 2*c.Order)
-	codes = engine.Concat(1, edge, codes, edge)
+	codes = codes.Pad(1, 1, 1, 0)
 	length := codes.Dim(1)
 	sums := codes.Slice(2, 0, 2)
 	for n := 2; n <= min(c.Order, length); n++ {
@@ -110,8 +109,8 @@ func (c Classifier) hashes(lines engine.Value) (all []engine.Value) {
 func (c Classifier) lookUp(hashes engine.Value) engine.Value {
 	g, buckets := hashes.Graph(), c.buckets()
 	sum, key := hashes.Slice(2, 0, 1), hashes.Slice(2, 1, 2)
-	bucket := sum.Sub(sum.Scale(1 / float64(buckets)).Floor().Scale(float64(buckets)))
-	keys := g.State(keysName, nil, buckets, slots).Gather(bucket.Reshape(hashes.Dim(0), -1).ToInt32())
+	bucket := sum.ToInt32().ModInt(g.ConstInt(buckets))
+	keys := g.State(keysName, nil, buckets, slots).Gather(bucket.Reshape(hashes.Dim(0), -1))
 	// With no key that matches, the row is -1. An empty slot's key is 0, which no n-gram has.
 	row := keys.Equal(key).Mul(bucket.Scale(slots).Add(g.Iota(slots)).Shift(1)).Sum(2).Shift(-1)
 	return g.State(ngramsName, nil, buckets*slots, 1+len(c.Schema.Classes)).Gather(row.ToInt32())
