@@ -63,8 +63,15 @@ func (t *translator) conv(c *Call, x value, weights []string) value {
 		intsAttribute("pads", c.int(4), c.int(5), c.int(6), c.int(7)),
 		intAttribute("group", c.int(8)),
 	}
+	images := t.in(x, nchw)
 	if c.Op == "ConvTranspose" {
-		attributes = append(attributes, intsAttribute("output_padding", c.int(9), c.int(10)))
+		// onnxruntime is wrong where the output's padding reaches the stride. Each whole
+		// stride of it is the same as one more row or column of zeros in the input.
+		rows, columns := c.int(9)/c.int(0), c.int(10)/c.int(1)
+		if rows+columns > 0 {
+			images = t.op("Pad", images, t.ints(0, 0, 0, 0, 0, 0, rows, columns))
+		}
+		attributes = append(attributes, intsAttribute("output_padding", c.int(9)%c.int(0), c.int(10)%c.int(1)))
 	}
-	return held(t.node(c.Op, append([]string{t.in(x, nchw)}, weights...), attributes...), c.Shape, nchw)
+	return held(t.node(c.Op, append([]string{images}, weights...), attributes...), c.Shape, nchw)
 }
