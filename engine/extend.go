@@ -28,7 +28,7 @@ func (t *trainer) extend(saved *modelfile.Run) (goesPastEnd bool, err error) {
 	hasFinished := saved.Phase == last && (saved.Step >= oldSteps || saved.Ended || isOutOfPatience(saved.Best, epochs, before.Patience))
 	switch {
 	case !hasFinished:
-		return false, fault.Inputf("%s cannot be made longer while the run is unfinished: resume it as it was, and then give it more", now.Name)
+		return false, fault.Inputf("%s can be made longer only once the run has ended with it: first resume an unfinished run as it was", now.Name)
 	case isOutOfPatience(saved.Best, epochs, now.Patience):
 		return false, fault.Inputf("it stopped early, %d epochs after its best, so more would change nothing: raise the patience above that too",
 			epochs-saved.Best.Epoch)

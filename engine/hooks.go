@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"maps"
 
 	"github.com/origo/origo/internal/report"
 )
@@ -21,6 +20,17 @@ type Hook struct {
 
 	// onState is told that the run has resumed, or how it has ended.
 	onState func(context.Context, *Loop, report.State) error
+}
+
+// Progress is the state of a run.
+type Progress struct {
+	Phase         string
+	Epoch, Epochs int // of the phase, from 1
+	Step, Steps   int // of the phase, from 1
+	Batch         int // items in a full step
+	// Metrics is set at the end of an epoch. It holds the means of what the phase
+	// reports, and the model's measures with the prefix "validation_".
+	Metrics map[string]float64
 }
 
 // Loop is a run as a [Hook] sees it. It is valid until the hook returns.
@@ -113,37 +123,4 @@ func (t *trainer) announce(state report.State) error {
 		}
 	}
 	return nil
-}
-
-// A bookmark is what it takes to hide some programs from training: the store's list of variables, and its random clock.
-type bookmark struct {
-	store     *Store
-	variables map[string]*variable
-	ticks     [1]int32
-	err       error
-}
-
-func (s *Store) bookmark() *bookmark {
-	b := &bookmark{store: s, variables: maps.Clone(s.variables)}
-	if clock := s.variables[clockName]; clock != nil {
-		b.err = read(b.ticks[:], clock)
-	}
-	return b
-}
-
-// restore turns the random clock back, and frees the variables that have been created since.
-func (b *bookmark) restore() error {
-	b.store.drop(func(name string) bool { return b.variables[name] == nil })
-	clock := b.variables[clockName]
-	if clock == nil || b.err != nil {
-		return b.err
-	}
-	return write(clock, b.ticks[:])
-}
-
-// unnoticed runs programs that training must not depend on.
-func (s *Store) unnoticed(run func() error) error {
-	mark := s.bookmark()
-	err := run()
-	return cmp.Or(mark.restore(), err)
 }

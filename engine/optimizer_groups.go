@@ -42,24 +42,6 @@ func (g Group) check() error {
 	return g.Optimizer.check()
 }
 
-// summary describes the group for the report.
-func (g Group) summary() string {
-	var effects []string
-	if g.Frozen {
-		effects = append(effects, "frozen")
-	}
-	if g.RateFactor != 0 {
-		effects = append(effects, fmt.Sprintf("%g times the rate", g.RateFactor))
-	}
-	if g.NoDecay {
-		effects = append(effects, "no decay")
-	}
-	if g.Optimizer != nil {
-		effects = append(effects, Phase{Optimizer: *g.Optimizer}.summary())
-	}
-	return strings.Join(g.Params, " ") + ": " + strings.Join(effects, ", ")
-}
-
 // A selector picks variables by the patterns of [Group.Params].
 type selector []pattern
 

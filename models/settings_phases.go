@@ -5,10 +5,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
 )
@@ -19,14 +17,13 @@ type phase struct {
 	model    *engine.Model
 	schedule string
 	warmUp   float64
-	// freeze is patterns of parameters, with commas between them.
-	freeze string
+	groups   groupSettings
 	// schedules are those that the phase can be given, by name.
 	schedules map[string]engine.Schedule
 }
 
 func newPhase(model *engine.Model, p *engine.Phase) *phase {
-	return &phase{Phase: p, model: model, schedule: "recipe", schedules: map[string]engine.Schedule{
+	return &phase{Phase: p, model: model, schedule: "recipe", groups: groupSettings{base: p.Optimizer.Groups}, schedules: map[string]engine.Schedule{
 		"recipe": p.Optimizer.RateSchedule, "constant": nil, "cosine": engine.Cosine, "step": engine.StepDecay(0.1, 0.5, 0.75),
 	}}
 }
@@ -45,18 +42,6 @@ func (p *phase) reschedule() error {
 	record(p.model, p.Name+".schedule", p.schedule)
 	record(p.model, p.Name+".warm-up", fmt.Sprint(p.warmUp))
 	return nil
-}
-
-// refreeze adds a group for the setting, unless a resumed run has it already.
-func (p *phase) refreeze() {
-	groups := slices.Clone(p.Optimizer.Groups)
-	frozen := engine.Group{Frozen: true}
-	for pattern := range strings.SplitSeq(p.freeze, ",") {
-		frozen.Params = append(frozen.Params, strings.TrimSpace(pattern))
-	}
-	if !slices.ContainsFunc(groups, func(g engine.Group) bool { return reflect.DeepEqual(g, frozen) }) {
-		p.Optimizer.Groups = append(groups, frozen)
-	}
 }
 
 // switchTo forgets what suited another method, since one's rate is no guide to another's.
@@ -121,6 +106,18 @@ func across[T int | float64 | string | bool](phases []*phase, part func(*phase) 
 	return targets
 }
 
+// each gives a function that acts on all of some phases.
+func each(phases []*phase, act func(*phase) error) func() error {
+	return func() error {
+		for _, p := range phases {
+			if err := act(p); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
 func lengthFields(phases []*phase) []field {
 	forgetSteps := func(string) {
 		for _, p := range phases {
@@ -136,19 +133,13 @@ func lengthFields(phases []*phase) []field {
 }
 
 func stepFields(phases []*phase) []field {
-	refreeze := func() error {
-		for _, p := range phases {
-			p.refreeze()
-		}
-		return nil
-	}
 	return []field{
 		{key: "batch", help: "items that are computed at once", positive: true,
 			targets: across(phases, func(p *phase) *int { return &p.Batch })},
 		{key: "accumulate", help: "if set, so many batches make one step",
 			targets: across(phases, func(p *phase) *int { return &p.Accumulate })},
-		{key: "freeze", help: "layers or parameters to leave as they are, with commas between them; * matches anything, and ! takes out", after: refreeze,
-			targets: across(phases, func(p *phase) *string { return &p.freeze })},
+		{key: "freeze", help: "layers or parameters to leave as they are, with commas between them; * matches anything, and ! takes out", after: each(phases, (*phase).regroup),
+			targets: across(phases, func(p *phase) *string { return &p.groups.freeze })},
 		{key: "items", help: "if set, train on only so many items, at even intervals",
 			targets: across(phases, func(p *phase) *int { return &p.Items })},
 	}
@@ -160,14 +151,8 @@ func optimizerFields(phases []*phase) []field {
 			p.switchTo(method)
 		}
 	}
-	reschedule := func() error {
-		for _, p := range phases {
-			if err := p.reschedule(); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	reschedule := each(phases, (*phase).reschedule)
+	regroup := each(phases, (*phase).regroup)
 	return []field{
 		{key: "optimizer", help: "sgd, rprop, adagrad, adadelta, rmsprop, adam or adamw", before: switchTo,
 			targets: across(phases, func(p *phase) *string { return &p.Optimizer.Method })},
@@ -185,6 +170,10 @@ func optimizerFields(phases []*phase) []field {
 			targets: across(phases, func(p *phase) *float64 { return &p.Optimizer.Epsilon })},
 		{key: "weight-decay", help: "L2 penalty on every parameter; decoupled in adamw",
 			targets: across(phases, func(p *phase) *float64 { return &p.Optimizer.WeightDecay })},
+		{key: "no-decay", help: "layers or parameters to spare from weight decay, named as for freeze", after: regroup,
+			targets: across(phases, func(p *phase) *string { return &p.groups.noDecay })},
+		{key: "lr-factor", help: "NAME:FACTOR multiplies the rate of a layer or a parameter; several have commas between them", after: regroup,
+			targets: across(phases, func(p *phase) *string { return &p.groups.rateFactors })},
 		{key: "clip", help: "if set, the largest joint norm of the gradients",
 			targets: across(phases, func(p *phase) *float64 { return &p.Optimizer.ClipNorm })},
 		{key: "max-norm", help: "if set, the largest norm of a unit's incoming weights",
@@ -206,53 +195,6 @@ func betaField(key, help string, targets []reflect.Value) field {
 		}
 		return nil
 	}}
-}
-
-// classWeightsField is the setting that weighs the classes of set.
-func classWeightsField(model *engine.Model, set *data.Set) field {
-	const key = "class-weights"
-	text := "none"
-	return field{
-		key: key, help: "balanced, or a weight for each class in order, or CLASS:WEIGHT for some, with commas between them",
-		listed: true, targets: []reflect.Value{reflect.ValueOf(&text).Elem()},
-		after: func() (err error) {
-			if text == "none" {
-				return nil
-			}
-			model.ClassWeights, err = parseClassWeights(text, set)
-			record(model, key, text)
-			return err
-		},
-	}
-}
-
-func parseClassWeights(text string, set *data.Set) ([]float64, error) {
-	balanced := engine.Balanced(set)
-	switch {
-	case balanced == nil:
-		return nil, fault.Inputf("class-weights is for data whose targets are classes, and this has none")
-	case text == "balanced":
-		return balanced, nil
-	}
-	weights := slices.Repeat([]float64{1}, len(balanced))
-	parts := strings.Split(text, ",")
-	isByName := strings.Contains(text, ":")
-	for class, part := range parts {
-		if isByName {
-			colon := strings.LastIndex(part, ":")
-			class = slices.Index(set.Classes, strings.TrimSpace(part[:max(0, colon)]))
-			if colon < 0 || class < 0 {
-				return nil, fault.Inputf("class-weights has %q, which is not CLASS:WEIGHT for one of %q", part, set.Classes)
-			}
-			part = part[colon+1:]
-		}
-		weight, err := strconv.ParseFloat(strings.TrimSpace(part), 64)
-		if err != nil || !isByName && len(parts) != len(weights) {
-			return nil, fault.Inputf("class-weights is %q, and must be balanced, a number for each of %q, or CLASS:WEIGHT for some", text, set.Classes)
-		}
-		weights[class] = weight
-	}
-	return weights, nil
 }
 
 // record notes a setting among the model's, which a resumed run must match.

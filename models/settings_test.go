@@ -2,6 +2,7 @@ package models_test
 
 import (
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -54,5 +55,27 @@ func TestAResumedRunKeepsItsSchedule(t *testing.T) {
 	}
 	if err := resume("cosine"); err == nil || !strings.Contains(err.Error(), `train.schedule was "step" and is now "cosine"`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestSettingsMakeParameterGroups(t *testing.T) {
+	model, _ := build(t, "dbn", 9, settings{
+		"freeze": "a, b*", "pretrain1.freeze": "", "finetune.freeze": "c", "accumulate": "4",
+		"no-decay": "*.bias", "lr-factor": "d:0.1,e:2", "optimizer": "adam", "beta1": "0", "beta2": "0.9", "epsilon": "1e-4",
+	})
+	for i, want := range [][]engine.Group{
+		nil,
+		{{Params: []string{"a", "b*"}, Frozen: true}},
+		{
+			{Params: []string{"c"}, Frozen: true}, {Params: []string{"*.bias"}, NoDecay: true},
+			{Params: []string{"d"}, RateFactor: 0.1}, {Params: []string{"e"}, RateFactor: 2},
+		},
+	} {
+		if p := model.Phases[i]; !reflect.DeepEqual(p.Optimizer.Groups, want) || p.Accumulate != 4 {
+			t.Errorf("%s accumulates %d batches and has the groups %+v, want %+v", p.Name, p.Accumulate, p.Optimizer.Groups, want)
+		}
+	}
+	if o := model.Phases[2].Optimizer; o.Beta1 != engine.ZeroBeta || o.Beta2 != 0.9 || o.Epsilon != 1e-4 {
+		t.Errorf("got %+v", o)
 	}
 }

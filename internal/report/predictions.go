@@ -127,8 +127,12 @@ func targetWidth(set *data.Set) int {
 	if !ok {
 		return 0
 	}
+	return widthOf(target)
+}
+
+func widthOf(field data.Field) int {
 	width := 1
-	for _, length := range target.Shape {
+	for _, length := range field.Shape {
 		width *= length
 	}
 	return width

@@ -91,7 +91,8 @@ func (d Dir) checkRun(resume bool) error {
 	case !resume && (d.Has(Model) || d.Has(Checkpoint) || d.Has(History)):
 		return fault.Inputf("%s already holds a run: resume it (%v), or choose another folder", d, fault.Option("Resume"))
 	case d.Has(Model) && !d.Has(Checkpoint):
-		return fault.Inputf("%s holds a finished model and no checkpoint to resume: choose another folder", d)
+		return fault.Inputf("%s holds a finished model and no checkpoint to resume: choose another folder, and to train on, start from this model (%v)",
+			d, fault.Option("Pretrained.Path"))
 	}
 	return nil
 }
