@@ -28,7 +28,8 @@ func (t *trainer) extend(saved *modelfile.Run) (goesPastEnd bool, err error) {
 	hasFinished := saved.Phase == last && (saved.Step >= oldSteps || saved.Ended || isOutOfPatience(saved.Best, epochs, before.Patience))
 	switch {
 	case !hasFinished:
-		return false, fault.Inputf("%s can be made longer only once the run has ended with it: first resume an unfinished run as it was", now.Name)
+		return false, fault.Inputf(
+			"a run can be made longer only once it has ended with its last phase, %s: first resume an unfinished one as it was", now.Name)
 	case isOutOfPatience(saved.Best, epochs, now.Patience):
 		return false, fault.Inputf("it stopped early, %d epochs after its best, so more would change nothing: raise the patience above that too",
 			epochs-saved.Best.Epoch)

@@ -99,7 +99,7 @@ func TestOnlyTheEndOfAFinishedRunCanGrow(t *testing.T) {
 		`the epochs of second was "2" and is now "1"`: {finished, lasting(1, 0)},
 		"the epochs of first":                         {finished, earlier},
 		"the learning rate of second":                 {finished, faster},
-		"only once the run has ended":                 {unfinished, lasting(3, 0)},
+		"only once it has ended":                      {unfinished, lasting(3, 0)},
 	} {
 		before := runFile(c.dir, "checkpoint.safetensors")
 		_, err := engine.Train(t.Context(), testdevice.Open(t), c.model, set, engine.Options{Dir: c.dir, Resume: true})

@@ -126,3 +126,24 @@ func TestGroupsThatMakeNoSenseAreRefused(t *testing.T) {
 		}
 	}
 }
+
+// Two players share the payoff a·b. Each must follow only its own loss, at its own rate, from the weights before the step.
+func TestEachLossMovesItsOwnParameters(t *testing.T) {
+	payoff := func(g *engine.Graph) engine.Value {
+		return g.Param("a.w", engine.Exactly(2)).Mul(g.Param("b.w", engine.Exactly(3)))
+	}
+	net := train(t, engine.Model{
+		Predict: func(x engine.Value) engine.Value { return x.Mul(payoff(x.Graph())) },
+		Phases: []engine.Phase{{
+			Optimizer: engine.Optimizer{Rate: 0.5, Groups: []engine.Group{{Params: []string{"b"}, Optimizer: &engine.Optimizer{Rate: 2}}}},
+			Rule: func(s *engine.Step) []engine.Update {
+				loss := payoff(s.Graph)
+				return append(engine.Descend(loss, "a"), engine.Descend(loss.Scale(-1), "b")...)
+			},
+		}},
+	}, line(1), engine.Options{})
+	a, b := must(net.Store().Get("a.w"))[0], must(net.Store().Get("b.w"))[0]
+	if a != 2-0.5*3 || b != 3+2*2 {
+		t.Errorf("got %v and %v", a, b)
+	}
+}

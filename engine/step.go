@@ -15,7 +15,7 @@ type Step struct {
 	// Inputs and Targets run along their first axis. Each is a [Record] if there are several.
 	// Targets is the zero Value for unlabelled data.
 	Inputs, Targets Value
-	// Rows is the Int32 place of each of the batch's items in the training set.
+	// Rows is the Int32 index of each of the batch's items in the training set.
 	Rows Value
 
 	batches   int   // of this size, in an epoch

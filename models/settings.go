@@ -23,6 +23,8 @@ type field struct {
 	targets   []reflect.Value
 	// positive refuses 0, which to the engine would mean its default.
 	positive bool
+	// isAuto says that 0 stands for a value that the engine chooses.
+	isAuto bool
 	// own marks an option that a plain network of this name, such as PyTorch's, does not have.
 	own bool
 	// before, if set, runs ahead of a change.
@@ -88,10 +90,14 @@ func (f field) bounded() field {
 
 // String is the present value, as a user would type it.
 func (f field) String() string {
-	if value := f.targets[0]; value.CanFloat() && value.Float() == engine.ZeroBeta {
+	value := f.targets[0]
+	switch {
+	case f.isAuto && value.IsZero():
+		return "auto"
+	case value.CanFloat() && value.Float() == engine.ZeroBeta:
 		return "0"
 	}
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(f.targets[0]), "[]"), " ", ",")
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(value), "[]"), " ", ",")
 }
 
 var wanted = map[reflect.Kind]string{

@@ -166,7 +166,7 @@ func optimizerFields(phases []*phase) []field {
 			across(phases, func(p *phase) *float64 { return &p.Optimizer.Beta1 })),
 		betaField("beta2", "of the average of their squares; by default 0.999 in adam, 0.99 in rmsprop and 0.9 in adadelta",
 			across(phases, func(p *phase) *float64 { return &p.Optimizer.Beta2 })),
-		{key: "epsilon", help: "keeps an adaptive method's divisor from zero; by default PyTorch's", positive: true,
+		{key: "epsilon", help: "keeps an adaptive method's divisor from zero; by default PyTorch's", positive: true, isAuto: true,
 			targets: across(phases, func(p *phase) *float64 { return &p.Optimizer.Epsilon })},
 		{key: "weight-decay", help: "L2 penalty on every parameter; decoupled in adamw",
 			targets: across(phases, func(p *phase) *float64 { return &p.Optimizer.WeightDecay })},
@@ -187,7 +187,7 @@ func optimizerFields(phases []*phase) []field {
 
 // betaField takes 0 at its word, which to the engine would mean the default.
 func betaField(key, help string, targets []reflect.Value) field {
-	return field{key: key, help: help, targets: targets, after: func() error {
+	return field{key: key, help: help, targets: targets, isAuto: true, after: func() error {
 		for _, beta := range targets {
 			if beta.Float() == 0 {
 				beta.SetFloat(engine.ZeroBeta)

@@ -83,20 +83,24 @@ func (c matrixCell) Shade() int { return int(100 * math.Sqrt(c.Share)) }
 const maxClasses = 20
 
 func (c *Classification) confusionMatrix() Figure {
-	counts, totals := map[confusion]int{}, make([]int, len(c.Classes))
+	counts := map[confusion]int{}
+	totals := make([]int, len(c.Classes))
 	predictions := map[int]int{}
 	for _, o := range c.outcomes {
 		counts[o.confusion]++
 		predictions[o.predicted]++
 		totals[o.truth]++
 	}
-	shown, m := c.mostConfused(counts), &matrix{}
+	shown := c.mostConfused(counts)
+	m := &matrix{}
 	for _, truth := range shown {
-		row, rest := matrixRow{Class: c.Classes[truth]}, totals[truth]
+		row := matrixRow{Class: c.Classes[truth]}
+		rest := totals[truth]
 		share := func(count int) float64 { return float64(count) / float64(max(1, totals[truth])) }
 		for _, predicted := range shown {
 			count := counts[confusion{truth, predicted}]
-			row.Cells, rest = append(row.Cells, matrixCell{count, share(count), truth == predicted}), rest-count
+			row.Cells = append(row.Cells, matrixCell{count, share(count), truth == predicted})
+			rest -= count
 		}
 		if len(shown) < len(c.Classes) {
 			row.Cells = append(row.Cells, matrixCell{Count: rest, Share: share(rest)})

@@ -39,7 +39,8 @@ func (c Comparison) SVG() ([]byte, error) {
 func (c Comparison) scale() axis {
 	var values []float64
 	for _, e := range c.Entrants {
-		if values = append(values, e.Values...); e.Limit > 0 {
+		values = append(values, e.Values...)
+		if e.Limit > 0 {
 			values = append(values, e.Limit)
 		}
 	}

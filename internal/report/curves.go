@@ -15,7 +15,8 @@ func ResultsOf(set string, metrics map[string]float64, table metric.Table) (resu
 	for _, name := range slices.Sorted(maps.Keys(metrics)) {
 		result := Result{set, metric.Result{Metric: table.Of(name), Name: name, Value: metrics[name]}}
 		if bare, ok := strings.CutPrefix(name, metric.OfValidation); ok {
-			result.Set, result.Name = "validation", bare
+			result.Set = "validation"
+			result.Name = bare
 		}
 		results = append(results, result)
 	}
@@ -53,7 +54,8 @@ func curves(phases []Phase, table metric.Table) (charts []chart) {
 const maxDots = 40
 
 func curve(name string, m metric.Metric, lines map[string][]point) chart {
-	c, scale, unit := chart{Title: metric.Title(name)}, 1., ""
+	c := chart{Title: metric.Title(name)}
+	scale, unit := 1., ""
 	if m.Unit == metric.Fraction {
 		scale, unit = 100, "%"
 	}
@@ -66,7 +68,8 @@ func curve(name string, m metric.Metric, lines map[string][]point) chart {
 			s.Line = append(s.Line, point{p.X, scale * p.Y, fmt.Sprintf("epoch %.0f: %s", p.X, value)})
 			values = append(values, scale*p.Y)
 		}
-		if s.Dots = s.Line; len(s.Line) > maxDots {
+		s.Dots = s.Line
+		if len(s.Line) > maxDots {
 			s.Dots = s.Line[len(s.Line)-1:]
 		}
 		c.Series = append(c.Series, s)

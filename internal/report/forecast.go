@@ -65,7 +65,8 @@ func (f *Forecasts) Figure() Figure {
 func (f *Forecasts) chart(name string, ahead int) chart {
 	all := f.series[name]
 	first := max(0, len(all)-maxForecastSteps)
-	truth, forecast := series{Set: "truth", Legend: "true"}, series{}
+	truth := series{Set: "truth", Legend: "true"}
+	var forecast series
 	var lower []point
 	var heights []float64
 	squares := 0.0
@@ -93,7 +94,8 @@ func (f *Forecasts) chart(name string, ahead int) chart {
 		forecast.Legend += ", with its " + strconv.FormatFloat(100*f.Level, 'g', 3, 64) + "% interval"
 	}
 	if len(truth.Line) <= maxDots {
-		truth.Dots, forecast.Dots = truth.Line, forecast.Line
+		truth.Dots = truth.Line
+		forecast.Dots = forecast.Line
 	}
 	title := f.Target
 	if name != "" {
@@ -115,7 +117,8 @@ func timeAxis(all []Forecast, first, ahead int) axis {
 	const room = 40
 	count := len(all) - first
 	labels := min(count, maxIntervals, max(1, room/(len(all[first].Times[ahead])+1)))
-	a.Title, a.Ticks = "", nil
+	a.Title = ""
+	a.Ticks = nil
 	for label := range labels {
 		i := first + count*(2*label+1)/(2*labels)
 		a.Ticks = append(a.Ticks, tick{all[i].Times[ahead], float64(i + ahead + 1)})

@@ -26,7 +26,8 @@ func NewPlane(points []float32, classes []int32) *Plane {
 			low, high = min(low, points[i]), max(high, points[i])
 		}
 		span := cmp.Or(high-low, 1)
-		p.low[axis], p.span[axis] = low-span/10, 1.2*span
+		p.low[axis] = low - span/10
+		p.span[axis] = 1.2 * span
 	}
 	return p
 }

@@ -42,10 +42,12 @@ func (t Transduction) Figures() []Figure {
 	var symbols, total int
 	edits := map[int32]int{}
 	for _, p := range t.Pairs {
-		if edits[p.Row] = editDistance(p.Output.Symbols, p.Target.Symbols); edits[p.Row] > 0 {
+		edits[p.Row] = editDistance(p.Output.Symbols, p.Target.Symbols)
+		if edits[p.Row] > 0 {
 			wrong = append(wrong, p)
 		}
-		symbols, total = symbols+len(p.Target.Symbols), total+edits[p.Row]
+		symbols += len(p.Target.Symbols)
+		total += edits[p.Row]
 	}
 	list := func(pairs []Pair) *table {
 		listed := &table{Headings: []string{"item", "source", "target", "output", "edits"}}
