@@ -27,7 +27,10 @@ func affordablePasses(set *data.Set) int {
 	const multiplyAdds, usualRows = 9e10, 7000 // of the forward passes
 	width := set.Shape[0]
 	if isEmbeddable(set) {
-		width = findFeatures(set).width()
+		// A set that cannot be read fails again, with its cause, when the model is made.
+		if sample, err := recipe.Sample(set); err == nil {
+			width = findFeatures(sample).width()
+		}
 	}
 	rows := float64(max(1, set.Len()))
 	// The pointwise ops take about as long as a further hidden layer of half the width.

@@ -61,8 +61,8 @@ func Default(set *data.Set, cell Cell) Config {
 // after the cell, output1 and so on, and output.
 func New(set *data.Set, cell Cell, c Config) engine.Model {
 	n := net{Config: c, cell: cell, schema: set.Schema, outputs: len(set.Classes)}
-	if n.outputs == 0 && set.Targets != nil {
-		n.outputs = set.Targets.Size() / set.Len()
+	if target, ok := set.TargetField(); ok && n.outputs == 0 {
+		n.outputs = target.Len()
 	}
 	model := engine.Model{Name: string(cell), Phases: []engine.Phase{cell.phase(set)}}
 	switch set.Kind {
