@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -70,17 +71,25 @@ var codecs = []codec.Codec{
 // find the kind of a source, with no model in mind.
 func AllKinds() (kinds []Kind) {
 	for _, c := range codecs {
-		kinds = append(kinds, kindOf(c))
+		if c.Describe().Name == "" {
+			kinds = append(kinds, kindOf(c))
+		}
 	}
 	return kinds
 }
 
 func kindOf(c codec.Codec) Kind { return c.Describe().Kind }
 
+// nameOf is what messages call the data that a codec reads.
+func nameOf(c codec.Codec) string { return cmp.Or(c.Describe().Name, string(kindOf(c))) }
+
+// takes is nameOf for the codec that a schema calls for.
+func (s Schema) takes() string { return cmp.Or(s.Codec, string(s.Kind)) }
+
 // codecOf takes a program's own kind, or none, as arrays.
-func codecOf(kind Kind) codec.Codec {
+func codecOf(schema Schema) codec.Codec {
 	for _, c := range codecs {
-		if kindOf(c) == kind {
+		if nameOf(c) == schema.takes() {
 			return c
 		}
 	}
@@ -91,13 +100,13 @@ func codecOf(kind Kind) codec.Codec {
 // among more than a table and a text.
 func choose(ctx context.Context, src files.Source, opts codec.Options) (codec.Codec, error) {
 	kinds := opts.Kinds
-	byContent := codecsWhere(func(d codec.Description) bool { return !d.IsBinary && slices.Contains(kinds, d.Kind) })
+	byContent := codecsWhere(func(d codec.Description) bool { return !d.HasSignature && slices.Contains(kinds, d.Kind) })
 	isSettled := len(kinds) == 1 && len(byContent) == 1
 	isPlain := !slices.ContainsFunc(byContent, func(c codec.Codec) bool { return kindOf(c) != Table && kindOf(c) != Text })
 	if isPlain && !isSettled {
 		byContent = []codec.Codec{table.Codec{}, text.Plain{}}
 	}
-	asked := codecsWhere(func(d codec.Description) bool { return d.IsBinary })
+	asked := codecsWhere(func(d codec.Description) bool { return d.HasSignature })
 	if !isSettled {
 		asked = append(asked, byContent...)
 	}
@@ -116,7 +125,7 @@ func choose(ctx context.Context, src files.Source, opts codec.Options) (codec.Co
 		}
 	}
 	if !isPlain && !isSettled {
-		opts.Logf("%s: read as %s; %s changes that", src.Name, kindOf(chosen), opts.OptionSet("Kinds", "KIND"))
+		opts.Logf("%s: read as %s; %s changes that", src.Name, nameOf(chosen), opts.OptionSet("Kinds", "KIND"))
 	}
 	return chosen, nil
 }
@@ -132,8 +141,8 @@ func readerOf(ctx context.Context, src files.Source, schema Schema, opts codec.O
 	}
 	opts.Kinds = []Kind{schema.Kind}
 	c, err := choose(ctx, src, opts)
-	if err == nil && kindOf(c) != schema.Kind {
-		err = wrongKind(src.Name, kindOf(c), schema)
+	if err == nil && nameOf(c) != schema.takes() {
+		err = wrongKind(src.Name, Kind(nameOf(c)), schema)
 	}
 	return c, err
 }

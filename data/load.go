@@ -60,7 +60,7 @@ func locate(ctx context.Context, source string, opts Options, options codec.Opti
 	switch {
 	case !ok:
 		return "", fault.Inputf("%q is not a file, a folder or a public set (%s)", source, strings.Join(download.Names(), ", "))
-	case opts.Schema != nil && opts.Schema.Kind != Images:
+	case opts.Schema != nil && opts.Schema.takes() != string(Images):
 		return "", wrongKind(source, Images, *opts.Schema)
 	}
 	return public.Fetch(ctx, source, opts.CacheDir, options.Notifier)
@@ -88,7 +88,13 @@ func fit(ctx context.Context, src files.Source, opts codec.Options) (train, test
 	if err := checkTaken(src.Name, c.Describe(), opts); err != nil {
 		return nil, nil, err
 	}
-	return c.Fit(ctx, src, opts)
+	train, test, err = c.Fit(ctx, src, opts)
+	for _, part := range []*codec.Set{train, test} {
+		if part != nil {
+			part.Codec = c.Describe().Name
+		}
+	}
+	return train, test, err
 }
 
 func apply(ctx context.Context, src files.Source, schema Schema, opts codec.Options) (train, test *codec.Set, err error) {
@@ -104,5 +110,5 @@ func wrongKind(name string, holds Kind, schema Schema) error {
 	if holds == Images && schema.Kind == Arrays || holds == Arrays && schema.Kind == Images {
 		hint = "; " + numpy.ImageRule
 	}
-	return fault.Inputf("%s: holds %s, but the model takes %s%s", name, holds, cmp.Or(schema.Kind, "no files"), hint)
+	return fault.Inputf("%s: holds %s, but the model takes %s%s", name, holds, cmp.Or(schema.takes(), "no files"), hint)
 }

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -164,8 +165,9 @@ func (o Options) check() error {
 
 // checkTaken refuses an option that means nothing for a kind of data.
 func checkTaken(name string, kind codec.Description, o codec.Options) error {
+	holds := cmp.Or(kind.Name, string(kind.Kind))
 	if o.InputAs == text.AsBPE && kind.Kind != Text {
-		return fault.Inputf("%s: holds %s, and %s is only for plain text", name, kind.Kind, o.OptionSet("InputAs", o.InputAs))
+		return fault.Inputf("%s: holds %s, and %s is only for plain text", name, holds, o.OptionSet("InputAs", o.InputAs))
 	}
 	isGiven := map[string]bool{
 		"Target": o.Target != "", "Input": o.Input != "", "InputAs": o.InputAs != "", "Group": o.Group != "", "Labels": o.Labels != "",
@@ -178,10 +180,10 @@ func checkTaken(name string, kind codec.Description, o codec.Options) error {
 		var kinds []string
 		for _, other := range codecs {
 			if slices.Contains(other.Describe().Takes, field) {
-				kinds = append(kinds, string(kindOf(other)))
+				kinds = append(kinds, nameOf(other))
 			}
 		}
-		return fault.Inputf("%s: holds %s, and %s is only for: %s", name, kind.Kind, o.Option(field), notice.Brief(kinds))
+		return fault.Inputf("%s: holds %s, and %s is only for: %s", name, holds, o.Option(field), notice.Brief(kinds))
 	}
 	return nil
 }

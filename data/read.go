@@ -39,7 +39,7 @@ func ReadInputs(ctx context.Context, schema Schema, paths []string, opts Options
 	switch {
 	case len(paths) == 0:
 		return nil, nil, fault.Inputf("no inputs to read")
-	case len(schema.Named) == 0 && kindOf(codecOf(schema.Kind)) != schema.Kind:
+	case len(schema.Named) == 0 && kindOf(codecOf(schema)) != schema.Kind:
 		return nil, nil, fault.Inputf("%s: no file is read as a list of inputs for a model that takes %s", paths[0], cmp.Or(schema.Kind, "no files"))
 	}
 	var reader codec.Reader
@@ -68,7 +68,7 @@ func ReadInputs(ctx context.Context, schema Schema, paths []string, opts Options
 // inputsReaderOf is readerOf, except that among images another kind of data counts as a broken one.
 func inputsReaderOf(ctx context.Context, src files.Source, schema Schema, opts codec.Options) (codec.Reader, error) {
 	if schema.Kind == Images && !records.NamesFields(src, codec.Schema(schema), opts) {
-		return codecOf(Images), nil
+		return codecOf(schema), nil
 	}
 	return readerOf(ctx, src, schema, opts)
 }

@@ -30,13 +30,17 @@ func (s Schema) check() error {
 	if err := codec.Schema(s).Check(); err != nil {
 		return err
 	}
-	return codecOf(s.Kind).Check(codec.Schema(s))
+	c := codecOf(s)
+	if s.Codec != c.Describe().Name {
+		return fault.Inputf("the model takes %q, which this version of origo does not read", s.Codec)
+	}
+	return c.Check(codec.Schema(s))
 }
 
 // checkFor also refuses a schema of a kind that has no use for what is given.
 func (s Schema) checkFor(given string, kinds ...Kind) error {
-	if !slices.Contains(kinds, s.Kind) {
-		return fault.Inputf("the model takes %s, not %s", s.Kind, given)
+	if !slices.Contains(kinds, Kind(s.takes())) {
+		return fault.Inputf("the model takes %s, not %s", s.takes(), given)
 	}
 	return s.check()
 }
@@ -57,7 +61,7 @@ func (s Schema) EncodeNumbers(values []float64, count int) (*tensor.Dense, error
 	case len(inputs) > 1:
 		return nil, fault.Inputf("the model takes the fields %q, each by its name", codec.FieldNames(inputs))
 	}
-	return codecOf(s.Kind).Numbers(codec.Schema(s), values, count)
+	return codecOf(s).Numbers(codec.Schema(s), values, count)
 }
 
 // EncodeImage turns an image file into a batch of one item, by the rules of

@@ -94,7 +94,7 @@ func (s *Set) Split(n int, seed uint64) (rest, held *Set, err error) {
 	if s.Targets != nil && (s.Targets.Dims() == 0 || s.Targets.Shape()[0] != total) {
 		return nil, nil, fault.Inputf("the set has %d inputs, but targets of shape %v", total, s.Targets.Shape())
 	}
-	restPart, heldPart, err := codecOf(s.Kind).Split(s.forCodec(), n, seed)
+	restPart, heldPart, err := codecOf(s.Schema).Split(s.forCodec(), n, seed)
 	if err != nil {
 		return nil, nil, err
 	}

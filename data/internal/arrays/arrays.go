@@ -18,7 +18,7 @@ type Codec struct{}
 
 // Describe implements [codec.Codec].
 func (Codec) Describe() codec.Description {
-	return codec.Description{Kind: codec.Arrays, IsBinary: true}
+	return codec.Description{Kind: codec.Arrays, HasSignature: true}
 }
 
 // Recognise implements [codec.Codec].

@@ -40,12 +40,16 @@ type Reader interface {
 
 // A Description is what package data needs to know of a kind.
 type Description struct {
+	// Kind is what the items are to a model.
 	Kind Kind
+	// Name is for a codec whose items are of another's kind, as sounds may be arrays.
+	// Every model of that kind then takes them. It is saved, so it can never change.
+	Name string
 	// Takes lists the fields of Options, beyond those of the dialect, that mean something for the kind.
 	Takes []string
-	// IsBinary marks a kind that knows its files by a signature or a name. It is asked about every
-	// source. Any other is asked only about a single file, and only if the model takes it.
-	IsBinary bool
+	// HasSignature marks a kind that knows its files by their first bytes or their names. It is asked about
+	// every source. Any other is asked only about a single file, and only if the model takes it.
+	HasSignature bool
 }
 
 // Kind is data.Kind.

@@ -10,6 +10,8 @@ import (
 // Schema is all that was inferred from the training data. A model saves it as JSON.
 type Schema struct {
 	Kind Kind `json:"kind"`
+	// Codec names the reader of the training data, where that is not its kind's own.
+	Codec string `json:"codec,omitempty"`
 	// Shape is the shape of one input item.
 	Shape []int `json:"shape"`
 	// Named lists the fields of a set that a program made with names of its own, with the inputs first.

@@ -19,7 +19,7 @@ type Codec struct{}
 
 // Describe implements [codec.Codec].
 func (Codec) Describe() codec.Description {
-	return codec.Description{Kind: codec.Images, Takes: []string{"Labels", "Target", "Input"}, IsBinary: true}
+	return codec.Description{Kind: codec.Images, Takes: []string{"Labels", "Target", "Input"}, HasSignature: true}
 }
 
 // Recognise implements [codec.Codec].
