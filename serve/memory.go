@@ -119,7 +119,7 @@ func unpacked(file []byte) ([]byte, error) {
 
 func isGzip(file []byte) bool { return bytes.HasPrefix(file, []byte("\x1f\x8b")) }
 
-// truncated cuts a text between code points.
+// truncated shortens a text between code points.
 func truncated(text string, limit int) string {
 	if len(text) <= limit {
 		return text

@@ -106,7 +106,8 @@ func (c *benchCommand) table(devices []timings) string {
 	for row, name := range c.Cases {
 		fmt.Fprintf(&text, "\n%-8s", name)
 		for column, t := range devices {
-			r, share := t.results[row], "-"
+			r := t.results[row]
+			share := "-"
 			if t.peak > 0 {
 				share = fmt.Sprintf("%.1f%%", 100*r.GFLOPS/t.peak)
 			}

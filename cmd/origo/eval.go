@@ -131,7 +131,8 @@ func (r result) print(s *shell, info engine.Info, a metric.Assessment, asJSON bo
 
 // lines has one for each result, with the baselines in a column.
 func (r result) lines(a metric.Assessment) []string {
-	lines, width := make([]string, len(a.Results)), 0
+	lines := make([]string, len(a.Results))
+	width := 0
 	for i, one := range a.Results {
 		key := resultKey(one.Name)
 		lines[i] = metric.Label(key) + " " + r.figure(key, one.Metric, one.Value)

@@ -56,7 +56,8 @@ func (c *trainCommand) prepareWhole(s *shell) (whole trainCommand, j job, err er
 		return whole, j, fault.Inputf("--folds tests on each part of --data in turn: leave out --test, and give that data to origo eval afterwards")
 	}
 	whole = *c
-	whole.Folds, whole.whole = 0, true
+	whole.Folds = 0
+	whole.whole = true
 	j, err = whole.prepare(s, 0)
 	switch {
 	case err != nil:
@@ -65,7 +66,8 @@ func (c *trainCommand) prepareWhole(s *shell) (whole trainCommand, j job, err er
 		return whole, j, fault.Inputf("the data has a test part of its own: leave out --folds, or name only the training part")
 	}
 	// What was chosen for the whole data holds for every fold.
-	c.Model, c.As = whole.Model, j.train.Kind
+	c.Model = whole.Model
+	c.As = j.train.Kind
 	// Too many folds show before any training. The last has the least to train on.
 	_, err = c.prepareFold(s, c.Folds-1)
 	return whole, j, err
@@ -74,7 +76,8 @@ func (c *trainCommand) prepareWhole(s *shell) (whole trainCommand, j job, err er
 // prepareFold is silent, since the whole data has been described. A fold has no run folder.
 func (c *trainCommand) prepareFold(s *shell, fold int) (job, error) {
 	inMemory := *c
-	inMemory.Out, inMemory.Resume = "", false
+	inMemory.Out = ""
+	inMemory.Resume = false
 	return inMemory.prepare(&shell{Context: s.Context, stdout: io.Discard, stderr: io.Discard}, fold)
 }
 
@@ -87,7 +90,8 @@ func (c *trainCommand) assessFold(s *shell, d *device.Device, fold int) (a metri
 	display.table = j.model.Metrics
 	j.opts.Progress = func(p engine.Progress) {
 		// A sign of life will do, where a line for each epoch would bury the results.
-		p.Phase, p.Metrics = fmt.Sprintf("fold %d/%d: %s", fold+1, c.Folds, p.Phase), nil
+		p.Phase = fmt.Sprintf("fold %d/%d: %s", fold+1, c.Folds, p.Phase)
+		p.Metrics = nil
 		display.update(p)
 	}
 	net, err := engine.Train(s, d, j.model, j.train, j.opts)
@@ -139,12 +143,14 @@ func overFolds(folds []metric.Assessment, table metric.Table) (mean, spread metr
 			mean.Scope = "those of the rarer class of each fold's training data"
 		}
 	}
-	means, deviations := map[string]float64{}, map[string]float64{}
+	means := map[string]float64{}
+	deviations := map[string]float64{}
 	for name, all := range values {
 		if len(all) > 1 {
 			means[name], deviations[name] = stat.MeanStdDev(all, nil)
 		}
 	}
-	mean.Results, spread.Results = table.Results(means), table.Results(deviations)
+	mean.Results = table.Results(means)
+	spread.Results = table.Results(deviations)
 	return mean, spread
 }

@@ -26,7 +26,8 @@ func (c *predictCommand) forecast(s *shell, net *engine.Net, out *csv.Writer) er
 				time = f.Times[ahead]
 			}
 			if f.Lower != nil {
-				lower, upper = formatTarget(info, f.Lower[ahead]), formatTarget(info, f.Upper[ahead])
+				lower = formatTarget(info, f.Lower[ahead])
+				upper = formatTarget(info, f.Upper[ahead])
 			}
 			rows = append(rows, []string{asText(names[item]), formatTarget(info, value), strconv.Itoa(ahead + 1), time, lower, upper, asText(f.Series)})
 		}

@@ -55,7 +55,8 @@ func (c *trainCommand) inheritedTokenizer(start engine.Info) string {
 
 // checkStart refuses a table whose columns would meet the weights of others.
 func (c *trainCommand) checkStart(s *shell, start engine.Info, train *data.Set) error {
-	saved, now := featuresOf(start.Schema), featuresOf(train.Schema)
+	saved := featuresOf(start.Schema)
+	now := featuresOf(train.Schema)
 	if saved != nil && now != nil && !slices.Equal(saved, now) {
 		return fault.Inputf("%s was trained on the features %.300s, and the data has %.300s: give it the same columns and categories, in that order",
 			c.Init, strings.Join(saved, ", "), strings.Join(now, ", "))

@@ -52,11 +52,13 @@ func explain(settings []models.Setting) string {
 // summarise fills lines with the settings and their defaults.
 func summarise(settings []models.Setting) string {
 	const width = 100
-	text, line := "", " "
+	text := ""
+	line := " "
 	for _, setting := range settings {
 		item := " " + setting.Key + "=" + setting.Default
 		if len(line)+len(item) > width {
-			text, line = text+line+"\n", " "
+			text = text + line + "\n"
+			line = " "
 		}
 		line += item
 	}

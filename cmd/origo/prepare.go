@@ -80,7 +80,9 @@ func (c *trainCommand) prepare(s *shell, fold int) (j job, err error) {
 }
 
 func (j job) noteSizes(s *shell) {
-	train, validation, test := j.train, j.opts.Validation, j.opts.Test
+	train := j.train
+	validation := j.opts.Validation
+	test := j.opts.Test
 	if train.Kind == data.Ratings {
 		s.notef("data: %d ratings to train on, %d to validate and %d to test", countRatings(train), countRatings(validation), countRatings(test))
 		return

@@ -29,7 +29,8 @@ type readFlags struct {
 
 // reading runs a reader with the flags' options, and reports what it left out.
 func (f readFlags) reading(s *shell, opts data.Options, read func(data.Options) error) error {
-	switch row, err := strconv.Atoi(f.Header); {
+	row, err := strconv.Atoi(f.Header)
+	switch {
 	case f.Header == "none":
 		opts.Header = -1
 	case err == nil && row > 0:
@@ -38,7 +39,8 @@ func (f readFlags) reading(s *shell, opts data.Options, read func(data.Options) 
 		return fault.Inputf("--header takes a row's number or none, not %q", f.Header)
 	}
 	// A tab is hard to type.
-	opts.Separator, opts.Decimal = strings.Replace(f.Separator, `\t`, "\t", 1), f.Decimal
+	opts.Separator = strings.Replace(f.Separator, `\t`, "\t", 1)
+	opts.Decimal = f.Decimal
 	opts.Missing = f.missingWords()
 	skipped := 0
 	opts.Encoding = f.Encoding
@@ -50,7 +52,7 @@ func (f readFlags) reading(s *shell, opts data.Options, read func(data.Options) 
 			s.notef("skipped %v", err)
 		}
 	}
-	err := read(opts)
+	err = read(opts)
 	if skipped > 0 {
 		s.notef("unreadable images skipped: %d", skipped)
 	}
@@ -112,11 +114,16 @@ const sourceFile = "origo.json"
 
 // options adds what the flags say of the data's meaning.
 func (src source) options(opts data.Options) data.Options {
-	opts.Target, opts.TargetAs, opts.Columns = src.Target, src.TargetAs, src.Column
-	opts.Input, opts.InputAs = src.Input, src.InputAs
+	opts.Target = src.Target
+	opts.TargetAs = src.TargetAs
+	opts.Columns = src.Column
+	opts.Input = src.Input
+	opts.InputAs = src.InputAs
 	opts.Tokenizer = cmp.Or(src.Tokenizer, opts.Tokenizer)
-	opts.Group, opts.Labels = src.Group, src.Labels
-	opts.HoldOut, opts.Seed = src.Test == "" && !src.whole, src.Seed
+	opts.Group = src.Group
+	opts.Labels = src.Labels
+	opts.HoldOut = src.Test == "" && !src.whole
+	opts.Seed = src.Seed
 	return opts
 }
 
@@ -158,15 +165,18 @@ func (src source) save(s *shell, dir string, test *data.Set) (err error) {
 	if test == nil {
 		return nil
 	}
-	if src.Checksum, err = checksum(s, test); err != nil {
+	src.Checksum, err = checksum(s, test)
+	if err != nil {
 		return err
 	}
 	for _, path := range []*string{&src.Data, &src.Test, &src.Labels} {
 		// A public set's name is no path, and stays as it is.
-		if _, err := os.Stat(*path); err == nil {
-			if *path, err = filepath.Abs(*path); err != nil {
-				return err
-			}
+		if _, err := os.Stat(*path); err != nil {
+			continue
+		}
+		*path, err = filepath.Abs(*path)
+		if err != nil {
+			return err
 		}
 	}
 	text, err := json.Marshal(src)

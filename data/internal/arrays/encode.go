@@ -91,7 +91,8 @@ func encode(a npy.Array, schema codec.Schema) (*codec.Set, error) {
 // fitScales passes over what is not finite, which encode then reports.
 func fitScales(a npy.Array, held []bool, opts codec.Options) []codec.Scale {
 	sums := make([]cells.Moments, a.Shape[len(a.Shape)-1])
-	itemSize, isUnit := a.Len()/a.Shape[0], true
+	itemSize := a.Len() / a.Shape[0]
+	isUnit := true
 	for i := range a.Len() {
 		x := a.Number(i)
 		if !held[i/itemSize] && cells.FitsFloat32(x) {

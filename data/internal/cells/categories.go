@@ -50,7 +50,8 @@ func IsNumeral(s string) bool { return s != "" && strings.Trim(s, "0123456789") 
 
 // CompareNumerals compares by value, at any length.
 func CompareNumerals(a, b string) int {
-	a, b = strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0")
+	a = strings.TrimLeft(a, "0")
+	b = strings.TrimLeft(b, "0")
 	return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
 }
 

@@ -7,11 +7,11 @@ import (
 	"time"
 )
 
-// A Cycle is something that a date tells besides its place on the time line.
+// A Cycle is something that a date tells besides its position on the time line.
 type Cycle struct {
 	Name     string
 	Features int
-	// Of is the date's place in the cycle, by its wall clock.
+	// Of is the date's position in the cycle, by its wall clock.
 	Of func(time.Time) int
 	// Encode sets features that start as zeros.
 	Encode func(features []float32, t time.Time)
@@ -31,7 +31,8 @@ func oneHotCycle(name string, length int, of func(time.Time) int) Cycle {
 // encodeSeason puts the year on a circle, where December is next to January.
 func encodeSeason(features []float32, t time.Time) {
 	sin, cos := math.Sincos(2 * math.Pi * float64(t.YearDay()-1) / 365.25)
-	features[0], features[1] = float32(sin), float32(cos)
+	features[0] = float32(sin)
+	features[1] = float32(cos)
 }
 
 // CycleNamed returns the zero Cycle for an unknown name.

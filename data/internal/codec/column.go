@@ -129,7 +129,8 @@ func (c *Column) Standardise(x float64) float64 {
 
 // restore is the inverse of Standardise. unit is what a step of 1 in the feature stands for there.
 func (c *Column) restore(feature float32) (x, unit float64) {
-	z, slope := float64(feature), 1.0
+	z := float64(feature)
+	slope := 1.0
 	if c.SoftLimit > 0 && math.Abs(z) > c.SoftLimit {
 		slope = math.Exp(math.Abs(z) - c.SoftLimit)
 		z = math.Copysign(c.SoftLimit+slope-1, z)

@@ -110,7 +110,8 @@ func (s *Set) Keys() ([]uint64, error) {
 // since splitting only those that disagree would bias the test against the model.
 func CopyKeys(inputs, targets []uint64) []uint64 {
 	sizes := groupSizes(inputs)
-	first, disagrees := map[uint64]uint64{}, map[uint64]bool{}
+	first := map[uint64]uint64{}
+	disagrees := map[uint64]bool{}
 	for i, key := range inputs {
 		if sizes[key] == 0 {
 			continue

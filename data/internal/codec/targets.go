@@ -19,7 +19,8 @@ const (
 
 // FitTargetScales returns none if float32 holds every target well in its own units.
 func FitTargetScales(targets ...cells.Moments) TargetScales {
-	widest, needsOffset := 0.0, false
+	widest := 0.0
+	needsOffset := false
 	for _, m := range targets {
 		widest = max(widest, m.Deviation())
 		needsOffset = needsOffset || m.Deviation() > 0 && math.Abs(m.Mean()) > maxOffset*m.Deviation()

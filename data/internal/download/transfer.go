@@ -127,7 +127,8 @@ func (r *reply) receive(ctx context.Context, client *http.Client, url string) er
 	defer func() { _ = response.Body.Close() }()
 	switch {
 	case response.StatusCode == http.StatusOK:
-		r.content, r.isWhole = nil, true
+		r.content = nil
+		r.isWhole = true
 	case response.StatusCode == http.StatusRequestedRangeNotSatisfiable:
 		return nil
 	case !strings.HasPrefix(response.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", len(r.content))):

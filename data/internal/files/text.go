@@ -69,7 +69,8 @@ type textReader struct {
 // OpenText reads a file as normalised UTF-8. Its errors are input errors.
 func (f File) OpenText(d Decoding) (io.ReadCloser, error) {
 	r := &textReader{source: f, expected: "UTF-8, or UTF-16 with a byte-order mark", remedy: d.Remedy}
-	fallback, isUTF8 := transform.Transformer(transform.Nop), true
+	fallback := transform.Transformer(transform.Nop)
+	isUTF8 := true
 	if d.Encoding != "" {
 		named, err := htmlindex.Get(d.Encoding)
 		if err != nil {
@@ -147,7 +148,8 @@ func (f *textFilter) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err
 		if len(dst)-nDst < utf8.UTFMax {
 			return nDst, nSrc, transform.ErrShortDst
 		}
-		c, size := src[nSrc], 1
+		c := src[nSrc]
+		size := 1
 		switch {
 		case c == 0:
 			return nDst, nSrc, errZeroByte

@@ -47,7 +47,8 @@ func cifarPictures(f files.File, content []byte) ([]picture, error) {
 	}
 	pictures := make([]picture, len(content)/cifarRecord)
 	for i := range pictures {
-		label, planes := int(content[i*cifarRecord]), content[i*cifarRecord+1:]
+		label := int(content[i*cifarRecord])
+		planes := content[i*cifarRecord+1:]
 		if label >= cifarClasses {
 			return nil, fault.Inputf("%s: byte %d: label %d is not one of CIFAR-10's, 0 to 9", f.Name, i*cifarRecord, label)
 		}

@@ -99,14 +99,14 @@ func widenRange(img image.Image) {
 	if !ok {
 		return
 	}
-	widen := func(plane []uint8, from, span, to float64) {
+	toFullRange := func(plane []uint8, from, span, to float64) {
 		for i, v := range plane {
 			plane[i] = uint8(max(0, min(255, (float64(v)-from)*255/span+to+0.5)))
 		}
 	}
-	widen(planes.Y, 16, 219, 0)
-	widen(planes.Cb, 128, 224, 128)
-	widen(planes.Cr, 128, 224, 128)
+	toFullRange(planes.Y, 16, 219, 0)
+	toFullRange(planes.Cb, 128, 224, 128)
+	toFullRange(planes.Cr, 128, 224, 128)
 }
 
 // fit is the one resize rule: take the largest centred part that has the

@@ -90,7 +90,7 @@ func idxPictures(f files.File, content []byte) ([]picture, error) {
 	return rawPictures(f, shape, pix)
 }
 
-// rawPictures cuts pixels of shape [N,H,W,C] into pictures.
+// rawPictures splits pixels of shape [N,H,W,C] into pictures.
 func rawPictures(f files.File, shape []int, pix []uint8) ([]picture, error) {
 	if shape[0] > maxRecords {
 		return nil, fault.Inputf("%s: holds %d images, over the limit of %d", f.Name, shape[0], maxRecords)
@@ -132,7 +132,8 @@ func idxPart(dir files.Folder, images files.File, content []byte) ([]picture, er
 		return nil, fault.Inputf("%s: holds %d labels, but %s holds %d images", f.Name, len(labels), images.Name, len(pictures))
 	}
 	for i, label := range labels {
-		pictures[i].label, pictures[i].labelled = int(label), true
+		pictures[i].label = int(label)
+		pictures[i].labelled = true
 	}
 	return pictures, nil
 }

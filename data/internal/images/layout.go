@@ -34,7 +34,8 @@ func readClassFolders(dir files.Folder, opts codec.Options) (collection, error) 
 // splitFolder finds the folders of the two parts. A folder without any is all for training.
 func splitFolder(dir files.Folder, opts codec.Options) (train, test files.Folder, err error) {
 	subfolders := dir.Subfolders()
-	trainName, testName := findPart(dir, files.TrainNames), findPart(dir, files.TestNames)
+	trainName := findPart(dir, files.TrainNames)
+	testName := findPart(dir, files.TestNames)
 	others := slices.DeleteFunc(slices.Clone(subfolders), func(name string) bool { return name == trainName || name == testName })
 	hasParts := trainName != "" && testName != "" || len(subfolders) > 0 && len(others) == 0
 	if !hasParts {

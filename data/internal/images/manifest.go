@@ -58,7 +58,8 @@ func isManifest(f files.File, opts codec.Options) bool {
 func (x index) likelyColumns(rows []sniff.Row) (columns []int) {
 	width, _ := sniff.Commonest(rows, sniff.Row.Length)
 	for column := range width {
-		named, hasExtension := map[int]bool{}, false
+		named := map[int]bool{}
+		hasExtension := false
 		for _, r := range rows {
 			if column >= len(r.Cells) {
 				continue

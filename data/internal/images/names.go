@@ -66,7 +66,8 @@ func partAbove(f files.File) string {
 // and masks. A training and a test folder do so among any others.
 func areStores(names []string) bool {
 	isUse := func(w string) bool { return partNamed(w) != "" || slices.Contains(storeWords, w) }
-	rests, bareParts := map[string]bool{}, map[bool]bool{}
+	rests := map[string]bool{}
+	bareParts := map[bool]bool{}
 	allHaveUse := true
 	for _, name := range names {
 		words := wordsOf(name)

@@ -11,8 +11,8 @@ import (
 // exifFormats are those whose orientation imaging.Decode passes over, by their names in package image.
 var exifFormats = map[string]imagemeta.ImageFormat{"png": imagemeta.PNG, "webp": imagemeta.WebP, "tiff": imagemeta.TIFF}
 
-// turns make an image upright, by its EXIF orientation.
-var turns = map[uint16]func(image.Image) *image.NRGBA{
+// transforms make an image upright, by its EXIF orientation.
+var transforms = map[uint16]func(image.Image) *image.NRGBA{
 	2: imaging.FlipH, 3: imaging.Rotate180, 4: imaging.FlipV, 5: imaging.Transpose,
 	6: imaging.Rotate270, 7: imaging.Transverse, 8: imaging.Rotate90,
 }
@@ -33,9 +33,9 @@ func orient(img image.Image, format string, content []byte) image.Image {
 			return imagemeta.ErrStopWalking
 		},
 	})
-	turn, ok := turns[orientation]
+	transform, ok := transforms[orientation]
 	if !ok {
 		return img
 	}
-	return turn(img)
+	return transform(img)
 }

@@ -15,7 +15,9 @@ func flatten(img *image.NRGBA, background uint8) raster {
 	r := raster{size: size, channels: 3, pix: make([]uint8, 0, 3*size.X*size.Y)}
 	grey := true
 	for p := img.Pix; len(p) > 0; p = p[4:] {
-		red, green, blue := over(background, p[0], p[3]), over(background, p[1], p[3]), over(background, p[2], p[3])
+		red := over(background, p[0], p[3])
+		green := over(background, p[1], p[3])
+		blue := over(background, p[2], p[3])
 		r.pix = append(r.pix, red, green, blue)
 		grey = grey && red == green && green == blue
 	}

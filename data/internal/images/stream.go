@@ -38,7 +38,8 @@ func (s stream) Fields() []codec.Field {
 
 func (s stream) Read(ctx context.Context, rows []int32) (codec.Fields, error) {
 	size := s.shape[0] * s.shape[1] * s.shape[2]
-	pix, errs := make([]uint8, len(rows)*size), make([]error, len(rows))
+	pix := make([]uint8, len(rows)*size)
+	errs := make([]error, len(rows))
 	inParallel(len(rows), func(i int) bool {
 		r, err := s.renderer.render(s.pictures[rows[i]])
 		if err != nil {

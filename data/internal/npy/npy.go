@@ -110,9 +110,11 @@ func splitNPY(name string, content []byte) (header string, elements []byte, err 
 		var length uint32
 		switch rest[0] {
 		case 1:
-			length, rest = uint32(binary.LittleEndian.Uint16(rest[2:])), rest[4:]
+			length = uint32(binary.LittleEndian.Uint16(rest[2:]))
+			rest = rest[4:]
 		case 2, 3:
-			length, rest = binary.LittleEndian.Uint32(rest[2:]), rest[6:]
+			length = binary.LittleEndian.Uint32(rest[2:])
+			rest = rest[6:]
 		default:
 			return "", nil, fault.Inputf("%s: byte 6: npy version %d is not read, only 1 to 3", name, rest[0])
 		}
@@ -137,7 +139,8 @@ func (a *Array) setType(kind, size string) error {
 	case !slices.Contains(strings.Fields("b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8"), dtype):
 		return fault.Inputf("%s: dtype %.20s is not read, only bool, integers, float16 to float64, and strings as labels", a.Name, dtype)
 	}
-	a.kind, a.size = kind[0], int(n)
+	a.kind = kind[0]
+	a.size = int(n)
 	return nil
 }
 
@@ -155,9 +158,11 @@ func (a Array) IsUint8() bool { return a.kind == 'u' && a.size == 1 }
 
 // transpose is NumPy's: axis i of the result is axes[i] of a.
 func (a Array) transpose(axes ...int) Array {
-	shape, strides := make([]int, len(axes)), make([]int, len(axes))
+	shape := make([]int, len(axes))
+	strides := make([]int, len(axes))
 	for i, axis := range axes {
-		shape[i], strides[i] = a.Shape[axis], a.size
+		shape[i] = a.Shape[axis]
+		strides[i] = a.size
 		for _, length := range a.Shape[axis+1:] {
 			strides[i] *= length
 		}
@@ -174,7 +179,8 @@ func (a Array) transpose(axes ...int) Array {
 		}
 	}
 	visit(0, 0)
-	a.Shape, a.Elements = shape, moved
+	a.Shape = shape
+	a.Elements = moved
 	return a
 }
 
@@ -217,7 +223,9 @@ func (a *Array) Number(i int) float64 {
 
 // float16 has a sign, 5 bits of exponent and 10 of fraction.
 func float16(bits uint64) float64 {
-	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
+	sign := 1 - 2*float64(bits>>15)
+	exponent := int(bits >> 10 & 31)
+	fraction := float64(bits & 1023)
 	switch {
 	case exponent == 0:
 		return sign * math.Ldexp(fraction, -24)
@@ -262,7 +270,8 @@ func spell(x float64) string { return strconv.FormatFloat(x+0, 'f', -1, 64) }
 
 // notFinite is the error for element i, which it places by NumPy's index.
 func (a *Array) notFinite(i int) error {
-	index, x := make([]int, len(a.Shape)), a.Number(i)
+	index := make([]int, len(a.Shape))
+	x := a.Number(i)
 	for axis, length := range slices.Backward(a.Shape) {
 		index[axis] = i % length
 		i /= length

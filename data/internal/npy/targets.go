@@ -142,7 +142,8 @@ func fitScales(targets Array, held []bool) codec.TargetScales {
 // fitClasses returns none if the targets are numbers.
 func fitClasses(targets Array, kind codec.Kind, held []bool, opts codec.Options) ([]string, error) {
 	labels := labelsOf(targets)
-	all, trained := map[string]bool{}, map[string]bool{}
+	all := map[string]bool{}
+	trained := map[string]bool{}
 	for i, label := range labels {
 		all[label] = true
 		if !held[i] {

@@ -81,12 +81,15 @@ func seemsRatings(f files.File, opts codec.Options) bool {
 // areRatings reports whether rows start with pairs of identifiers that differ, and go on with a short scale.
 func areRatings(rows []sniff.Row) bool {
 	isIdentifier := func(cell string) bool { return cells.IsNumeral(cell) || !cells.IsNumber(cell) && !cells.IsTime(cell) }
-	pairs, levels := map[[2]string]bool{}, map[string]bool{}
+	pairs := map[[2]string]bool{}
+	levels := map[string]bool{}
 	for _, r := range rows {
 		if len(r.Cells) <= ratingColumn {
 			return false
 		}
-		user, item, rating := r.Cells[userColumn], r.Cells[itemColumn], r.Cells[ratingColumn]
+		user := r.Cells[userColumn]
+		item := r.Cells[itemColumn]
+		rating := r.Cells[ratingColumn]
 		if !isIdentifier(user) || !isIdentifier(item) || !cells.IsNumber(rating) {
 			return false
 		}

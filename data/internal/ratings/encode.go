@@ -42,7 +42,8 @@ func (t *table) encode(schema codec.Schema, opts codec.Options) ([][]rated, erro
 			symbols[i] = -1
 		}
 	}
-	users, unknown := make([][]rated, len(t.users.names)), 0
+	users := make([][]rated, len(t.users.names))
+	unknown := 0
 	for _, r := range t.rows {
 		level := slices.Index(schema.Levels, r.value)
 		switch {

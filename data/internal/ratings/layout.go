@@ -56,7 +56,8 @@ func pack(users [][]rated, items int) (starts []int32) {
 	for _, list := range users {
 		total += len(list)
 	}
-	room, free := min(items, total/minRows), 0
+	room := min(items, total/minRows)
+	free := 0
 	for user, list := range users {
 		size := max(1, len(list))
 		if size > free {
@@ -70,7 +71,8 @@ func pack(users [][]rated, items int) (starts []int32) {
 
 // layOut makes the inputs, in which row i has the users from starts[i] up to starts[i+1].
 func layOut(schema codec.Schema, users [][]rated, starts []int32) *tensor.Dense {
-	rows, size := len(starts)-1, tensor.Shape(schema.Shape).TotalSize()
+	rows := len(starts) - 1
+	size := tensor.Shape(schema.Shape).TotalSize()
 	values := make([]float32, rows*size)
 	for i := range rows {
 		row := values[i*size:][:size]
@@ -87,20 +89,20 @@ func layOut(schema codec.Schema, users [][]rated, starts []int32) *tensor.Dense 
 
 // packRow numbers the users from first. Its padding has that user, and no item.
 func packRow(row []float32, users [][]rated, first int) {
-	places := len(row) / planes
-	for i := range places {
-		row[userPlane*places+i] = float32(first)
-		row[itemPlane*places+i] = -1
+	slots := len(row) / planes
+	for i := range slots {
+		row[userPlane*slots+i] = float32(first)
+		row[itemPlane*slots+i] = -1
 	}
-	place := 0
+	slot := 0
 	for user, list := range users {
 		for i, r := range list {
-			row[userPlane*places+place+i] = float32(first + user)
-			row[itemPlane*places+place+i] = float32(r.item)
-			row[levelPlane*places+place+i] = float32(r.level + 1)
+			row[userPlane*slots+slot+i] = float32(first + user)
+			row[itemPlane*slots+slot+i] = float32(r.item)
+			row[levelPlane*slots+slot+i] = float32(r.level + 1)
 		}
-		// A user with no rating keeps a place, so that a row starts with its first user.
-		place += max(1, len(list))
+		// A user with no rating keeps a slot, so that a row starts with its first user.
+		slot += max(1, len(list))
 	}
 }
 
@@ -132,11 +134,11 @@ func All(set *codec.Set, t *tensor.Dense) iter.Seq[Rating] {
 			packed = set.Inputs.Materialize().(*tensor.Dense).Float32s()
 		}
 		for i, row := range rowsOf(t) {
-			for place, level := range levelsOf(row, items) {
-				r := Rating{User: i, Item: place, Level: int(level) - 1}
+			for slot, level := range levelsOf(row, items) {
+				r := Rating{User: i, Item: slot, Level: int(level) - 1}
 				if packed != nil {
-					r.User = int(packed[(i*planes+userPlane)*items+place])
-					r.Item = int(packed[(i*planes+itemPlane)*items+place])
+					r.User = int(packed[(i*planes+userPlane)*items+slot])
+					r.Item = int(packed[(i*planes+itemPlane)*items+slot])
 				}
 				if level > 0 && !yield(r) {
 					return

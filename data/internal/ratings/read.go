@@ -70,7 +70,9 @@ func readTable(ctx context.Context, f files.File, schema codec.Schema, opts code
 		t.target = schema.Target
 	}
 	columns.fillIn(src.Header)
-	user, item, rating := columns[userColumn], columns[itemColumn], columns[ratingColumn]
+	user := columns[userColumn]
+	item := columns[itemColumn]
+	rating := columns[ratingColumn]
 	if rating == user || rating == item {
 		return nil, fault.Inputf("%s: column %q names the users or the items, and cannot also hold the ratings", f.Name, src.Names[rating])
 	}

@@ -43,29 +43,30 @@ func split(s *codec.Set, seed uint64, span func(total int) (from, to int, err er
 		return nil, nil, fault.Inputf("cannot hold out any of the ratings of a streamed set")
 	}
 	items := len(s.Symbols)
-	var places []int // among the targets
+	var indices []int // among the targets
 	for i, row := range rowsOf(s.Inputs) {
-		for place, level := range levelsOf(row, items) {
+		for slot, level := range levelsOf(row, items) {
 			if level > 0 {
-				places = append(places, i*items+place)
+				indices = append(indices, i*items+slot)
 			}
 		}
 	}
-	if len(places) < 2 {
-		return nil, nil, fault.Inputf("cannot hold out any of %d ratings", len(places))
+	if len(indices) < 2 {
+		return nil, nil, fault.Inputf("cannot hold out any of %d ratings", len(indices))
 	}
-	from, to, err := span(len(places))
+	from, to, err := span(len(indices))
 	if err != nil {
 		return nil, nil, err
 	}
 	known := slices.Clone(s.Inputs.Materialize().(*tensor.Dense).Float32s())
 	hidden := make([]float32, s.Len()*items)
 	size := len(known) / s.Len()
-	for _, i := range codec.Shuffled(len(places), seed)[from:to] {
-		row, place := places[i]/items, places[i]%items
+	for _, i := range codec.Shuffled(len(indices), seed)[from:to] {
+		row := indices[i] / items
+		slot := indices[i] % items
 		levels := levelsOf(known[row*size:][:size], items)
-		hidden[places[i]] = levels[place]
-		levels[place] = 0
+		hidden[indices[i]] = levels[slot]
+		levels[slot] = 0
 	}
 	inputs := codec.Dense(known, s.Len(), s.Shape)
 	held = &codec.Set{Schema: s.Clone(), Inputs: inputs, Targets: codec.Dense(hidden, s.Len(), []int{items})}

@@ -40,7 +40,8 @@ func (t *table) fitCalendar() codec.Calendar {
 	for _, c := range candidates {
 		hits := t.countForetold(c)
 		if hits > most {
-			best, most = c, hits
+			best = c
+			most = hits
 		}
 	}
 	return codec.Calendar(best)
@@ -48,7 +49,9 @@ func (t *table) fitCalendar() codec.Calendar {
 
 // meanStep averages the usual steps, since numbers such as 1749.083 are rounded.
 func meanStep(steps []float64) float64 {
-	usual, sum, count := median(steps), 0.0, 0
+	usual := median(steps)
+	sum := 0.0
+	count := 0
 	for _, step := range steps {
 		if math.Abs(step/usual-1) < 0.25 {
 			sum += step
@@ -72,7 +75,8 @@ func (t *table) calendarsOfDates(step float64) []calendar {
 	step = max(1, math.Round(step*1e6)) / 1e6
 	switch {
 	case step >= 27*secondsADay:
-		months, weekend := int(math.Round(step/secondsAMonth)), []time.Weekday{time.Sunday, time.Saturday}
+		months := int(math.Round(step / secondsAMonth))
+		weekend := []time.Weekday{time.Sunday, time.Saturday}
 		return []calendar{
 			{Months: months, Day: 31}, {Months: months, Day: int(median(days))}, {Step: step},
 			{Months: months, Day: 31, Closed: weekend}, {Months: months, Day: int(slices.Min(days)), Closed: weekend},
@@ -80,7 +84,8 @@ func (t *table) calendarsOfDates(step float64) []calendar {
 	case step > secondsADay:
 		return []calendar{{Step: step}}
 	}
-	opens, closes := slices.Min(clocks), slices.Max(clocks)
+	opens := slices.Min(clocks)
+	closes := slices.Max(clocks)
 	return []calendar{{Step: step}, {Step: step, Closed: closed}, {Step: step, Closed: closed, Opens: opens, Closes: closes}}
 }
 
@@ -88,9 +93,11 @@ func (t *table) countForetold(c calendar) (hits int) {
 	for _, s := range t.series {
 		for i, r := range s.rows[1:] {
 			next := c.next(s.rows[i].moment, isNumbers(t.timeline))
-			miss, step := next.at-r.at, c.Step
+			miss := next.at - r.at
+			step := c.Step
 			if !isNumbers(t.timeline) {
-				miss, step = next.date.Sub(r.date).Seconds(), secondsADay
+				miss = next.date.Sub(r.date).Seconds()
+				step = secondsADay
 			}
 			// A clock may be a little late, or have changed its offset.
 			if math.Abs(miss) < 0.25*min(step, r.at-s.rows[i].at) {

@@ -41,7 +41,9 @@ func (t *table) fit() (codec.Schema, error) {
 	features := codec.FeaturesOf(schema.Columns)
 	schema.Shape = []int{cmp.Or(t.opts.Window, t.defaultWindow(features)), features}
 
-	what, fitted, steps := "a series", 0, 0
+	what := "a series"
+	fitted := 0
+	steps := 0
 	if len(t.series) > 1 {
 		what = fmt.Sprintf("%d series", len(t.series))
 	}
@@ -92,7 +94,9 @@ func (t *table) tally(column int) *cells.Tally {
 
 // fitColumn returns the zero Column for one that later files are free to lack or to add.
 func (t *table) fitColumn(column int, tally *cells.Tally) (c codec.Column, note string, err error) {
-	name, asked, isTarget := t.Names[column], t.asked[column], column == t.target
+	name := t.Names[column]
+	asked := t.asked[column]
+	isTarget := column == t.target
 	words, bad := tally.NonNumbers()
 	if !isTarget {
 		bad = tally.BadCell()

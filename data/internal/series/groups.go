@@ -106,7 +106,8 @@ func (t *table) separates(columns []int, moments []moment, mostSeries int) bool 
 		name string
 		at   float64
 	}
-	names, seen := map[string]bool{}, map[step]bool{}
+	names := map[string]bool{}
+	seen := map[step]bool{}
 	for i, r := range t.rows {
 		name := t.seriesName(r, columns)
 		names[name] = true

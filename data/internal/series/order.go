@@ -136,7 +136,8 @@ func isRotated(rows []row) bool {
 // with no offset. It shows once a year, in a night of spring or autumn, as a step an hour short.
 func undoClockChanges(rows []row) (changes int) {
 	const hour = 3600
-	step, last := median(stepsOf(&series{rows: rows})), math.Inf(-1)
+	step := median(stepsOf(&series{rows: rows}))
+	last := math.Inf(-1)
 	if step <= 0 || step > hour {
 		return 0
 	}
@@ -160,7 +161,8 @@ func (t *table) fillGaps(step float64, mostAdded int) float64 {
 	if len(t.timeline.Columns) == 0 || len(t.rows) == len(t.series) {
 		return 0
 	}
-	filled, blank := make([][]row, len(t.series)), make([]string, len(t.Names))
+	filled := make([][]row, len(t.series))
+	blank := make([]string, len(t.Names))
 	added, firstGap := 0, 0
 	for j, s := range t.series {
 		filled[j] = s.rows[:1:1]
@@ -231,7 +233,8 @@ func median(values []float64) float64 {
 
 // areEven reports whether nine steps in ten are the usual one.
 func areEven(steps []float64) bool {
-	usual, even := median(steps), 0
+	usual := median(steps)
+	even := 0
 	for _, step := range steps {
 		if math.Abs(step/usual-1) < 0.02 {
 			even++

@@ -49,7 +49,8 @@ func Times(set *codec.Set, item int) (times []string) {
 		return nil
 	}
 	o := all[item]
-	c, m := calendar(o.timeline.Calendar), o.moments[o.step-1]
+	c := calendar(o.timeline.Calendar)
+	m := o.moments[o.step-1]
 	for step := o.step; step < o.step+set.TargetLength; step++ {
 		switch {
 		case step < len(o.moments):

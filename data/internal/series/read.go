@@ -196,7 +196,8 @@ func (t *table) trim() error {
 	}
 	dropped := 0
 	for _, s := range t.series {
-		first, end := slices.IndexFunc(s.rows, hasValue), len(s.rows)
+		first := slices.IndexFunc(s.rows, hasValue)
+		end := len(s.rows)
 		for !hasValue(s.rows[end-1]) {
 			end--
 		}
@@ -223,7 +224,8 @@ func (t *table) holdOut() (err error) {
 	}
 	for _, s := range t.series {
 		if len(t.series) > 1 && len(s.rows) < max(2, h.Folds) {
-			s.testFrom, s.testTo = len(s.rows), len(s.rows)
+			s.testFrom = len(s.rows)
+			s.testTo = len(s.rows)
 			continue
 		}
 		if h.On && 1 < len(s.rows) && len(s.rows) < h.Folds {

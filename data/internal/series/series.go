@@ -101,7 +101,8 @@ func (Codec) Numbers(schema codec.Schema, values []float64, count int) (*tensor.
 
 // Split implements [codec.Codec].
 func (Codec) Split(set *codec.Set, n int, _ uint64) (rest, held *codec.Set, err error) {
-	total, overlap := set.Len(), 0
+	total := set.Len()
+	overlap := 0
 	if set.Targets != nil {
 		overlap = set.Targets.Size()/total - 1
 	}

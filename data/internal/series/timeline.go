@@ -102,12 +102,15 @@ func (t *table) stamps(candidates []int) (stamps []string, columns []int) {
 		}
 		return -1
 	}
-	columns, format := candidates[:1], "%s"
+	columns = candidates[:1]
+	format := "%s"
 	switch {
 	case date >= 0 && clock >= 0:
-		columns, format = []int{candidates[date], candidates[clock]}, "%s %s"
+		columns = []int{candidates[date], candidates[clock]}
+		format = "%s %s"
 	case date >= 0 && part("hour") >= 0 && !strings.Contains(t.rows[0].Cells[candidates[date]], ":"):
-		columns, format = []int{candidates[date], part("hour")}, "%s %s:0"
+		columns = []int{candidates[date], part("hour")}
+		format = "%s %s:0"
 	case date >= 0:
 	case part("year") >= 0 && part("month") >= 0:
 		columns = nil
@@ -119,7 +122,8 @@ func (t *table) stamps(candidates []int) (stamps []string, columns []int) {
 		}
 		format = []string{2: "%s-%s", "%s-%s-%s", "%s-%s-%s %s:0", "%s-%s-%s %s:%s"}[len(columns)]
 	case part("year") >= 0 && part("quarter") >= 0:
-		columns, format = []int{part("year"), part("quarter")}, "%s Q%s"
+		columns = []int{part("year"), part("quarter")}
+		format = "%s Q%s"
 	}
 	for _, r := range t.rows {
 		parts := make([]any, len(columns))
@@ -216,10 +220,12 @@ func settleCentury(dates []time.Time) {
 		years[i] = date.Year()
 	}
 	slices.Sort(years)
-	widest, firstEarlier := years[0]+100-years[len(years)-1], math.MaxInt
+	widest := years[0] + 100 - years[len(years)-1]
+	firstEarlier := math.MaxInt
 	for i, year := range years[1:] {
 		if year-years[i] > widest {
-			widest, firstEarlier = year-years[i], year
+			widest = year - years[i]
+			firstEarlier = year
 		}
 	}
 	for i, date := range dates {

@@ -23,7 +23,8 @@ type points struct {
 
 // encode turns each series into numbers, and frees the rows.
 func (t *table) encode(schema codec.Schema) ([]*points, error) {
-	all, steps := make([]*points, len(t.series)), 0
+	all := make([]*points, len(t.series))
+	steps := 0
 	for i, s := range t.series {
 		c := &chronicle{s.name, t.timeline, make([]moment, len(s.rows))}
 		for step, r := range s.rows {
@@ -86,7 +87,7 @@ func (t *table) encodeColumn(p *points, schema codec.Schema, c codec.Column, col
 	return missing, nil
 }
 
-// A window is an item, as a place in its series.
+// A window is an item, as a position in its series.
 type window struct {
 	*points
 	end int // the step of its first target
@@ -136,7 +137,8 @@ func (t *table) part(schema codec.Schema, all []*points, span func(*series) (fro
 		}
 		windows = append(windows, own...)
 	}
-	length, horizon := schema.Shape[0], schema.TargetLength
+	length := schema.Shape[0]
+	horizon := schema.TargetLength
 	if len(windows) == 0 {
 		longest := slices.MaxFunc(all, func(a, b *points) int { return cmp.Compare(len(a.targets), len(b.targets)) })
 		from, to := span(longest.series)
@@ -151,7 +153,8 @@ func (t *table) part(schema codec.Schema, all []*points, span func(*series) (fro
 		return nil, err
 	}
 	slices.SortStableFunc(windows, func(a, b window) int { return cmp.Compare(a.progress, b.progress) })
-	set, targets := inputsOf(schema, windows), make([]float32, 0, len(windows)*horizon)
+	set := inputsOf(schema, windows)
+	targets := make([]float32, 0, len(windows)*horizon)
 	for _, w := range windows {
 		targets = append(targets, w.targets[w.end:][:horizon]...)
 	}
@@ -160,13 +163,15 @@ func (t *table) part(schema codec.Schema, all []*points, span func(*series) (fro
 }
 
 func inputsOf(schema codec.Schema, windows []window) *codec.Set {
-	length, width := schema.Shape[0], schema.Shape[1]
-	inputs, places := make([]float32, 0, len(windows)*length*width), make(origins, len(windows))
+	length := schema.Shape[0]
+	width := schema.Shape[1]
+	inputs := make([]float32, 0, len(windows)*length*width)
+	ends := make(origins, len(windows))
 	for i, w := range windows {
 		inputs = append(inputs, w.features[(w.end-length)*width:w.end*width]...)
-		places[i] = origin{w.chronicle, w.end}
+		ends[i] = origin{w.chronicle, w.end}
 	}
-	return &codec.Set{Schema: schema.Clone(), Inputs: codec.Dense(inputs, len(windows), schema.Shape), Annotations: places}
+	return &codec.Set{Schema: schema.Clone(), Inputs: codec.Dense(inputs, len(windows), schema.Shape), Annotations: ends}
 }
 
 // LastWindows makes an item for each series in a file, which forecasts what follows it.

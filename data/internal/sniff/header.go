@@ -24,7 +24,7 @@ type Hints struct {
 
 // expected lists the columns that a header should name.
 func (h Hints) expected(width int) []string {
-	// A small number may give the target's place, and may occur in the data.
+	// A small number may give the target's index, and may occur in the data.
 	if number, err := strconv.Atoi(h.Target); h.Target == "" || err == nil && number <= width {
 		return h.Columns
 	}

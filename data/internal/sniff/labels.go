@@ -14,7 +14,8 @@ const maxLabelRows = 3
 func countLabelRows(rows []Row) int {
 	count := 0
 	for count < min(maxLabelRows, len(rows)) {
-		r, below := rows[count], rows[count+1:]
+		r := rows[count]
+		below := rows[count+1:]
 		namesIndex := count > 0 && r.Width() == 1 && isLabel(r.Cells[0], 0, below)
 		if !namesIndex && !holdsLabels(r, below) {
 			break
@@ -25,7 +26,7 @@ func countLabelRows(rows []Row) int {
 }
 
 // holdsLabels reports whether a row has no value at all, and words above at least two
-// columns of numbers or times. One such word may be a stray cell, which is an error.
+// columns of numbers or times. One such word may be a bad cell, which is an error.
 func holdsLabels(r Row, below []Row) bool {
 	misplaced := 0
 	for column, cell := range r.Cells {

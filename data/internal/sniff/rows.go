@@ -118,7 +118,8 @@ type rowBatch struct {
 func readAhead(rows iter.Seq2[Row, error]) iter.Seq2[Row, error] {
 	const batchCells, batches = 1 << 13, 4
 	return func(yield func(Row, error) bool) {
-		full, empty := make(chan *rowBatch, batches), make(chan *rowBatch, batches)
+		full := make(chan *rowBatch, batches)
+		empty := make(chan *rowBatch, batches)
 		for range batches {
 			empty <- &rowBatch{}
 		}
@@ -156,7 +157,8 @@ func readAhead(rows iter.Seq2[Row, error]) iter.Seq2[Row, error] {
 				yield(Row{}, b.err)
 				return
 			}
-			b.rows, b.cells = b.rows[:0], b.cells[:0]
+			b.rows = b.rows[:0]
+			b.cells = b.cells[:0]
 			empty <- b
 		}
 	}

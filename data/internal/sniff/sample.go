@@ -35,7 +35,8 @@ func TakeSample(f files.File, opts Options) Sample {
 			alike = 0
 		}
 		if alike > most || most == 0 && separator == ',' {
-			best, most = s, alike
+			best = s
+			most = alike
 		}
 	}
 	if opts.Separator != "" || best.Err == nil && !best.mayBeSpaced() {
@@ -68,7 +69,8 @@ func Commonest(rows []Row, measure func(Row) int) (value, count int) {
 		v := measure(r)
 		counts[v]++
 		if counts[v] > count || counts[v] == count && v > value {
-			value, count = v, counts[v]
+			value = v
+			count = counts[v]
 		}
 	}
 	return value, count

@@ -30,7 +30,8 @@ func (t *table) fitColumn(c *cells.Tally, dates *dateSurvey, asked string) (code
 }
 
 func (t *table) fitValues(c *cells.Tally, asked string) (codec.Column, string) {
-	hasNumbers, missing := c.Numbers.Count > 0, c.Missing
+	hasNumbers := c.Numbers.Count > 0
+	missing := c.Missing
 	if hasNumbers {
 		missing += c.WordCells
 	}
@@ -89,10 +90,10 @@ func fitScale(c *cells.Tally) (scale codec.Scale, isRobust bool) {
 	}
 	slices.Sort(c.Sample)
 	for _, s := range spreads {
-		cut := int(s.tail * float64(n))
+		trimmed := int(s.tail * float64(n))
 		var ends cells.Moments
-		ends.Add(c.Sample[cut])
-		ends.Add(c.Sample[n-1-cut])
+		ends.Add(c.Sample[trimmed])
+		ends.Add(c.Sample[n-1-trimmed])
 		spread := 2 * ends.Deviation()
 		if spread > 0 && scale.Deviation > s.limit*spread {
 			return codec.Scale{Mean: c.Sample[n/2], Deviation: spread / s.normal}, true

@@ -33,7 +33,7 @@ type dateReading struct {
 
 	// These are of the training rows.
 	seconds cells.Moments
-	cycles  []cells.Moments // of the places in each of cells.Cycles
+	cycles  []cells.Moments // of the positions in each of cells.Cycles
 	unread  int
 }
 
@@ -76,7 +76,8 @@ func newDateSurvey(c *cells.Tally) *dateSurvey {
 	}
 	words := slices.SortedFunc(maps.Values(c.Words), func(a, b *cells.Word) int { return cmp.Compare(a.Line, b.Line) })
 	words = words[:min(len(words), sniff.SampleRows)]
-	layouts, others := map[string]bool{}, 0
+	layouts := map[string]bool{}
+	others := 0
 	for _, w := range words {
 		readings, _ := cells.ReadDates([]string{w.Text})
 		if len(readings) == 0 || cells.IsNumber(w.Text) {

@@ -23,7 +23,8 @@ func (t *table) encode(ctx context.Context, schema codec.Schema, held []bool) (t
 			t.Name, len(held), width, float64(need)/(1<<30), codec.MaxSetBytes>>30, t.opts.ColumnAs("NAME", codec.AsIgnored))
 	}
 	tested := codec.CountTrue(held)
-	trainPart, testPart := newPart(schema, len(held)-tested), newPart(schema, tested)
+	trainPart := newPart(schema, len(held)-tested)
+	testPart := newPart(schema, tested)
 	classes := cells.NewClassIndex(schema.Classes, t.Mark)
 	err = t.eachItem(ctx, held, func(r sniff.Row, _ int, isHeld bool) error {
 		p := trainPart
@@ -61,7 +62,8 @@ func (t *table) rowEncoder(schema codec.Schema) (*rowEncoder, error) {
 	for i, index := range e.indices {
 		e.columns[i].Lenient = e.columns[i].Lenient || asked[index] == codec.AsNumber
 	}
-	e.mark, e.missing = t.Mark, t.MissingWords()
+	e.mark = t.Mark
+	e.missing = t.MissingWords()
 	return e, nil
 }
 

@@ -74,7 +74,9 @@ func (t *table) askedColumns() ([]string, error) {
 // fitTarget settles whether the target is classes or a number, and returns a note for the summary.
 func (t *table) fitTarget(schema *codec.Schema, s *survey) (note string, err error) {
 	schema.Target = t.Names[t.target]
-	as, trained, values := t.opts.TargetAs, &s.columns[t.target], &s.targetValues
+	as := t.opts.TargetAs
+	trained := &s.columns[t.target]
+	values := &s.targetValues
 	asClasses := t.opts.OptionSet("TargetAs", codec.AsClasses)
 	bad := values.BadCell()
 	if as == codec.AsNumber || bad == nil && values.Numbers.Count > values.WordCells {
@@ -116,8 +118,8 @@ func (t *table) checkStrayTarget(s *survey) error {
 		return nil
 	}
 	slices.Sort(sample)
-	cut := 1 + len(sample)/128
-	low, high := sample[cut], sample[len(sample)-1-cut]
+	trimmed := 1 + len(sample)/128
+	low, high := sample[trimmed], sample[len(sample)-1-trimmed]
 	for _, e := range []extreme{s.least, s.most} {
 		if low < high && max(low-e.value, e.value-high) > strayDistance*(high-low) {
 			value := strconv.FormatFloat(e.value, 'f', -1, 64)

@@ -40,7 +40,8 @@ func newRowEncoder(columns []codec.Column, h sniff.Header) (*rowEncoder, error) 
 // encode sets features that start as zeros. On an error it also gives the column.
 func (e *rowEncoder) encode(features []float32, row []string) (*codec.Column, error) {
 	for i := range e.columns {
-		c, cell := &e.columns[i], row[e.indices[i]]
+		c := &e.columns[i]
+		cell := row[e.indices[i]]
 		var err error
 		switch c.As {
 		case codec.AsNumber:
@@ -112,7 +113,8 @@ func (e *rowEncoder) settleMark(row []string, trained sniff.Dialect) error {
 	}
 	mark, decided := vote.Result()
 	if !decided && trained.Decimal != "" {
-		mark, decided = cells.Mark(trained.Decimal[0]), true
+		mark = cells.Mark(trained.Decimal[0])
+		decided = true
 	}
 	e.mark = mark
 	if ambiguous >= 0 && (!decided || trained.Decimal != "" && trained.Decimal != string(mark)) {

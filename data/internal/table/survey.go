@@ -83,7 +83,8 @@ func (t *table) survey(ctx context.Context, held, asText []bool) (*survey, error
 	}
 	// Each training row is sampled with the chance that leaves a whole sample in the end.
 	random := rand.New(rand.NewPCG(0, 0))
-	wanted, left := cells.SampleSize, len(held)-codec.CountTrue(held)
+	wanted := cells.SampleSize
+	left := len(held) - codec.CountTrue(held)
 	return s, t.eachItem(ctx, held, func(r sniff.Row, index int, isHeld bool) error {
 		if t.target >= 0 {
 			s.targetValues.Add(r.Cells[t.target], t.Mark, r.Line, index)

@@ -72,7 +72,8 @@ func learnMerges(ctx context.Context, seen *pieceCounts, size int) (symbols, mer
 		if best.count != l.pairs[best.symbolPair] {
 			continue
 		}
-		left, right := symbols[best.left], symbols[best.right]
+		left := symbols[best.left]
+		right := symbols[best.right]
 		merges = append(merges, left+" "+right)
 		if _, known := numbers[left+right]; !known { // two pairs may spell the same
 			numbers[left+right] = int32(len(symbols))

@@ -146,7 +146,8 @@ func (l labelledLines) fit(held []bool) (*codec.Schema, error) {
 		Dialect: sniff.Dialect{Missing: l.opts.Missing},
 	}
 	v := fitVocabulary(texts, s.InputAs, l.opts.Vocabulary, l.opts.RareWords)
-	s.Symbols, s.Rare = v.symbols, v.rare
+	s.Symbols = v.symbols
+	s.Rare = v.rare
 	usual, longest := measure(texts, s.InputAs)
 	s.Shape = []int{min(cmp.Or(l.opts.Window, min(usual, maxLineLength)), longest)}
 	l.opts.Logf("%s: labelled lines, fitted on %d of %d rows", l.name, len(texts), len(l.rows))
@@ -157,7 +158,8 @@ func (l labelledLines) fit(held []bool) (*codec.Schema, error) {
 
 // classes refuses labels that seem meant as numbers to predict, or that mix a word into numbers.
 func (l labelledLines) classes() (classes, typos []string, err error) {
-	labels, name := cells.Tally{AsText: true, MissingWords: l.opts.Missing}, l.Names[l.label]
+	labels := cells.Tally{AsText: true, MissingWords: l.opts.Missing}
+	name := l.Names[l.label]
 	isNumeric := l.opts.TargetAs == "" && sniff.Mostly(l.rows, l.label, cells.IsNumber)
 	for _, r := range l.rows {
 		label := r.Cells[l.label]
@@ -179,7 +181,8 @@ func (l labelledLines) encode(schema codec.Schema) (*codec.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	targets, classes := make([]int32, len(l.rows)), cells.NewClassIndex(schema.Classes, cells.Point)
+	targets := make([]int32, len(l.rows))
+	classes := cells.NewClassIndex(schema.Classes, cells.Point)
 	for i, r := range l.rows {
 		targets[i], err = classes.Find(r.Cells[l.label])
 		if err != nil {

@@ -158,7 +158,8 @@ func (p pairs) encode(schema codec.Schema) (*codec.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	targets, unknown := make([]int32, 0, len(p.rows)*schema.TargetLength), 0
+	targets := make([]int32, 0, len(p.rows)*schema.TargetLength)
+	unknown := 0
 	for _, r := range p.rows {
 		numbers := targetVocabulary(schema).number(tokenize(r.Cells[p.target], schema.TargetAs))
 		if slices.Contains(numbers, 0) {

@@ -62,7 +62,8 @@ func areLabelled(all []sniff.Row, target string) bool {
 	if width < 2 || 2*len(rows) <= len(all) {
 		return false
 	}
-	contents, names := make([]content, width), sniff.NewHeader(rows[0].Cells[:width])
+	contents := make([]content, width)
+	names := sniff.NewHeader(rows[0].Cells[:width])
 	count := map[content]int{}
 	for column := range contents {
 		contents[column] = contentOf(rows, column)
@@ -91,7 +92,8 @@ const (
 )
 
 func contentOf(rows []sniff.Row, column int) content {
-	distinct, filled := map[string]bool{}, 0
+	distinct := map[string]bool{}
+	filled := 0
 	for _, r := range rows {
 		if cell := r.Cells[column]; !cells.IsMissing(cell) {
 			distinct[cell] = true

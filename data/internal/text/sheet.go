@@ -133,7 +133,8 @@ func (s *sheet) firstNamed(names []string) int {
 
 // namedColumns finds the input and the target by their likely names. Either may be -1.
 func (s *sheet) namedColumns(inputNames, targetNames []string) (input, target int) {
-	input, target = s.firstNamed(inputNames), s.firstNamed(targetNames)
+	input = s.firstNamed(inputNames)
+	target = s.firstNamed(targetNames)
 	if input == target {
 		input = -1
 	}
@@ -142,7 +143,8 @@ func (s *sheet) namedColumns(inputNames, targetNames []string) (input, target in
 
 // askedColumns is namedColumns, unless the options name them.
 func (s *sheet) askedColumns(usualInputs, usualTargets []string) (input, target int, err error) {
-	input, target = s.firstNamed(usualInputs), s.firstNamed(usualTargets)
+	input = s.firstNamed(usualInputs)
+	target = s.firstNamed(usualTargets)
 	if s.opts.Input != "" {
 		input, err = s.Named(s.opts.Input)
 		if err != nil {
@@ -184,7 +186,8 @@ func (s *sheet) best(other int, score func(column int) int) int {
 			continue
 		}
 		if n := score(column); best < 0 || n > most {
-			best, most = column, n
+			best = column
+			most = n
 		}
 	}
 	return best
@@ -202,7 +205,8 @@ func (s *sheet) column(index int, held []bool) (values []string) {
 
 // leaveOut drops some rows, with a notice that says which.
 func (s *sheet) leaveOut(which string, test func(sniff.Row) bool) error {
-	first, total := slices.IndexFunc(s.rows, test), len(s.rows)
+	first := slices.IndexFunc(s.rows, test)
+	total := len(s.rows)
 	if first < 0 {
 		return nil
 	}

@@ -34,7 +34,8 @@ func cut(part string, set *data.Set, perClass int) error {
 	var images, labels []byte
 	taken := map[int32]int{}
 	for i, label := range set.Targets.Int32s() {
-		if taken[label]++; taken[label] <= perClass {
+		taken[label]++
+		if taken[label] <= perClass {
 			images = append(images, set.Inputs.Uint8s()[i*side*side:][:side*side]...)
 			labels = append(labels, byte(label))
 		}
