@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"math"
-
 	"github.com/origo/origo/device/internal/cpu/simd"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
@@ -33,32 +31,51 @@ func (p *program) argMax(s backend.Step) {
 	})
 }
 
-// logSumExp gives a row's largest element, and log Σ exp(row - largest). temp is as long as the row.
-func logSumExp(row, temp []float32) (top, logSum float32) {
-	top = row[largest(row)]
-	simd.Fill(temp, top)
-	simd.Binary(ir.Sub, flat(temp), flat(row), flat(temp), 1, len(row))
-	simd.Unary(ir.Exp, flat(temp), flat(temp), 1, len(row))
-	simd.RowSums(temp[:1], flat(temp), len(row))
-	return top, float32(math.Log(float64(temp[0])))
+// addRowBlocks appends a job that visits a matrix in blocks of whole rows, so that short rows
+// share the cost of each vector routine. temp has room for a block and two of its columns.
+func (p *program) addRowBlocks(rows, cols int, visit func(temp []float32, from, to int)) {
+	most := max(1, blockFloats/cols)
+	p.pool.needSpare(most * (cols + 2))
+	p.addRange(rows, 8*cols, func(w *worker, from, to int) {
+		for ; from < to; from += most {
+			visit(w.spare, from, min(from+most, to))
+		}
+	})
+}
+
+// subtractColumn takes each element of column from the matching row of x. temp has room for x, and dst may be x or temp.
+func subtractColumn(dst, x, column, temp []float32) {
+	cols := len(x) / len(column)
+	simd.Spread(simd.Rows{Data: temp, Stride: cols}, column, cols)
+	simd.Binary(ir.Sub, flat(dst), flat(x), flat(temp), 1, len(x))
+}
+
+// logSumExp gives, for each row of x, its largest element and log Σ exp(row - largest). temp has room for x.
+func logSumExp(tops, logSums, x, temp []float32) {
+	cols := len(x) / len(tops)
+	for r := range tops {
+		row := x[r*cols:][:cols]
+		tops[r] = row[largest(row)]
+	}
+	subtractColumn(temp, x, tops, temp)
+	simd.Unary(ir.Exp, flat(temp), flat(temp), 1, len(x))
+	simd.RowSums(logSums, simd.Rows{Data: temp, Stride: cols}, cols)
+	simd.Unary(ir.Log, flat(logSums), flat(logSums), 1, len(logSums))
 }
 
 func (p *program) logSoftmax(s backend.Step) {
 	x := p.floats(s.In[0])
 	y := p.floats(s.Out[0])
 	cols := s.Shape[1]
-	p.pool.needSpare(cols)
-	p.addRange(s.Shape[0], 8*cols, func(w *worker, from, to int) {
-		temp := w.spare[:cols]
-		for r := from; r < to; r++ {
-			in := x[r*cols:][:cols]
-			out := flat(y[r*cols:])
-			top, logSum := logSumExp(in, temp)
-			simd.Fill(temp, top)
-			simd.Binary(ir.Sub, out, flat(in), flat(temp), 1, cols)
-			simd.Fill(temp, logSum)
-			simd.Binary(ir.Sub, out, out, flat(temp), 1, cols)
-		}
+	p.addRowBlocks(s.Shape[0], cols, func(temp []float32, from, to int) {
+		in := x[from*cols : to*cols]
+		out := y[from*cols : to*cols]
+		rows := to - from
+		tops := temp[len(in):][:rows]
+		logSums := temp[len(in)+rows:][:rows]
+		logSumExp(tops, logSums, in, temp)
+		subtractColumn(out, in, tops, temp)
+		subtractColumn(out, out, logSums, temp)
 	})
 }
 
@@ -69,14 +86,13 @@ func (p *program) crossEntropy(s backend.Step) {
 	tops := p.floats(s.Out[1])
 	logSums := p.floats(s.Out[2])
 	cols := s.In[0].Shape[1]
-	p.pool.needSpare(cols)
-	p.addRange(len(classes), 8*cols, func(w *worker, from, to int) {
+	p.addRowBlocks(len(classes), cols, func(temp []float32, from, to int) {
+		logSumExp(tops[from:to], logSums[from:to], x[from*cols:to*cols], temp)
 		for r := from; r < to; r++ {
-			row := x[r*cols:][:cols]
-			tops[r], logSums[r] = logSumExp(row, w.spare[:cols])
+			class := int(classes[r])
 			losses[r] = 0
-			if class := int(classes[r]); class >= 0 && class < cols {
-				losses[r] = logSums[r] - (row[class] - tops[r])
+			if class >= 0 && class < cols {
+				losses[r] = logSums[r] - (x[r*cols+class] - tops[r])
 			}
 		}
 	})
