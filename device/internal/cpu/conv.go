@@ -38,6 +38,10 @@ func (p *program) inputPatches(s backend.Step, x backend.Buffer, y ir.Shape, a a
 }
 
 func (p *program) conv(s backend.Step) {
+	if isDepthwise(s, s.In[1].Shape) {
+		p.depthwiseConv(s)
+		return
+	}
 	y := p.outlet(s, s.Groups)
 	filter := operand{data: p.floats(s.In[1]), stride: s.Shape[3], group: y.cols}
 	tiles := p.tile(s, s.In[0], s.Window.Pad, s.Shape)
@@ -56,6 +60,10 @@ func (p *program) conv(s backend.Step) {
 
 // convFilterGrad is the forward product with its pixels and taps exchanged.
 func (p *program) convFilterGrad(s backend.Step) {
+	if isDepthwise(s, s.Shape) {
+		p.depthwiseFilterGrad(s)
+		return
+	}
 	dy := s.In[1]
 	gradient := p.outlet(s, s.Groups)
 	tiles := p.tile(s, s.In[0], s.Window.Pad, dy.Shape)
@@ -77,6 +85,10 @@ func (p *program) convFilterGrad(s backend.Step) {
 
 // convInputGrad convolves dy with the filter turned half a circle.
 func (p *program) convInputGrad(s backend.Step) {
+	if isDepthwise(s, s.In[1].Shape) {
+		p.depthwiseInputGrad(s)
+		return
+	}
 	w, shape := s.Window, s.In[1].Shape
 	dx := p.outlet(s, s.Groups)
 	outputs := shape[3] / s.Groups

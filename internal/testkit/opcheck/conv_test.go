@@ -85,6 +85,33 @@ func randomConvolution(random *rand.Rand, axes int, isTransposed bool) Case {
 	return convCase(append(x, channels), outputs, taps, o)
 }
 
+// The CPU has methods of their own for depthwise convolutions, and for the input gradient of few channels.
+func TestConvolutionsOfThinGroups(t *testing.T) {
+	d := testdevice.CPU(t, 3)
+	random := rand.New(rand.NewPCG(11, 12))
+	pair := func(least, most int) []int {
+		return []int{least + random.IntN(most-least+1), least + random.IntN(most-least+1)}
+	}
+	for i := range 40 {
+		taps := pair(1, 5)
+		o := engine.ConvOptions{Strides: pair(1, 3), Dilations: []int{1, 1}, PadBefore: pair(0, 5), PadAfter: pair(0, 5), Groups: 1 + random.IntN(2)}
+		channels := o.Groups * (1 + random.IntN(2))
+		outputs := o.Groups * (8 + random.IntN(12))
+		if i%2 == 0 {
+			o.Dilations = pair(1, 3)
+			o.Groups = 2 + random.IntN(36)
+			channels = o.Groups
+			outputs = o.Groups
+		}
+		pixels := func(axis int) int {
+			return max(1, (taps[axis]-1)*o.Dilations[axis]+1-o.PadBefore[axis]-o.PadAfter[axis]) + random.IntN(8)
+		}
+		checkConvolution(t, d, []int{1 + random.IntN(4), pixels(0), pixels(1), channels}, outputs, taps[0], taps[1], o)
+	}
+	// This filter's gradient is summed in parts.
+	checkConvolution(t, d, []int{3, 19, 18, 17}, 17, 2, 2, engine.ConvOptions{Groups: 17})
+}
+
 func checkConvolution(t *testing.T, d *device.Device, image []int, outputs, height, width int, o engine.ConvOptions) {
 	t.Helper()
 	c := single("", func(in values) value { return in[0].Tanh().Conv(in[1], o).Add(in[2]) },

@@ -29,6 +29,7 @@ var portable = routines{
 		ir.Equal: byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return choose(a == b, 1, 0) }) }),
 		ir.Gate:  byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return choose(b > 0, a, 0) }) }),
 	},
+	pairs:       map[Pair]pairFunc{{First: ir.Mul, Second: ir.Add}: portableMulAdd},
 	selection:   portableSelect,
 	spread:      portableSpread,
 	rowSums:     portableRowSums,
@@ -70,6 +71,14 @@ func byRows(row func(dst, a, b []float32)) pointwiseFunc {
 func each[To, From float32 | int32](dst []To, a, b []From, f func(a, b From) To) {
 	for i := range dst {
 		dst[i] = f(a[i], b[i])
+	}
+}
+
+func portableMulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride, rows, cols int) {
+	for i := range rows {
+		for j := range cols {
+			*at(dst, i*dstStride+j) = flush(*at(a, i*aStride+j)**at(b, i*bStride+j)) + *at(c, i*cStride+j)
+		}
 	}
 }
 

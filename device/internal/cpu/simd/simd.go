@@ -37,7 +37,7 @@ type routines struct {
 	selection pairFunc
 	// spread and rowSums are those of Spread and RowSums.
 	spread, rowSums rowFunc
-	// pairs may lack any pair.
+	// pairs may lack any pair but that of MulAdd.
 	pairs map[Pair]pairFunc
 	// uniform makes batches*4*lanes draws.
 	uniform              func(dst *float32, batches int, counter, step uint64, keys *[20]uint64)
@@ -96,6 +96,9 @@ func (p Pair) Fused() (Ternary, bool) {
 	routine, ok := active.pairs[p]
 	return Ternary{routine}, ok
 }
+
+// MulAdd gives the routine for a*b + c, which every instruction set has.
+func MulAdd() Ternary { return Ternary{active.pairs[Pair{First: ir.Mul, Second: ir.Add}]} }
 
 // Apply runs the routine.
 func (t Ternary) Apply(dst, a, b, c Rows, rows, cols int) {
