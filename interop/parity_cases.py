@@ -6,9 +6,20 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn, optim
-from torch.nn.functional import cross_entropy, interpolate, mse_loss, pad
+from torch.nn.functional import (
+    cross_entropy,
+    gelu,
+    interpolate,
+    linear,
+    mse_loss,
+    pad,
+    scaled_dot_product_attention,
+    silu,
+)
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch.optim.lr_scheduler import LambdaLR, LRScheduler
+from transformers import GPT2Config, GPT2Model, LlamaConfig
+from transformers.models.llama.modeling_llama import LlamaRotaryEmbedding, apply_rotary_pos_emb
 
 from twins import ResNet20
 
@@ -49,7 +60,7 @@ class Normed(nn.Module):
         self.norm, self.shape = norm(shape[-1]), shape
 
     def forward(self, batch: Batch) -> Outputs:
-        channels = -1 if isinstance(self.norm, nn.LayerNorm) else 1
+        channels = -1 if isinstance(self.norm, nn.LayerNorm | nn.RMSNorm) else 1
         x = batch.numbers("x", self.shape) + 2
         return batch.regress(y=self.norm(x.movedim(-1, channels)).movedim(channels, -1))
 
@@ -114,6 +125,98 @@ class Recurrent(nn.Module):
         return batch.regress(y=y, h=after[0], c=after[1]) if has_cell else batch.regress(y=y, h=after)
 
 
+class Activations(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.fc = nn.Linear(17, 21, bias=False)
+
+    def forward(self, batch: Batch) -> Outputs:
+        x = 6 * self.fc(batch.numbers("x", (6, 17)))
+        return batch.regress(gelu=gelu(x), tanh=gelu(x, approximate="tanh"), silu=silu(x))
+
+
+ITEMS, LENGTH, MEMORY_LENGTH, WIDTH, HEADS = 3, 7, 5, 18, 3
+# PyTorch's masks are true where a step may not look.
+FUTURE = torch.ones(LENGTH, LENGTH, dtype=torch.bool).triu(1)
+
+
+def sequences(batch: Batch, name: str, length: int) -> Tensor:
+    """Large enough that attention is far from uniform."""
+    return 4 * batch.numbers(name, (ITEMS, length, WIDTH))
+
+
+def padding(batch: Batch, length: int) -> Tensor:
+    """Leaves two steps or more, since with one a query would have no gradient."""
+    return torch.arange(length) >= batch.choices("lengths", ITEMS, length - 1)[:, None] + 2
+
+
+class SelfAttention(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.attn = nn.MultiheadAttention(WIDTH, HEADS, batch_first=True)
+
+    def forward(self, batch: Batch) -> Outputs:
+        x = sequences(batch, "x", LENGTH)
+        return batch.regress(y=self.attn(x, x, x, attn_mask=FUTURE)[0])
+
+
+class RotaryAttention(SelfAttention):
+    def forward(self, batch: Batch) -> Outputs:
+        x = sequences(batch, "x", LENGTH)
+        projected = linear(x, self.attn.in_proj_weight, self.attn.in_proj_bias)
+        q, k, v = projected.unflatten(2, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+        rotary = LlamaRotaryEmbedding(LlamaConfig(hidden_size=WIDTH, num_attention_heads=HEADS))
+        q, k = apply_rotary_pos_emb(q, k, *rotary(x, torch.arange(LENGTH)[None]))
+        return batch.regress(y=self.attn.out_proj(scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2)))
+
+
+class CrossAttention(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.attn = nn.MultiheadAttention(WIDTH, HEADS, bias=False, batch_first=True)
+
+    def forward(self, batch: Batch) -> Outputs:
+        memory = sequences(batch, "memory", MEMORY_LENGTH)
+        y, _ = self.attn(sequences(batch, "x", LENGTH), memory, memory, padding(batch, MEMORY_LENGTH))
+        return batch.regress(y=y)
+
+
+class Encoder(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.block = nn.TransformerEncoderLayer(WIDTH, HEADS, 4 * WIDTH, 0, gelu, batch_first=True, norm_first=True)
+
+    def forward(self, batch: Batch) -> Outputs:
+        x = batch.numbers("x", (ITEMS, LENGTH, WIDTH))
+        return batch.regress(y=self.block(x, src_key_padding_mask=padding(batch, LENGTH)))
+
+
+class Decoder(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.block = nn.TransformerDecoderLayer(WIDTH, HEADS, 23, 0, silu, batch_first=True, norm_first=True)
+
+    def forward(self, batch: Batch) -> Outputs:
+        x = batch.numbers("x", (ITEMS, LENGTH, WIDTH))
+        memory = sequences(batch, "memory", MEMORY_LENGTH)
+        return batch.regress(y=self.block(x, memory, FUTURE, memory_key_padding_mask=padding(batch, MEMORY_LENGTH)))
+
+
+class GPT(nn.Module):
+    symbols = 11
+
+    def __init__(self) -> None:
+        super().__init__()
+        config = GPT2Config(n_embd=WIDTH, n_layer=2, n_head=HEADS, bos_token_id=None, eos_token_id=None)
+        config.update({"vocab_size": self.symbols, "n_positions": LENGTH})
+        self.transformer = GPT2Model(config).eval()  # for no dropout
+
+    def forward(self, batch: Batch) -> Outputs:
+        windows = batch.choices("windows", ITEMS * LENGTH, self.symbols).reshape(ITEMS, LENGTH)
+        features = self.transformer(windows).last_hidden_state
+        return batch.classify(linear(features, self.transformer.wte.weight).flatten(0, 1))
+
+
 def constant(optimizer: optim.Optimizer) -> LRScheduler:
     return LambdaLR(optimizer, lambda _: 1)
 
@@ -152,6 +255,19 @@ def two_optimizers(parameters: Iterator[nn.Parameter]) -> optim.Optimizer:
     return first
 
 
+def gpt_adamw(parameters: Iterator[nn.Parameter]) -> optim.Optimizer:
+    everything = list(parameters)
+    matrices = [p for p in everything if p.dim() > 1]
+    adamw = optim.AdamW(matrices, lr=0.1, betas=(0.9, 0.99), eps=1e-4, weight_decay=0.1)
+    adamw.add_param_group({"params": [p for p in everything if p.dim() == 1], "weight_decay": 0})
+    return adamw
+
+
+def warm_linear(optimizer: optim.Optimizer) -> LRScheduler:
+    """The first twentieth, which warms up, is one step."""
+    return LambdaLR(optimizer, lambda step: 1 - step / STEPS if step else 0.02)
+
+
 halving = partial(optim.lr_scheduler.MultiStepLR, milestones=[10, 15], gamma=0.5)
 residual = partial(optim.SGD, lr=0.1, momentum=0.9, weight_decay=5e-4)
 
@@ -161,6 +277,15 @@ CASES = {
     "layer-norm": Case(partial(Normed, nn.LayerNorm, 3, 5, 19)),
     "conv-images": Case(ConvolveImages),
     "conv-sequences": Case(ConvolveSequences),
+    "rms-norm": Case(partial(Normed, partial(nn.RMSNorm, eps=1e-5), 3, 5, 19)),
+    "group-norm": Case(partial(Normed, partial(nn.GroupNorm, 3), 3, 5, 4, 18)),
+    "activations": Case(Activations, residual),
+    "self-attention": Case(SelfAttention),
+    "rotary-attention": Case(RotaryAttention),
+    "cross-attention": Case(CrossAttention, residual),
+    "transformer-encoder": Case(Encoder),
+    "transformer-decoder": Case(Decoder, residual),
+    "gpt": Case(GPT, gpt_adamw, warm_linear, clip_norm=1),
     "resnet20-narrow": Case(partial(Residual, 4, 8, 4), residual),
     "resnet20": Case(partial(Residual, 16, 32, 8), residual, large=True),
     "sgd": Case(Perceptron, partial(optim.SGD, lr=0.5)),

@@ -14,6 +14,8 @@ import (
 type trial struct {
 	forward   func(batch) outputs
 	optimizer engine.Optimizer
+	// rule, if set, gives the directions in place of backpropagation through forward.
+	rule func(*engine.Step) []engine.Update
 	// thresholds lists the roles that a ReLU or a sign decides. tf32 and bf16 cross
 	// some of those, so there they are held to the loose tolerance, over all steps together.
 	thresholds []string

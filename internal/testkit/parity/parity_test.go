@@ -107,6 +107,9 @@ func (r *replay) rule(s *engine.Step) []engine.Update {
 	for i, gradient := range engine.Grad(outputs["loss"], variables...) {
 		keep("gradient/"+names[i], gradient)
 	}
+	if r.trial.rule != nil {
+		return r.trial.rule(s)
+	}
 	// A backward pass of its own lets the update fuse with it, as it does in training.
 	return engine.Descend(outputs["loss"])
 }
