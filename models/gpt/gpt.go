@@ -3,6 +3,7 @@
 package gpt
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/origo/origo/data"
@@ -17,6 +18,7 @@ type Config struct {
 	Width   int     `set:"width" help:"length of a symbol's vector"`
 	Heads   int     `set:"heads" help:"attention heads in each block; they share the width"`
 	Context int     `set:"context" help:"positions that the model has vectors for; at least the window"`
+	Span    int     `set:"span" help:"if set, the most symbols that sampling looks back on, in place of the window"`
 	Dropout float64 `set:"dropout" help:"fraction dropped of the embeddings and of each block's two outputs"`
 }
 
@@ -29,10 +31,12 @@ func New(set *data.Set, c Config) engine.Model {
 		s.Report("loss", losses)
 		return engine.Descend(losses.Mean())
 	}
+	// Positions past the window are not learnt, unless the weights came with them.
+	span := cmp.Or(c.Span, window(set))
 	return engine.Model{
 		Name:       "gpt",
 		Predict:    func(windows engine.Value) engine.Value { return n.scores(n.features(windows, nil)) },
-		Functions:  map[string]engine.Function{"step": layers.CachedStep(c.Layers, c.Width, c.Context, n.features, n.scores)},
+		Functions:  map[string]engine.Function{"step": layers.CachedStep(c.Layers, c.Width, span, n.features, n.scores)},
 		Illustrate: language.Illustrate,
 		Phases:     []engine.Phase{phase},
 	}
@@ -56,6 +60,8 @@ func (n net) features(symbols engine.Value, cache *layers.Cache) engine.Value {
 	case n.Layers < 1 || n.Heads < 1 || n.Width < 1 || n.Width%n.Heads != 0:
 		return g.Errorf("gpt needs at least one layer and one head, and a width that the heads divide: it has layers=%d, heads=%d and width=%d",
 			n.Layers, n.Heads, n.Width)
+	case n.Span < 0 || n.Span > n.Context:
+		return g.Errorf("the span is %d, and must be from 0 to the context of %d", n.Span, n.Context)
 	case symbols.Dim(1) > n.Context:
 		return g.Errorf("the context is %d, and must be at least the data's window of %d", n.Context, symbols.Dim(1))
 	}

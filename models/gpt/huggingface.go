@@ -42,5 +42,5 @@ func ParseConfig(text []byte) (Config, error) {
 	case !c.Scaled || c.ScaledByDepth:
 		return Config{}, engine.Inputf("gpt scales attention only as GPT-2 does: by scale_attn_weights, and not by scale_attn_by_inverse_layer_idx")
 	}
-	return Config{Layers: c.Layers, Width: c.Width, Heads: c.Heads, Context: c.Context, Dropout: c.Dropout}, nil
+	return Config{Layers: c.Layers, Width: c.Width, Heads: c.Heads, Context: c.Context, Span: c.Context, Dropout: c.Dropout}, nil
 }

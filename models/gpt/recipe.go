@@ -57,7 +57,8 @@ func (c Config) phase(set *data.Set) engine.Phase {
 	s := sizeFor(set)
 	p := engine.Phase{Name: "train", Order: engine.Sliding, Batch: max(1, s.batch/window(set))}
 	p.Epochs = recipe.Epochs(set, p.Batch, s.epochs, 300)
-	// A text so short that it needs more epochs is soon learnt by heart.
+	// The best epoch is kept. A text so short that it needs more epochs is soon learnt by heart, so that run may stop.
+	p.Patience = p.Epochs
 	if p.Epochs > s.epochs {
 		p.Patience = recipe.Epochs(set, p.Batch, 4, 40)
 	}
