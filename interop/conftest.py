@@ -44,6 +44,7 @@ def recipes(tmp_path_factory):
         "gru": ["gru", *text],
         "gpt": ["gpt", *text, "--set", "layers=2", "--set", "width=24", "--set", "heads=2"],
         "elman": ["elman", *text, *small],
+        "gpt": ["gpt", *text, "--set", "width=24", "--set", "layers=2"],
         "jordan": ["jordan", *series],
         "deep-lstm": ["lstm", *text, *small, "--set", "layer-norm=true", "--set", "deep-output=1"],
         "series-lstm": ["lstm", *series, *small],

@@ -279,7 +279,7 @@ CASES = {
     "conv-sequences": Case(ConvolveSequences),
     "rms-norm": Case(partial(Normed, partial(nn.RMSNorm, eps=1e-5), 3, 5, 19)),
     "group-norm": Case(partial(Normed, partial(nn.GroupNorm, 3), 3, 5, 4, 18)),
-    "activations": Case(Activations, residual),
+    "activations": Case(Activations, partial(optim.SGD, lr=0.03)),
     "self-attention": Case(SelfAttention),
     "rotary-attention": Case(RotaryAttention),
     "cross-attention": Case(CrossAttention, residual),

@@ -23,7 +23,7 @@ func init() {
 	maps.Copy(cases, map[string]trial{
 		"rms-norm":            {forward: normed(layers.RMSNorm, 3, 5, 19), optimizer: heavyBall},
 		"group-norm":          {forward: normed(groupNorm, 3, 5, 4, 18), optimizer: heavyBall},
-		"activations":         {forward: activations, optimizer: residual},
+		"activations":         {forward: activations, optimizer: engine.Optimizer{Rate: 0.03}},
 		"self-attention":      {forward: selfAttention(layers.MultiHeadOptions{Causal: true}), optimizer: heavyBall},
 		"rotary-attention":    {forward: selfAttention(layers.MultiHeadOptions{Rotary: true}), optimizer: heavyBall},
 		"cross-attention":     {forward: crossAttention, optimizer: residual},
