@@ -3,6 +3,7 @@
 // Each of a block's four warps owns bands of 16 rows, and keeps their scores and sums in
 // registers. The columns pass through two stages of shared memory: one is copied while the
 // other is multiplied. A head's width must be a multiple of 16 bytes, and the scale positive.
+// Results are fp32, or may be bf16 if the operands are.
 #pragma once
 #include <type_traits>
 
@@ -124,19 +125,24 @@ struct MMABlock : ScoreBlock<OwnsKeys, 64 * Bands> {
         }
     }
 
-    // Replaces the elements that causality, the mask or the end of the columns hides. Most turns have none.
+    // Replaces the elements that causality, the mask or the end of the columns hides. Most turns
+    // have none, so `pinned` keeps the rows' limits from taking registers for the whole loop.
     INLINE void hide(Scores& scores, int left, float replacement) const {
         if (left < begin(warp_top + warp_rows - 1) || left + Span > end(warp_top)) {
+            int first_row = pinned(row(0));
+            int first_column = left + Scores::column(0);
             for_each_element<Scores>([&](int i, int j) {
-                int origin = left + Scores::column(0);
-                bool before = OwnsKeys && Scores::column_step(j) < begin(row(i)) - origin;
-                bool after = Scores::column_step(j) >= end(row(i)) - origin;
+                int position = first_row + Scores::row_step(i);
+                bool before = OwnsKeys && Scores::column_step(j) < begin(position) - first_column;
+                bool after = Scores::column_step(j) >= end(position) - first_column;
                 scores.at(i, j) = before || after ? replacement : scores.at(i, j);
             });
         }
         if (this->mask) {
+            int first_row = pinned(row(0));
             for_each_element<Scores>([&](int i, int j) {
-                scores.at(i, j) = this->mask_allows(row(i), left + Scores::column(j)) ? scores.at(i, j) : replacement;
+                bool allowed = this->mask_allows(first_row + Scores::row_step(i), left + Scores::column(j));
+                scores.at(i, j) = allowed ? scores.at(i, j) : replacement;
             });
         }
     }
@@ -155,13 +161,14 @@ struct MMABlock : ScoreBlock<OwnsKeys, 64 * Bands> {
 #pragma unroll
         for (int i = 0; i < Sums::rows; i++) {
             float row_factor = factor(i);
+            int remaining = row(i) < rows.length ? width - first : 0;
+            Array start = to + (rows.offset(row(i)) + first);
 #pragma unroll
             for (int n = 0; n < Width; n += 16) {
                 Quad q = neighbours(each([&](int j) { return sums.at(i, n / 4 + j) * row_factor; }));
-                unsigned at = rows.offset(row(i)) + first + n;
-                if (row(i) >= rows.length || first + n >= width) continue;
-                if (to.is_narrow()) store2(reinterpret_cast<float*>(to.as<bf16>() + at), {narrow_pair(q[0], q[1]), narrow_pair(q[2], q[3])});
-                else store4(to.as<float>() + at, q.packed());
+                if (n >= remaining) continue;
+                if (Math::is_tf32 || !to.is_narrow()) store4(start.as<float>() + n, q.packed());
+                else store2(reinterpret_cast<float*>(start.as<bf16>() + n), {narrow_pair(q[0], q[1]), narrow_pair(q[2], q[3])});
             }
         }
     }
@@ -421,10 +428,10 @@ INLINE void key_grad(const Problem& problem, Array q, Array k, Array v, Array dy
             weights.at(i, j) = fast_exp2(fmaf(weights.at(i, j), scale, block.terms_of(j, stage).shift));
         });
         block.hide(weights, left, 0);
+        block.add_weighted(value_sums, weights, 1, stage);
         Scores grads;
         for_each_element<Scores>([&](int i, int j) { grads.at(i, j) = block.terms_of(j, stage).offset; });
         block.add_dots(grads, 1, stage);
-        block.add_weighted(value_sums, weights, 1, stage);
         for_each_element<Scores>([&](int i, int j) { grads.at(i, j) *= weights.at(i, j); });
         block.add_weighted(key_sums, grads, 0, stage);
     });

@@ -36,6 +36,12 @@ var (
 	}
 	// The softmax costs the same for each score, so narrow heads have more of it for each MMA.
 	attentionCeilings = map[string]float64{
+		"forward_32_bf16": 7.9, "query_grad_32_bf16": 4.8, "key_grad_32_bf16": 5,
+		"forward_64_bf16": 5, "query_grad_64_bf16": 3.2, "key_grad_64_bf16": 3.4,
+		"forward_128_bf16": 4.5, "query_grad_128_bf16": 2.8, "key_grad_128_bf16": 3.1,
+		"forward_32_tf32": 7.7, "query_grad_32_tf32": 5.9, "key_grad_32_tf32": 6.2,
+		"forward_64_tf32": 6.4, "query_grad_64_tf32": 6.3, "key_grad_64_tf32": 7.7,
+		"forward_128_tf32": 8.2, "query_grad_128_tf32": 10.1, "key_grad_128_tf32": 9.5,
 	}
 )
 
