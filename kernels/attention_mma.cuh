@@ -167,8 +167,8 @@ struct MMABlock : ScoreBlock<OwnsKeys, 64 * Bands> {
             for (int n = 0; n < Width; n += 16) {
                 Quad q = neighbours(each([&](int j) { return sums.at(i, n / 4 + j) * row_factor; }));
                 if (n >= remaining) continue;
-                if (Math::is_tf32 || !to.is_narrow()) store4(start.as<float>() + n, q.packed());
-                else store2(reinterpret_cast<float*>(start.as<bf16>() + n), {narrow_pair(q[0], q[1]), narrow_pair(q[2], q[3])});
+                if (Math::is_tf32 || !to.is_bf16()) store4(start.as<float>() + n, q.packed());
+                else store2(reinterpret_cast<float*>(start.as<bf16>() + n), {to_bf16_pair(q[0], q[1]), to_bf16_pair(q[2], q[3])});
             }
         }
     }
@@ -264,7 +264,7 @@ private:
     // Makes an A operand of scores, with no exchange between lanes. In bf16 they already lie so. In
     // tf32 a lane has columns 2t and 2t+1 where mma wants t and t+4, and FloatReader follows suit.
     static INLINE uint4 as_operand(const float* s) {
-        auto pair = [&](int i) { return __float_as_uint(narrow_pair(s[i], s[i + 1])); };
+        auto pair = [&](int i) { return __float_as_uint(to_bf16_pair(s[i], s[i + 1])); };
         auto word = [&](int i) { return __float_as_uint(s[i]); };
         if constexpr (Math::is_tf32) return Math::rounded({word(0), word(2), word(1), word(3)});
         else return {pair(0), pair(2), pair(4), pair(6)};

@@ -1,6 +1,6 @@
-// Convolution and its two gradients, as products over views of NHWC images: no
+// Convolution and its two gradients, as matmuls over views of NHWC images: no
 // matrix of patches is ever stored. blockIdx.z is the group.
-#include "product.cuh"
+#include "gemm.cuh"
 #include "window.cuh"
 
 struct YX {
@@ -167,10 +167,10 @@ INLINE void input_grad(Array dy, Array filter, const Conv& conv, const Lattice* 
          {stride_y, stride_x}, {dilation_y, dilation_x}, {pad_top, pad_left}}
 
 #define CONV(name, Tile, body) \
-    PRODUCT_KERNEL name(Array a, Array b, CONV_PARAMETERS) { body<Tile>(a, b, CONV_OF_PARAMETERS); }
+    GEMM_KERNEL name(Array a, Array b, CONV_PARAMETERS) { body<Tile>(a, b, CONV_OF_PARAMETERS); }
 
 #define INPUT_GRAD(name, Tile, ...)                                                                                   \
-    PRODUCT_KERNEL name(Array dy, Array filter, CONV_PARAMETERS, const Lattice* __restrict__ lattices, Divisor count, \
+    GEMM_KERNEL name(Array dy, Array filter, CONV_PARAMETERS, const Lattice* __restrict__ lattices, Divisor count,    \
                         int dy_down, int dy_across, int filter_down, int filter_across) {                             \
         Spacing spacing{{dy_down, dy_across}, {filter_down, filter_across}};                                          \
         input_grad<Tile>(dy, filter, CONV_OF_PARAMETERS, lattices, count, spacing);                                   \

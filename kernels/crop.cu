@@ -1,7 +1,7 @@
 #include "quads.cuh"
 #include "window.cuh"
 
-// Cuts a piece from each image at its row of places: top, left, and whether to mirror. Channels
+// Crops each image by its row of offsets: top, left, and whether to mirror. Channels
 // beyond those of x are zero. A thread takes four channels of one pixel, which has `quads`.
 KERNEL(flat_threads) crop(Array x, const float* places, Divisor height, Divisor width, int channels, Divisor out_height,
                           Divisor out_width, int out_channels, Divisor quads, int threads, Array out) {

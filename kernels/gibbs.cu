@@ -1,16 +1,16 @@
-// Half a Gibbs step of an RBM: the product a w, and a Philox draw for each unit, which the
+// Half a Gibbs step of an RBM: the matmul a w, and a Philox draw for each unit, which the
 // epilogue compares with the unit's probability. gibbs_nt takes w transposed.
 //
 // A step is small, so its time is that of its longest chain of waits. One draw serves
 // a quad, even in rows of an odd length, where generated code would make four.
 #include "philox.cuh"
-#include "product.cuh"
+#include "gemm.cuh"
 
 template <class Tile, Major MajorW>
 INLINE void gibbs(Array a, Array w, Extent size, uint64_t key, int first_draw, const int* clock) {
     using Mine = Share<Tile>;
     Mine share(size);
-    int step = *clock;  // in flight during the product
+    int step = *clock;  // in flight during the matmul
     share.template multiply<KMajor, MajorW>(Dense{a, size.m, size.k}, dense_operand<MajorW>(w, size.n, size.k));
     if (!share.has(0)) return;
 
@@ -22,7 +22,7 @@ INLINE void gibbs(Array a, Array w, Extent size, uint64_t key, int first_draw, c
 }
 
 #define GIBBS(name, Tile, MajorW)                                                                               \
-    PRODUCT_KERNEL name(Array a, Array w, int m, int n, int k, uint64_t key, int first_draw, const int* clock) { \
+    GEMM_KERNEL name(Array a, Array w, int m, int n, int k, uint64_t key, int first_draw, const int* clock) {    \
         gibbs<Tile, MajorW>(a, w, {m, n, k}, key, first_draw, clock);                                           \
     }
 

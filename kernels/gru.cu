@@ -50,14 +50,14 @@ struct GRUBackward {
 };
 
 #define GRU_FORWARD(name, Tile, ...)                                                                 \
-    PRODUCT_KERNEL name(Array h_operand, Array w, int batch, int units, Array operand,               \
+    GEMM_KERNEL name(Array h_operand, Array w, int batch, int units, Array operand,                  \
                         const float* z, const float* bias, Array h_before, float* h, float* gates) { \
         GRUForward step{z, bias, h_before, h, gates, operand, units};                                \
         forward<Tile, 3>(h_operand, w, batch, units, step);                                          \
     }
 
 #define GRU_BACKWARD(name, Tile, ...)                                                    \
-    PRODUCT_KERNEL name(Array dq_after, Array w, int batch, int units, Array operand,    \
+    GEMM_KERNEL name(Array dq_after, Array w, int batch, int units, Array operand,       \
                         const float* dh, const float* kept_after, const float* h_before, \
                         const float* gates, float* dz, float* dq, float* kept) {         \
         GRUBackward step{dh, kept_after, h_before, gates, dz, dq, kept, operand, units}; \

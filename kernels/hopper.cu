@@ -1,7 +1,7 @@
-// Matrix products in bf16 on an H100, with specialised warps. A producer has the TMA
+// Matmuls in bf16 on an H100, with specialised warps. A producer has the TMA
 // fill a ring of stages, and two consumer warpgroups multiply 64 rows of the tile each,
-// and then finish it. The grid is that of product.cuh.
-#include "product.cuh"
+// and then finish it. The grid is that of gemm.cuh.
+#include "gemm.cuh"
 #include "tma.cuh"
 
 constexpr int warpgroup_threads = 4 * warp_size;

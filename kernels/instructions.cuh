@@ -76,13 +76,13 @@ INLINE float round_to_bf16_pair(float first, float second) {
                  : "+f"(c.x), "+f"(c.y), "+f"(c.z), "+f"(c.w)                  \
                  : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y))
 
-// A warp's 16x8 by 8x8 product, added to c.
+// A warp's 16x8 by 8x8 matmul, added to c.
 INLINE float4 mma_tf32(uint4 a, uint2 b, float4 c) {
     MMA_SYNC("m16n8k8", "tf32");
     return c;
 }
 
-// A warp's 16x16 by 16x8 product, added to c.
+// A warp's 16x16 by 16x8 matmul, added to c.
 INLINE float4 mma_bf16(uint4 a, uint2 b, float4 c) {
     MMA_SYNC("m16n8k16", "bf16");
     return c;
@@ -132,7 +132,7 @@ INLINE void settle(float& v) { asm volatile("" : "+f"(v)::"memory"); }
     "%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47," \
     "%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
 
-// Starts to add a 64x16 by 16xN product of bf16 to d, which is N/2 long. a and b
+// Starts to add a 64x16 by 16xN matmul of bf16 to d, which is N/2 long. a and b
 // describe matrices in shared memory, which are K-major unless transposed.
 template <int TransposeA, int TransposeB>
 INLINE void wgmma(float (&d)[32], uint64_t a, uint64_t b) {

@@ -18,7 +18,7 @@ func peerOf(kernel string) string { return "cutlass_" + wideGEMM.ReplaceAllStrin
 // a peer. Each is a little over the most that a kernel of its kind takes. Lower it when
 // the loop gets tighter.
 var (
-	productCeilings = map[string]float64{ // matmul, Gibbs, LSTM and GRU
+	gemmCeilings = map[string]float64{ // matmul, Gibbs, LSTM and GRU
 		"tall_bf16": 3.9, "thin_bf16": 7.3, "tiny_bf16": 19.5,
 		"tall_tf32": 8.4, "thin_tf32": 13.2, "tiny_tf32": 30.5,
 		"wide_wgmma": 21.5, "tall_wgmma": 18.6,
@@ -57,6 +57,6 @@ func ceiling(kernel string) float64 {
 	case strings.HasPrefix(kernel, "conv"):
 		return convolutionCeilings[tile]
 	default:
-		return productCeilings[tile]
+		return gemmCeilings[tile]
 	}
 }

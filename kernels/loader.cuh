@@ -1,8 +1,8 @@
-// How an operand of a product gets from global to shared memory.
+// How an operand of a matmul gets from global to shared memory.
 #pragma once
 #include "panel.cuh"
 
-constexpr int product_threads = 128;
+constexpr int gemm_threads = 128;
 
 // A thread's share in filling panels from a view: a chunk wherever one of its rows
 // crosses one of its columns. The methods take the panel's address in shared memory.
@@ -73,7 +73,7 @@ private:
     // anew. But neighbours still cover a line between them, so that their loads coalesce.
     static constexpr int chunk = Panel::chunk;
     static constexpr int columns_apart = Panel::k_major ? Panel::columns : Panel::pitch;
-    static constexpr int threads_across = columns_apart / chunk, threads_down = product_threads / threads_across;
+    static constexpr int threads_across = columns_apart / chunk, threads_down = gemm_threads / threads_across;
     static constexpr int own_rows = Panel::rows / threads_down, own_columns = Panel::columns / columns_apart;
     static_assert(Panel::rows % threads_down == 0);
 

@@ -47,14 +47,14 @@ struct LSTMBackward {
 };
 
 #define LSTM_FORWARD(name, Tile, ...)                                                                 \
-    PRODUCT_KERNEL name(Array h_before, Array w, int batch, int units, Array operand, const float* z, \
+    GEMM_KERNEL name(Array h_before, Array w, int batch, int units, Array operand, const float* z,    \
                         const float* c_before, float* h, float* c, float* gates, float* c_last) {     \
         LSTMForward step{z, c_before, h, c, gates, c_last, operand, units};                           \
         forward<Tile, 4>(h_before, w, batch, units, step);                                            \
     }
 
 #define LSTM_BACKWARD(name, Tile, ...)                                                      \
-    PRODUCT_KERNEL name(Array dz_after, Array w, int batch, int units, Array operand,       \
+    GEMM_KERNEL name(Array dz_after, Array w, int batch, int units, Array operand,          \
                         const float* dh, const float* dc_after, const float* c_before,      \
                         const float* c, const float* gates, float* dz, float* dc_before) {  \
         LSTMBackward step{dh, dc_after, c_before, c, gates, dz, dc_before, operand, units}; \

@@ -1,4 +1,4 @@
-// The main loop of a product, in each kind of arithmetic. Each has
+// The main loop of a matmul, in each kind of arithmetic. Each has
 //
 //   Stored                            the type of a panel's elements
 //   main_loop<Tile>(sums, pipeline)   adds the products of all the pipeline's steps to the sums

@@ -1,5 +1,5 @@
 // Matmuls, alone or in a batch. A name's two letters say whether a and b are transposed.
-#include "product.cuh"
+#include "gemm.cuh"
 
 // The elements of a and of b at which the operands of one matrix of the result start.
 struct MatrixPair {
@@ -24,7 +24,7 @@ INLINE void matmul(Array a, Array b, Extent size, const MatrixPair* pairs, int b
 }
 
 #define MATMUL(name, Tile, MajorA, MajorB)                                                                      \
-    PRODUCT_KERNEL name(Array a, Array b, int m, int n, int k, const MatrixPair* __restrict__ pairs, int batch) { \
+    GEMM_KERNEL name(Array a, Array b, int m, int n, int k, const MatrixPair* __restrict__ pairs, int batch) {    \
         matmul<Tile, MajorA, MajorB>(a, b, {m, n, k}, pairs, batch);                                            \
     }
 

@@ -5,7 +5,7 @@
 // view's orientation, because cp.async cannot transpose.
 //
 // Memory moves in chunks of 16 bytes, and the 32 banks hold a line of eight. Rows
-// longer than a line are cut into strips, which lie one after another. Each line
+// longer than a line are split into strips, which lie one after another. Each line
 // permutes its rows' chunks, so that a column of chunks meets every bank. For
 // bf16 in whole lines this is the 128-byte swizzle that wgmma reads.
 template <class T, Major Orientation, int Span, int Depth>

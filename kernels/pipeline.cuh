@@ -1,4 +1,4 @@
-// What feeds the main loop of matrix products, convolutions, Gibbs steps and recurrences.
+// What feeds the main loop of matmuls, convolutions, Gibbs steps and recurrences.
 #pragma once
 #include "tiles.cuh"
 

@@ -22,12 +22,12 @@ struct QuadReader {
     }
 
     INLINE static float value(float v) { return v; }
-    INLINE static float value(bf16 v) { return widen(v); }
+    INLINE static float value(bf16 v) { return to_float(v); }
 };
 
 // Calls f with a QuadReader of the array.
 template <bool Whole = true, class F>
 INLINE auto reading(Array array, F f) {
-    if (array.is_narrow()) return f(QuadReader<bf16, Whole>{array.as<bf16>()});
+    if (array.is_bf16()) return f(QuadReader<bf16, Whole>{array.as<bf16>()});
     return f(QuadReader<float, Whole>{array.as<float>()});
 }

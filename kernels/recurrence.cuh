@@ -1,13 +1,13 @@
 // What the recurrent kernels share. Each runs one time step: the recurrent
-// product, with the gates as its epilogue.
+// matmul, with the gates as its epilogue.
 //
-// States and gradients are fp32. For a product in bf16, a step also stores what the
+// States and gradients are fp32. For a matmul in bf16, a step also stores what the
 // next one multiplies in `operand`, which is otherwise null.
 #pragma once
-#include "product.cuh"
+#include "gemm.cuh"
 
 // w[Gates*H,H] with its rows reordered from (gate, unit) to (unit, gate), and
-// padded to four gates, so that each quad of the product belongs to one unit.
+// padded to four gates, so that each quad of the matmul belongs to one unit.
 template <int Gates>
 struct WeightsByUnit {
     static constexpr bool repeats = false;
@@ -23,7 +23,7 @@ struct WeightsByUnit {
     INLINE Element column(unsigned j) const { return {j, j < unsigned(units)}; }
 };
 
-// Calls step(row, 4 * unit, the unit's gates) with the product of h and w transposed.
+// Calls step(row, 4 * unit, the unit's gates) with the matmul of h and w transposed.
 template <class Tile, int Gates, class Step>
 INLINE void forward(Array h, Array w, int batch, int units, Step step) {
     Share<Tile> share({batch, 4 * units, units});
@@ -31,8 +31,8 @@ INLINE void forward(Array h, Array w, int batch, int units, Step step) {
     share.for_each(step);
 }
 
-// Calls step(row, unit, four units' gradients) with the product of the gates'
-// gradients and w. Those are null at the final time step, which has no product to take.
+// Calls step(row, unit, four units' gradients) with the matmul of the gates'
+// gradients and w. Those are null at the final time step, which has no matmul to take.
 template <class Tile, int Gates, class Step>
 INLINE void backward(Array d_after, Array w, int batch, int units, Step step) {
     int k = d_after ? Gates * units : 0;

@@ -1,4 +1,4 @@
-// The shapes in which products are compiled. The Go package lower lists the same.
+// The shapes in which matmuls are compiled. The Go package lower lists the same.
 //
 // A file that includes this one is compiled once for each of plain, tf32, bf16 and
 // wgmma, with that name in MATH, and MATH_ and that name defined.
@@ -10,7 +10,7 @@
 // panels. Its warps each take WarpRows x WarpColumns of the tile; any that are
 // left over share out k instead.
 template <class Arithmetic, int Rows, int Columns, int DepthBytes, int WarpRows, int WarpColumns, int Stages,
-          int Threads = product_threads>
+          int Threads = gemm_threads>
 struct Tiling {
     using Math = Arithmetic;
     using Stored = typename Math::Stored;
@@ -51,7 +51,7 @@ struct plain_tiles {
 };
 
 // Each of these calls define(kernel, Tile, ...) for the tiles that suit a kind of
-// product: matrices of any shape, images with many pixels, a batch's one step, and
+// matmul: matrices of any shape, images with many pixels, a batch's one step, and
 // such a step that draws its units.
 #if defined MATH_plain
 #define FOR_MATRIX_TILES(...) TILE(tall, __VA_ARGS__) TILE(thin, __VA_ARGS__)

@@ -1,4 +1,4 @@
-// The operands of products. Each is a view: a matrix that need not exist in memory, with
+// The operands of matmuls. Each is a view: a matrix that need not exist in memory, with
 //
 //   Array data;
 //   int period;  // for each power of two p that divides it, the p columns from a

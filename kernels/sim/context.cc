@@ -143,7 +143,8 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
     return initialised(__func__, [&] {
         CUctx_st& context = primary_context(device);
         require(context.references > 0, CUDA_ERROR_INVALID_CONTEXT);
-        if (--context.references == 0) context = {};
+        context.references--;
+        if (context.references == 0) context = {};
     });
 }
 

@@ -41,7 +41,8 @@ struct : BlockState {
         Mask sleepers = 0;
         for (auto& [address, barrier] : mbarriers) sleepers |= std::exchange(barrier.sleepers, 0);
         if (!sleepers) return false;
-        if (++timeouts > max_timeouts) {
+        timeouts++;
+        if (timeouts > max_timeouts) {
             fault(0, CUDA_ERROR_LAUNCH_TIMEOUT, "deadlock: warps spin on an mbarrier whose phase never ends");
         }
         pass_time(timeout_nanoseconds);

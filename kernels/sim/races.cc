@@ -84,7 +84,7 @@ bool is_ordered(Stamp earlier, Stamp me) {
     int lane = lane_of(me) % lanes;
     word -= shared_base / 4;
     if (earlier == in_flight) {
-        fault(lane, CUDA_ERROR_LAUNCH_FAILED, "shared word %zu is still being %s by an asynchronous copy or product", word, what);
+        fault(lane, CUDA_ERROR_LAUNCH_FAILED, "shared word %zu is still being %s by an asynchronous copy or matmul", word, what);
     }
     int agent = agent_of(earlier);
     const char* other = agent >= first_copy_agent ? "a bulk copy" : agent >= first_warpgroup_agent ? "a wgmma" : "another thread";

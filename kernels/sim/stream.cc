@@ -28,7 +28,7 @@ struct Work {
 struct Capture {
     CUstream origin;
     std::set<CUstream> streams;
-    bool spoiled = false, ended = false;
+    bool invalidated = false, ended = false;
 };
 
 }  // namespace sim
@@ -84,7 +84,9 @@ void run(const Frontier& works, bool contrary) {
     std::map<long, Work*> ready;
     for (auto& work : works) {
         for (auto& earlier : work->after) {
-            if (!earlier->done) waits[work.get()]++, followers[earlier.get()].push_back(work.get());
+            if (earlier->done) continue;
+            waits[work.get()]++;
+            followers[earlier.get()].push_back(work.get());
         }
         if (waits[work.get()] == 0) ready[work->serial] = work.get();
     }
@@ -97,7 +99,8 @@ void run(const Frontier& works, bool contrary) {
             work->context->fault = refusal.code;
         }
         for (Work* follower : followers[work]) {
-            if (--waits[follower] == 0) ready[follower->serial] = follower;
+            waits[follower]--;
+            if (waits[follower] == 0) ready[follower->serial] = follower;
         }
     }
 }
@@ -111,14 +114,14 @@ void finish(const Frontier& frontier, CUctx_st& context) {
     require(context.fault == CUDA_SUCCESS, context.fault);
 }
 
-void spoil(Capture& capture, CUresult code, const char* why) {
-    capture.spoiled = true;
+void invalidate(Capture& capture, CUresult code, const char* why) {
+    capture.invalidated = true;
     insist(false, code, why);
 }
 
 CUstream_st& usable(CUstream stream) {
     insist(stream, CUDA_ERROR_NOT_SUPPORTED, "the default stream is not simulated");
-    require(!stream->capture || !stream->capture->spoiled, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    require(!stream->capture || !stream->capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     return *stream;
 }
 
@@ -131,7 +134,7 @@ void join(CUstream_st& stream, const std::shared_ptr<Capture>& capture) {
 
 void forbid_during_capture() {
     if (thread_capture) {
-        spoil(*thread_capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a capturing thread may not allocate or wait");
+        invalidate(*thread_capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a capturing thread may not allocate or wait");
     }
 }
 
@@ -167,7 +170,7 @@ CUresult cuStreamDestroy(CUstream stream) {
 CUresult cuStreamSynchronize(CUstream stream) {
     return in_context(__func__, [&](CUctx_st& context) {
         if (auto capture = usable(stream).capture) {
-            spoil(*capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "waiting for a stream that is capturing");
+            invalidate(*capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "waiting for a stream that is capturing");
         }
         finish(stream->queued, context);
     });
@@ -220,9 +223,9 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
         auto capture = usable(stream).capture;
         insist(!event->capture || !event->capture->ended, CUDA_ERROR_CAPTURED_EVENT, "the event's capture has ended");
         if (capture && !event->capture) {
-            spoil(*capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "a capture waits for an event outside it");
+            invalidate(*capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "a capture waits for an event outside it");
         }
-        if (capture && capture != event->capture) spoil(*capture, CUDA_ERROR_STREAM_CAPTURE_MERGE, "two captures meet");
+        if (capture && capture != event->capture) invalidate(*capture, CUDA_ERROR_STREAM_CAPTURE_MERGE, "two captures meet");
         if (event->capture) join(*stream, event->capture);
         stream->frontier().insert(event->frontier.begin(), event->frontier.end());
     });
@@ -251,7 +254,7 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
             all_joined &= std::includes(joined.begin(), joined.end(), member->captured.begin(), member->captured.end());
             member->capture = nullptr, member->captured.clear();
         }
-        require(!capture->spoiled, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+        require(!capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
         insist(all_joined, CUDA_ERROR_STREAM_CAPTURE_UNJOINED, "a forked stream did not rejoin the capture");
         *graph = new CUgraph_st{leaves};
     });
@@ -277,7 +280,7 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
         contrary = !contrary;
         auto replay = [leaves = executable->leaves, order = contrary] { run(closure(leaves), order); };
         enqueue(stream, context, "graph", replay);
-        // Were the graph put off, another rank could wait for it for ever.
+        // Were the graph deferred, another rank could wait for it for ever.
         if (context.communicators > 0) finish(stream->queued, context);
     });
 }

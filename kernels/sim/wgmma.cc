@@ -1,7 +1,7 @@
 // wgmma, from the PTX manual's descriptors and layouts. Like mma.cc, it shares no
 // index arithmetic with the kernels.
 //
-// A product happens at the wait, the last legal moment. Until then its sums hold
+// A matmul happens at the wait, the last legal moment. Until then its sums hold
 // NaN, and its matrices count as being read, which covers the earliest moment too.
 #include <algorithm>
 #include <charconv>
@@ -80,7 +80,7 @@ void each_element(const Form& form, const Chunks& chunks, bool mn_major, F visit
 }
 
 // Its instruction's operands are the sums, then B's descriptor, whether to add, and A.
-struct Product {
+struct Matmul {
     const Instruction* in;
     Chunks a, b;
     bool adds;
@@ -93,7 +93,7 @@ struct Product {
 // The real values of a register that holds NaN meanwhile.
 struct HeldSum {
     Floats8 values[warpgroup_warps][4];
-    int products = 0;
+    int matmuls = 0;
 };
 
 struct Warpgroup {
@@ -101,7 +101,7 @@ struct Warpgroup {
     Mask arrived;
     bool fenced;
     int committed_groups;
-    std::deque<Product> started;
+    std::deque<Matmul> started;
     std::vector<HeldSum> held;  // by register
 
     HeldSum& held_for(Slot slot) { return held[slot / (4 * lanes)]; }
@@ -155,7 +155,7 @@ uint64_t common_descriptor(Members members, Slot slot) {
 void start(const Instruction& in, Warpgroup& group, Members members) {
     if (!group.fenced) fault(0, CUDA_ERROR_LAUNCH_FAILED, "wgmma without a wgmma.fence before it");
     const Slot* sources = in.operands + in.results;
-    Product p{&in, {}, {}, members[0].predicate(sources[1]) != 0, group.committed_groups};
+    Matmul p{&in, {}, {}, members[0].predicate(sources[1]) != 0, group.committed_groups};
     Form form = p.form();
     p.b = chunks_of(common_descriptor(members, sources[0]), form.columns, form.transposes_b);
     if (!form.a_in_registers) p.a = chunks_of(common_descriptor(members, sources[2]), rows, form.transposes_a);
@@ -171,7 +171,8 @@ void start(const Instruction& in, Warpgroup& group, Members members) {
     group.held.resize(std::max<size_t>(group.held.size(), launch->kernel->words_end / (4 * lanes)));
     for (Slot slot : p.sums()) {
         HeldSum& held = group.held_for(slot);
-        if (held.products++) continue;
+        held.matmuls++;
+        if (held.matmuls > 1) continue;
         for (int w = 0; w < warpgroup_warps; w++) {
             memcpy(held.values[w], members[w].at<float>(slot), sizeof held.values[w]);
             std::fill_n(members[w].at<uint32_t>(slot), lanes, in_flight);
@@ -182,20 +183,20 @@ void start(const Instruction& in, Warpgroup& group, Members members) {
 
 // In warp w, lane 4g+t holds in register 4j+2h+p the sum at row 16w+g+8h and column 8j+2t+p.
 // A host vector is eight lanes, and so two values of g.
-void multiply(const Product& product, Warpgroup& group, Members members) {
+void multiply(const Matmul& matmul, Warpgroup& group, Members members) {
     static Floats4 a[most_depth][rows];                 // each element four times
     static Floats4 b[most_columns / 8][most_depth][2];  // by j, k and p, with a value for each t
-    Form form = product.form();
+    Form form = matmul.form();
     auto put_a = [&](int m, int k, float value) {
         if (form.negates) value = -value;
         a[k][m] = Floats4{value, value, value, value};
     };
-    each_element(form, product.a, form.transposes_a, put_a);
-    each_element(form, product.b, form.transposes_b, [&](unsigned n, int k, float value) { b[n / 8][k][n % 2][n % 8 / 2] = value; });
+    each_element(form, matmul.a, form.transposes_a, put_a);
+    each_element(form, matmul.b, form.transposes_b, [&](unsigned n, int k, float value) { b[n / 8][k][n % 2][n % 8 / 2] = value; });
     for (int thread = 0; form.a_in_registers && thread < warpgroup_warps * lanes; thread++) {
         int w = thread / lanes, lane = thread % lanes;
         for (int i = 0; i < 4; i++) {
-            uint32_t word = members[w].at<uint32_t>(product.in->operands[form.sums() + 2 + i])[lane];
+            uint32_t word = members[w].at<uint32_t>(matmul.in->operands[form.sums() + 2 + i])[lane];
             each_in_word(form, word, 16 * w + lane / 4 + 8 * (i % 2), (i / 2 * 4 + lane % 4) * form.depth() / 8, false, put_a);
         }
     }
@@ -213,18 +214,19 @@ void multiply(const Product& product, Warpgroup& group, Members members) {
                 }
             }
             for (int p = 0; p < 2; p++) {
-                Slot slot = product.sums()[4 * j + 2 * (eighth % 2) + (p ^ launch->scrambles_fragments)];
+                Slot slot = matmul.sums()[4 * j + 2 * (eighth % 2) + (p ^ launch->scrambles_fragments)];
                 Floats8* values = group.held_for(slot).values[eighth / 2];
-                for (int v = 0; v < 4; v++) values[v] = product.adds ? values[v] + sums[p][v] : sums[p][v];
+                for (int v = 0; v < 4; v++) values[v] = matmul.adds ? values[v] + sums[p][v] : sums[p][v];
             }
         }
     }
 }
 
-void give_back_sums(const Product& product, Warpgroup& group, Members members) {
-    for (Slot slot : product.sums()) {
+void give_back_sums(const Matmul& matmul, Warpgroup& group, Members members) {
+    for (Slot slot : matmul.sums()) {
         HeldSum& held = group.held_for(slot);
-        if (--held.products) continue;
+        held.matmuls--;
+        if (held.matmuls > 0) continue;
         for (int w = 0; w < warpgroup_warps; w++) {
             if (*members[w].at<uint32_t>(slot) != in_flight) {
                 fault(0, CUDA_ERROR_LAUNCH_FAILED, "a sum was assigned while a wgmma was in flight");
@@ -234,7 +236,7 @@ void give_back_sums(const Product& product, Warpgroup& group, Members members) {
     }
 }
 
-// A product is the whole warpgroup's, so any one warp's wait vouches for all of its reads.
+// A matmul is the whole warpgroup's, so any one warp's wait vouches for all of its reads.
 // CUTLASS relies on that when one thread frees a stage for its warpgroup.
 void await(const Instruction& in, Warpgroup& group, Members members) {
     int agent = first_warpgroup_agent + members[0].index / warpgroup_warps;
@@ -242,11 +244,11 @@ void await(const Instruction& in, Warpgroup& group, Members members) {
         fault(0, CUDA_ERROR_LAUNCH_FAILED, "a wait that leaves out an uncommitted wgmma");
     }
     while (!group.started.empty() && group.started.front().group + in.immediate < group.committed_groups) {
-        const Product& product = group.started.front();
-        multiply(product, group, members);
-        give_back_sums(product, group, members);
-        finish_async_reads(agent, several_lanes, product.a);
-        finish_async_reads(agent, several_lanes, product.b);
+        const Matmul& matmul = group.started.front();
+        multiply(matmul, group, members);
+        give_back_sums(matmul, group, members);
+        finish_async_reads(agent, several_lanes, matmul.a);
+        finish_async_reads(agent, several_lanes, matmul.b);
         group.started.pop_front();
         group.fenced &= !group.started.empty();
     }
@@ -264,7 +266,7 @@ bool next_choice(Decoder& d, int64_t no, int64_t yes) {
     return value == yes;
 }
 
-void decode_product(Decoder& d) {
+void decode_matmul(Decoder& d) {
     Form form{};
     form.is_bf16 = d.demand({"tf32", "bf16"});
     d.expect({"f32", form.is_bf16 ? "bf16" : "tf32"});
@@ -302,7 +304,7 @@ void decode_wgmma(Decoder& d) {
         d.in.execute = meet<await>;
     } else {
         d.expect({"mma_async"});
-        decode_product(d);
+        decode_matmul(d);
     }
 }
 

@@ -13,7 +13,7 @@ using Values = std::vector<float>;
 
 Values random_values(size_t count);
 
-// The row-major [m,n] product of a and b. Each is K-major, as [m,k] and [n,k], or else transposed.
+// The row-major [m,n] matmul of a and b. Each is K-major, as [m,k] and [n,k], or else transposed.
 Values matmul(const Values& a, bool a_k_major, const Values& b, bool b_k_major, int m, int n, int k);
 
 // Copies bytes to device memory, which lasts as long as the process.

@@ -103,11 +103,11 @@ func TestAttentionTakesExtremeScores(t *testing.T) {
 		p.check(r, p.step(r, -100, p.positions()), func(float64) float64 { return 0 })
 
 		// A maximum ignores NaN, which must still reach the queries that see it, and no others.
-		const spoiled = 70
+		const badKey = 70
 		keys := p.positions()
-		keys[spoiled*p.width] = math.Float32frombits(0x7FFFFFFF)
+		keys[badKey*p.width] = math.Float32frombits(0x7FFFFFFF)
 		p.check(r, p.step(r, 0, keys), func(i float64) float64 {
-			if i >= spoiled {
+			if i >= badKey {
 				return math.NaN()
 			}
 			return half(i)

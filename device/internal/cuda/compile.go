@@ -45,7 +45,8 @@ func (g *gpu) Compile(steps []backend.Step) (backend.Executable, error) {
 	if err == nil && failure != nil {
 		e.Close()
 	}
-	if err = cmp.Or(failure, err); err != nil {
+	err = cmp.Or(failure, err)
+	if err != nil {
 		return nil, err
 	}
 	return e, nil

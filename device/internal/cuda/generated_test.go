@@ -34,7 +34,8 @@ func TestFunctionsAreAccurateEverywhere(t *testing.T) {
 		ir.Sigmoid: func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
 	} {
 		expr := ir.Identity(len(inputs))
-		expr.Instrs, expr.Results = append(expr.Instrs, ir.Instr{Opcode: opcode}), []int{1}
+		expr.Instrs = append(expr.Instrs, ir.Instr{Opcode: opcode})
+		expr.Results = []int{1}
 		r.run(backend.Step{Op: ir.Op{Kind: ir.Map, Shape: x.Shape, Expr: expr}, In: []backend.Buffer{x}, Out: []backend.Buffer{y}})
 		for i, value := range r.download(y) {
 			// That is five units in the last place, or else less than any normal number.

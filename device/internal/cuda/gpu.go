@@ -28,7 +28,7 @@ const (
 	warpgroupCapability  = 90 // and no later one
 )
 
-// operationsPerClock is a multiprocessor's peak in dense products, by capability. It
+// operationsPerClock is a multiprocessor's peak in dense matmuls, by capability. It
 // leaves out those whose cards differ, as a GeForce does from its workstation twin.
 var operationsPerClock = map[int]map[backend.Precision]int{
 	75: {backend.FP32: 128},
@@ -97,11 +97,13 @@ func open(ordinal int, precision backend.Precision) (*gpu, error) {
 	if err := g.identify(ordinal, precision); err != nil {
 		return nil, fmt.Errorf("%s: %w", g.info.Name, err)
 	}
-	if g.context, err = g.device.RetainPrimaryCtx(); err != nil {
+	g.context, err = g.device.RetainPrimaryCtx()
+	if err != nil {
 		return nil, fmt.Errorf("%s: creating a context: %w", g.info.Name, err)
 	}
 	err = g.do("starting", func() (err error) {
-		if g.stream, err = cu.MakeStream(cu.NonBlocking); err != nil {
+		g.stream, err = cu.MakeStream(cu.NonBlocking)
+		if err != nil {
 			return err
 		}
 		return g.staging.open()
@@ -114,7 +116,8 @@ func open(ordinal int, precision backend.Precision) (*gpu, error) {
 }
 
 func (g *gpu) identify(ordinal int, precision backend.Precision) (err error) {
-	if g.device, err = cu.GetDevice(ordinal); err != nil {
+	g.device, err = cu.GetDevice(ordinal)
+	if err != nil {
 		return err
 	}
 	name, err := g.device.Name()

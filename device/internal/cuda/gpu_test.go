@@ -44,7 +44,8 @@ func TestLanesMeetInOrder(t *testing.T) {
 func captured(trace []string) (names, streams []string) {
 	for _, line := range trace {
 		if words := strings.Fields(line); words[0] == "captured" {
-			names, streams = append(names, words[1]), append(streams, words[len(words)-1])
+			names = append(names, words[1])
+			streams = append(streams, words[len(words)-1])
 		}
 	}
 	return names, streams
@@ -132,8 +133,8 @@ func TestSimulatorRefusesAGraphThatOutlivesItsModules(t *testing.T) {
 	}
 }
 
-// checkProduct multiplies small integers, and returns the kernels that did it.
-func checkProduct(r rig) []string {
+// checkMatMul multiplies small integers, and returns the kernels that did it.
+func checkMatMul(r rig) []string {
 	const m, n, k = 20, 12, 8
 	a, b, out := counting(m*k), counting(k*n), r.empty(m, n)
 	step := backend.Step{
@@ -154,7 +155,7 @@ func checkProduct(r rig) []string {
 	return names
 }
 
-func TestWhichProductKernelRuns(t *testing.T) {
+func TestWhichMatMulKernelRuns(t *testing.T) {
 	for name, c := range map[string]struct {
 		setting   string
 		precision backend.Precision
@@ -169,7 +170,7 @@ func TestWhichProductKernelRuns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, c.setting)
 			r := openRig(t, c.precision)
-			if names := checkProduct(r); !slices.Equal(names, []string{c.kernel}) {
+			if names := checkMatMul(r); !slices.Equal(names, []string{c.kernel}) {
 				t.Errorf("ran %v, want %s", names, c.kernel)
 			}
 			warnings := r.Info().Warnings
@@ -206,9 +207,9 @@ func TestOpenNamesTheCause(t *testing.T) {
 	}
 }
 
-func TestOldestDriverRunsAProduct(t *testing.T) {
+func TestOldestDriverRunsAMatMul(t *testing.T) {
 	simulate(t, "DRIVER=12000")
-	checkProduct(openRig(t, ""))
+	checkMatMul(openRig(t, ""))
 }
 
 func TestOutOfMemoryGivesSizesAndIsSurvivable(t *testing.T) {
@@ -217,7 +218,7 @@ func TestOutOfMemoryGivesSizesAndIsSurvivable(t *testing.T) {
 	r.empty(1 << 19)
 	_, err := r.Alloc(7 << 20)
 	wantError(t, err, "cuda:0", "out of memory", "7.0 MiB wanted", "6.0 of 8.0 MiB free")
-	checkProduct(r)
+	checkMatMul(r)
 }
 
 func TestFailedCompileLeavesNothingBehind(t *testing.T) {

@@ -40,8 +40,8 @@ func dot(m, n, depth int) (sum float32) {
 	return sum
 }
 
-// probeProduct lays out mma.sync's registers. word gives the i-th of the eight in a row or column.
-func probeProduct(t *testing.T, name string, depth int, word func(along func(k int) float32, i int) float32) {
+// probeMatMul lays out mma.sync's registers. word gives the i-th of the eight in a row or column.
+func probeMatMul(t *testing.T, name string, depth int, word func(along func(k int) float32, i int) float32) {
 	a := func(m, i int) float32 { return word(func(k int) float32 { return left(m, k) }, i) }
 	b := func(i, n int) float32 { return word(func(k int) float32 { return right(k, n) }, i) }
 	var in, want []float32
@@ -50,7 +50,8 @@ func probeProduct(t *testing.T, name string, depth int, word func(along func(k i
 		in = append(in, a(g, q), a(g+8, q), a(g, q+4), a(g+8, q+4), b(q, g), b(q+4, g))
 		for i := range 4 {
 			m, n := g+8*(i/2), 2*q+i%2
-			in, want = append(in, float32(100*m-n)), append(want, float32(100*m-n)+dot(m, n, depth))
+			in = append(in, float32(100*m-n))
+			want = append(want, float32(100*m-n)+dot(m, n, depth))
 		}
 	}
 	probe(t, name, in, want)
@@ -58,7 +59,7 @@ func probeProduct(t *testing.T, name string, depth int, word func(along func(k i
 
 func TestProbeMMAInTF32IgnoresLowBits(t *testing.T) {
 	for _, lowBits := range []uint32{0, 1<<13 - 1} {
-		probeProduct(t, "probe_mma_tf32", 8, func(along func(int) float32, i int) float32 {
+		probeMatMul(t, "probe_mma_tf32", 8, func(along func(int) float32, i int) float32 {
 			return math.Float32frombits(math.Float32bits(along(i)) | lowBits)
 		})
 	}
@@ -70,14 +71,14 @@ func pair(first, second float32) float32 {
 }
 
 func TestProbeMMAInBF16(t *testing.T) {
-	probeProduct(t, "probe_mma_bf16", 16, func(along func(int) float32, i int) float32 { return pair(along(2*i), along(2*i+1)) })
+	probeMatMul(t, "probe_mma_bf16", 16, func(along func(int) float32, i int) float32 { return pair(along(2*i), along(2*i+1)) })
 }
 
 func TestProbeNarrowingTiesToEven(t *testing.T) {
 	const unit = 1.0 / 128 // bf16's last place, at 1
 	in := []float32{1, 1 + 0.49*unit, 1 + 0.5*unit, 1 + 1.5*unit, -1 - 0.51*unit, 2 - 0.25*unit, math.MaxFloat32, 0}
 	want := []float32{1, 1, 1, 1 + 2*unit, -1 - unit, 2, float32(math.Inf(1)), 0}
-	probe(t, "probe_narrow", slices.Repeat(in, 4), slices.Repeat(want, 4))
+	probe(t, "probe_cast", slices.Repeat(in, 4), slices.Repeat(want, 4))
 }
 
 func TestProbeRoundingTiesAwayFromZero(t *testing.T) {

@@ -76,24 +76,28 @@ func (r *relay) compile(steps []backend.Step) error {
 	inbound, deliveries := r.parcels(steps)
 	runs := make([][]backend.Step, len(r.gpus))
 	var err error
-	cut := func(gpu int) {
+	flush := func(gpu int) {
 		if err == nil && len(runs[gpu]) > 0 {
-			err, runs[gpu] = r.addGraph(gpu, runs[gpu]), nil
+			err = r.addGraph(gpu, runs[gpu])
+			runs[gpu] = nil
 		}
 	}
 	awaited := map[parcel]bool{}
 	for i, s := range steps {
 		// A GPU's lanes share its one stream, so the order of the plan stands for their waits.
-		gpu, own := r.gpuOf(s), backend.Step{Op: s.Op, In: slices.Clone(s.In), Out: slices.Clone(s.Out)}
+		gpu := r.gpuOf(s)
+		own := backend.Step{Op: s.Op, In: slices.Clone(s.In), Out: slices.Clone(s.Out)}
 		for j := range own.In {
 			p, isParcel := inbound[i][j]
 			if !isParcel {
 				err = cmp.Or(err, r.place(&own.In[j], gpu, false))
 				continue
 			}
-			if own.In[j].Memory, own.In[j].Offset = deliveries[p].inbox.Memory, 0; !awaited[p] {
-				cut(gpu)
-				awaited[p], r.actions = true, append(r.actions, func() error { return r.gpus[gpu].await(deliveries[p].arrived) })
+			own.In[j].Memory, own.In[j].Offset = deliveries[p].inbox.Memory, 0
+			if !awaited[p] {
+				flush(gpu)
+				awaited[p] = true
+				r.actions = append(r.actions, func() error { return r.gpus[gpu].await(deliveries[p].arrived) })
 			}
 		}
 		for j := range own.Out {
@@ -103,14 +107,14 @@ func (r *relay) compile(steps []backend.Step) error {
 		for j, out := range own.Out {
 			for to := range r.gpus {
 				if d := deliveries[parcel{i, j, to}]; d != nil {
-					cut(gpu)
+					flush(gpu)
 					err = cmp.Or(err, r.addDelivery(d, out, gpu, to))
 				}
 			}
 		}
 	}
 	for gpu := range runs {
-		cut(gpu)
+		flush(gpu)
 	}
 	return err
 }
@@ -133,14 +137,16 @@ func (r *relay) place(b *backend.Buffer, gpu int, writes bool) (err error) {
 func (r *relay) addGraph(gpu int, steps []backend.Step) error {
 	graph, err := r.gpus[gpu].Compile(steps)
 	if err == nil {
-		r.actions, r.closers = append(r.actions, graph.Launch), append(r.closers, graph.Close)
+		r.actions = append(r.actions, graph.Launch)
+		r.closers = append(r.closers, graph.Close)
 	}
 	return err
 }
 
 func (r *relay) addDelivery(d *delivery, result backend.Buffer, from, to int) (err error) {
 	sender, receiver := r.gpus[from], r.gpus[to]
-	if d.inbox.Memory, err = receiver.Alloc(result.Bytes()); err != nil {
+	d.inbox.Memory, err = receiver.Alloc(result.Bytes())
+	if err != nil {
 		return err
 	}
 	r.closers = append(r.closers, func() { receiver.Free(d.inbox.Memory) })

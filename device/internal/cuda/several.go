@@ -36,7 +36,8 @@ func OpenSeveral(ordinals []int, precision backend.Precision) (backend.Backend, 
 	for _, ordinal := range ordinals {
 		g, err := open(ordinal, precision)
 		if err == nil {
-			s.gpus, precision = append(s.gpus, g), g.info.Precision
+			s.gpus = append(s.gpus, g)
+			precision = g.info.Precision
 			err = s.connect(g)
 		}
 		if err != nil {
@@ -64,7 +65,8 @@ func (s *several) connect(added *gpu) error {
 func (s *several) allowPeer(g, peer *gpu) error {
 	return g.do("reaching "+peer.info.Name, func() error {
 		can, err := g.device.CanAccessPeer(peer.device)
-		if s.staged = s.staged || can == 0; err != nil || can == 0 {
+		s.staged = s.staged || can == 0
+		if err != nil || can == 0 {
 			return err
 		}
 		if err := peer.context.EnablePeerAccess(0); !errors.Is(err, cu.PeerAccessAlreadyEnabled) {
@@ -77,7 +79,8 @@ func (s *several) allowPeer(g, peer *gpu) error {
 func (s *several) Info() backend.Info {
 	info := s.gpus[0].Info()
 	for _, g := range s.gpus[1:] {
-		info.Name, info.Warnings = info.Name+","+g.info.Name, append(info.Warnings, g.info.Warnings...)
+		info.Name += "," + g.info.Name
+		info.Warnings = append(info.Warnings, g.info.Warnings...)
 		if !strings.Contains(info.Description, g.info.Description) {
 			info.Description += "; " + g.info.Description
 		}
@@ -126,7 +129,8 @@ func (s *several) Free(memory backend.Memory) {
 func (s *several) Write(dst backend.Buffer, src []byte) (err error) {
 	m := s.allocations[dst.Memory]
 	for gpu, current := range m.current {
-		if dst.Memory = m.mirrors[gpu]; current {
+		dst.Memory = m.mirrors[gpu]
+		if current {
 			err = cmp.Or(err, s.gpus[gpu].Write(dst, src))
 		}
 	}

@@ -112,14 +112,14 @@ func TestSimulatorRefusesBadLaunches(t *testing.T) {
 	simulate(t)
 	r := openRig(t, "")
 	x := r.empty(64)
-	for name, spoil := range map[string]func(*lower.Launch){
+	for name, corrupt := range map[string]func(*lower.Launch){
 		"empty grid":    func(l *lower.Launch) { l.Grid[0] = 0 },
 		"tall grid":     func(l *lower.Launch) { l.Grid[1] = 1 << 16 },
 		"large block":   func(l *lower.Launch) { l.Threads++ },
 		"shared memory": func(l *lower.Launch) { l.SharedBytes = 1 << 20 },
 	} {
 		launch := reversing("missing_barrier", x, x, 0)
-		spoil(&launch)
+		corrupt(&launch)
 		if err := r.launch(launch); !errors.Is(err, cu.InvalidValue) {
 			t.Errorf("%s: got %v", name, err)
 		}

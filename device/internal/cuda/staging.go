@@ -45,11 +45,13 @@ type staging struct {
 }
 
 func (s *staging) open() (err error) {
-	if s.host, err = driver.AllocPinned(stagingBytes); err != nil {
+	s.host, err = driver.AllocPinned(stagingBytes)
+	if err != nil {
 		return fmt.Errorf("pinning %d MiB of host memory: %w", stagingBytes>>20, err)
 	}
 	for _, event := range s.events() {
-		if *event, err = cu.MakeEvent(cu.DisableTiming); err != nil {
+		*event, err = cu.MakeEvent(cu.DisableTiming)
+		if err != nil {
 			return err
 		}
 	}

@@ -24,7 +24,8 @@ func (g *gpu) Join(team backend.Team) error {
 		if new(backend.Tally).Count(team, err != nil) > 0 {
 			return cmp.Or(err, errors.New("another rank cannot start NCCL"))
 		}
-		if g.communicator, err = driver.Meet(backend.Broadcast(team, meeting), team.Rank(), team.Size()); err != nil {
+		g.communicator, err = driver.Meet(backend.Broadcast(team, meeting), team.Rank(), team.Size())
+		if err != nil {
 			return err
 		}
 		g.info.Team = team

@@ -64,7 +64,7 @@ func remember(path, winner string) {
 }
 
 const (
-	// A short product is repeated within one graph, whose launch would otherwise be most of its time.
+	// A short matmul is repeated within one graph, whose launch would otherwise be most of its time.
 	timedNanoseconds, mostRepeats = 50e3, 8
 	// The first round also wakes the card and uploads the graphs.
 	timedRounds = 4
@@ -110,7 +110,8 @@ func (g *gpu) time(run backend.Executable) (milliseconds float64, err error) {
 	err = g.do("timing", func() error {
 		var marks [2]cu.Event
 		for i := range marks {
-			if marks[i], err = cu.MakeEvent(cu.DefaultEvent); err != nil {
+			marks[i], err = cu.MakeEvent(cu.DefaultEvent)
+			if err != nil {
 				return err
 			}
 			defer func() { _ = cu.DestroyEvent(&marks[i]) }() // which fails only once the context has

@@ -72,7 +72,7 @@ func TestTheFastestTileIsTimedOnceAndRemembered(t *testing.T) {
 	simulate(t, "MULTIPROCESSORS=1")
 	cache := t.TempDir()
 	t.Setenv("XDG_CACHE_HOME", cache)
-	product := backend.Step{
+	matmul := backend.Step{
 		Op:  ir.Op{Kind: ir.MatMul, Shape: ir.Shape{256, 128}, Expr: ir.Passthrough()},
 		In:  []backend.Buffer{{Type: ir.Type{Shape: ir.Shape{256, 64}}}, {Type: ir.Type{Shape: ir.Shape{64, 128}}}},
 		Out: []backend.Buffer{{Type: ir.Type{Shape: ir.Shape{256, 128}}}},
@@ -82,7 +82,7 @@ func TestTheFastestTileIsTimedOnceAndRemembered(t *testing.T) {
 	process := func(timesTiles string) (kernel string, timed bool) {
 		t.Setenv("ORIGO_TIME_TILES", timesTiles)
 		r := openRig(t, "")
-		step := r.noisy(product)
+		step := r.noisy(matmul)
 		trace := traced(t, func() { r.run(step) })
 		if got := r.download(step.Out[0]); want == nil {
 			want = got

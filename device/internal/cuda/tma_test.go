@@ -32,7 +32,7 @@ func tmaKernels(t *testing.T, part string) []lower.Tuned {
 	return kernels
 }
 
-// noisyMatMul is an [m,k] by [k,n] product of bf16, with a kernel's transposes.
+// noisyMatMul is an [m,k] by [k,n] matmul of bf16, with a kernel's transposes.
 func (r rig) noisyMatMul(kernel lower.Tuned, m, n, k int) backend.Step {
 	s := kernel.Samples()[0]
 	s.In[0].Shape = ir.Shape{m, k}
@@ -48,8 +48,8 @@ func (r rig) noisyMatMul(kernel lower.Tuned, m, n, k int) backend.Step {
 	return r.noisy(s)
 }
 
-// widened reads a matrix of bf16, and gives its elements by row and column.
-func (r rig) widened(matrix backend.Buffer, transposed bool) func(i, j int) float64 {
+// readBF16 reads a matrix of bf16, and gives its elements by row and column.
+func (r rig) readBF16(matrix backend.Buffer, transposed bool) func(i, j int) float64 {
 	bytes := make([]byte, matrix.Bytes())
 	must(r.t, r.Read(bytes, matrix))
 	return func(i, j int) float64 {
@@ -61,11 +61,11 @@ func (r rig) widened(matrix backend.Buffer, transposed bool) func(i, j int) floa
 	}
 }
 
-// wantProduct holds each element of a result to finish(column, sum), where the sum is taken in float64.
-func (r rig) wantProduct(s backend.Step, result backend.Buffer, finish func(column int, sum float64) float64) {
+// wantMatMul holds each element of a result to finish(column, sum), where the sum is taken in float64.
+func (r rig) wantMatMul(s backend.Step, result backend.Buffer, finish func(column int, sum float64) float64) {
 	r.t.Helper()
-	a := r.widened(s.In[0], s.TransA)
-	b := r.widened(s.In[1], s.TransB)
+	a := r.readBF16(s.In[0], s.TransA)
+	b := r.readBF16(s.In[1], s.TransB)
 	m, n := s.Shape[0], s.Shape[1]
 	for at, got := range r.download(result) {
 		var sum, magnitude float64
@@ -94,7 +94,7 @@ func (r rig) runWith(kernel lower.Tuned, parts int, s backend.Step) error {
 	return r.Wait()
 }
 
-func TestTMAProductsMatchFloat64(t *testing.T) {
+func TestTMAMatMulsMatchFloat64(t *testing.T) {
 	gpu := openWarpgroups(t).gpu
 	for _, c := range []struct {
 		name, kernels  string
@@ -112,15 +112,15 @@ func TestTMAProductsMatchFloat64(t *testing.T) {
 				r := rig{gpu, t}
 				s := r.noisyMatMul(kernel, c.m, c.n, c.k)
 				must(t, r.runWith(kernel, c.parts, s))
-				r.wantProduct(s, s.Out[0], unchanged)
+				r.wantMatMul(s, s.Out[0], unchanged)
 			})
 		}
 	}
 }
 
-func TestALargeProductTakesTheTMAAndItsEpilogue(t *testing.T) {
+func TestALargeMatMulTakesTheTMAAndItsEpilogue(t *testing.T) {
 	r := openWarpgroups(t)
-	// To a card this small, the product is large.
+	// To a card this small, the matmul is large.
 	r.target.Multiprocessors = 1
 	r.target.Precision = backend.BF16
 	const m, n, k = 120, 248, 200
@@ -136,8 +136,8 @@ func TestALargeProductTakesTheTMAAndItsEpilogue(t *testing.T) {
 		{Opcode: ir.Max, A: 2, B: 3},
 	}}
 	r.run(s)
-	r.wantProduct(s, s.Out[0], func(column int, sum float64) float64 { return sum + float64(bias[column]) })
-	r.wantProduct(s, s.Out[1], func(column int, sum float64) float64 { return max(sum+float64(bias[column]), 0) })
+	r.wantMatMul(s, s.Out[0], func(column int, sum float64) float64 { return sum + float64(bias[column]) })
+	r.wantMatMul(s, s.Out[1], func(column int, sum float64) float64 { return max(sum+float64(bias[column]), 0) })
 	if len(r.trusted) != 1 {
 		t.Errorf("it tried %v", r.trusted)
 	}

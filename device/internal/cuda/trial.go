@@ -48,7 +48,8 @@ func (g *gpu) runSamples(steps []backend.Step, target lower.Target) ([][]float32
 			buffers = append(buffers, &step.In[i])
 		}
 		for i := range step.Out {
-			buffers, results = append(buffers, &step.Out[i]), append(results, &step.Out[i])
+			buffers = append(buffers, &step.Out[i])
+			results = append(results, &step.Out[i])
 		}
 	}
 	bytes := 0
@@ -98,7 +99,8 @@ func relativeError(got, want []float32) float64 {
 	var difference, norm float64
 	for i, w := range want {
 		d := float64(got[i] - w)
-		difference, norm = difference+d*d, norm+float64(w*w)
+		difference += d * d
+		norm += float64(w * w)
 	}
 	return math.Sqrt(difference / norm)
 }

@@ -40,7 +40,7 @@ func swizzled(element func(line, i int) float32) []float32 {
 	})
 }
 
-func warpgroupProduct(r rig, kMajor bool, out backend.Buffer, omitted int) lower.Launch {
+func warpgroupMatMul(r rig, kMajor bool, out backend.Buffer, omitted int) lower.Launch {
 	// A line is a row of the left matrix or a column of the right, or else it is one k of 64 of them.
 	name, leading, advance := "wgmma_k_major", 16, 32
 	panels := slices.Concat(swizzled(left), swizzled(func(n, k int) float32 { return right(k, n) }))
@@ -59,7 +59,7 @@ func warpgroupProduct(r rig, kMajor bool, out backend.Buffer, omitted int) lower
 	}
 }
 
-func TestProbeWarpgroupProduct(t *testing.T) {
+func TestProbeWarpgroupMatMul(t *testing.T) {
 	r := openWarpgroups(t)
 	want := tabulate(64*128, func(at int) float32 {
 		thread, i := at/64, at%64
@@ -67,7 +67,7 @@ func TestProbeWarpgroupProduct(t *testing.T) {
 	})
 	for _, kMajor := range []bool{true, false} {
 		out := r.empty(len(want))
-		must(t, r.launch(warpgroupProduct(r, kMajor, out, nothing)))
+		must(t, r.launch(warpgroupMatMul(r, kMajor, out, nothing)))
 		if got := r.download(out); !slices.Equal(got, want) {
 			t.Errorf("K-major %v:\ngot  %v...\nwant %v...", kMajor, got[:64], want[:64])
 		}
@@ -81,7 +81,7 @@ func TestSimulatorCatchesFaultyWarpgroups(t *testing.T) {
 		t.Run(complaint, func(t *testing.T) {
 			simulate(t)
 			r := openWarpgroups(t)
-			wantFault(r, warpgroupProduct(r, true, r.empty(64*128), omitted), complaint)
+			wantFault(r, warpgroupMatMul(r, true, r.empty(64*128), omitted), complaint)
 		})
 	}
 }
@@ -91,5 +91,5 @@ func TestSimulatorCatchesMissingWarpgroupFence(t *testing.T) {
 	simulate(t)
 	r := openWarpgroups(t)
 	r.alter("warpgroup.wgmma", "wgmma.fence.sync.aligned;", "")
-	wantFault(r, warpgroupProduct(r, true, r.empty(64*128), nothing), "without a wgmma.fence")
+	wantFault(r, warpgroupMatMul(r, true, r.empty(64*128), nothing), "without a wgmma.fence")
 }

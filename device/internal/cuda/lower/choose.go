@@ -8,7 +8,7 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
-// maxParts bounds the scratch memory of a product whose k is split.
+// maxParts bounds the scratch memory of a matmul whose k is split.
 const maxParts = 128
 
 // choose picks a tiling for operands of some type. The cost model settles the order of
@@ -73,7 +73,7 @@ func (t task) cheapest(tiles []tile, card Target) tiling {
 	return best
 }
 
-// nanoseconds is a rough model of the time that the product takes. Its constants are estimates.
+// nanoseconds is a rough model of the time that the matmul takes. Its constants are estimates.
 func (t tiling) nanoseconds(card Target) float64 {
 	const (
 		bandwidth = 48   // bytes a nanosecond, from L2 to a multiprocessor

@@ -8,12 +8,12 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
-// Contest is a product that several kernels compute to the same bits, so that timing
+// Contest is a matmul that several kernels compute to the same bits, so that timing
 // may choose among them.
 type Contest struct {
 	// Entrants starts with the cost model's favourite.
 	Entrants []Tuned
-	// Step is the product without its epilogue. Its results are for the caller to place.
+	// Step is the matmul without its epilogue. Its results are for the caller to place.
 	Step backend.Step
 	// Nanoseconds is the cost model's guess at a launch.
 	Nanoseconds float64
@@ -47,7 +47,7 @@ func contestOf(s backend.Step, favourite tiling, tiles []tile, card Target) Cont
 	return c
 }
 
-// Contest is the one in which the kernel is the favourite, for tests. Only a product that
+// Contest is the one in which the kernel is the favourite, for tests. Only a matmul that
 // has an epilogue takes more than one part.
 func (t Tuned) Contest(s backend.Step, parts int) Contest {
 	card := Target{Multiprocessors: 1}

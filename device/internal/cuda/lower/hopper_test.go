@@ -8,7 +8,7 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
-func TestTMATakesLargeAlignedProducts(t *testing.T) {
+func TestTMATakesLargeAlignedMatMuls(t *testing.T) {
 	hopper := h100
 	hopper.Precision = backend.BF16
 	hopper.Warpgroups = true

@@ -75,7 +75,7 @@ const (
 	sliceQuads = 16
 )
 
-// patchOf cuts a pooling's output into nearly square tiles whose inputs fit in a patch.
+// patchOf divides a pooling's output into nearly square tiles whose inputs fit in a patch.
 func patchOf(w ir.Window, out ir.Shape) patch {
 	slices := ceilDiv(out[3]/4, min(sliceQuads, patchQuads/(w.Height*w.Width)))
 	quads := ceilDiv(out[3]/4, slices)

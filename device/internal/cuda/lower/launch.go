@@ -38,7 +38,7 @@ func (l Launch) Link(source func(module string) (string, error)) (string, []Argu
 	if err != nil {
 		return "", nil, err
 	}
-	ptx, err := l.cutFrom(module)
+	ptx, err := l.extractFrom(module)
 	if err != nil || l.Epilogue == nil {
 		return ptx, l.Arguments, err
 	}
@@ -46,9 +46,9 @@ func (l Launch) Link(source func(module string) (string, error)) (string, []Argu
 	return code.PTX, slices.Concat(l.Arguments, words(code.Arguments)), err
 }
 
-// cutFrom drops the other kernels of a module, which the driver would compile too.
+// extractFrom drops the other kernels of a module, which the driver would compile too.
 // nvcc puts all that they share before the first, and indents no kernel's last brace.
-func (k Kernel) cutFrom(module string) (string, error) {
+func (k Kernel) extractFrom(module string) (string, error) {
 	const entry, end = "\n.visible .entry ", "\n\n}\n"
 	header, _, _ := strings.Cut(module, entry)
 	_, rest, found := strings.Cut(module, entry+k.Name+"(")

@@ -26,7 +26,7 @@ type Target struct {
 	// Fastest picks the winner of a contest. If it is nil, the cost model's favourite runs.
 	Fastest func(Contest) Tuned
 
-	// In a trial or a contest, every product takes this tile and this many parts.
+	// In a trial or a contest, every matmul takes this tile and this many parts.
 	only  *tile
 	parts int
 }
@@ -34,7 +34,7 @@ type Target struct {
 // Plan is a lowered list of steps.
 type Plan struct {
 	// Launches has those of each step, which run in order on the step's lane. Light
-	// work may be put off to a later step, but not past one that another lane awaits.
+	// work may be deferred to a later step, but not past one that another lane awaits.
 	Launches [][]Launch
 	// Constants is the start of the plan's workspace. Each lane's scratch follows.
 	Constants []byte
@@ -56,7 +56,8 @@ func Steps(steps []backend.Step, target Target, reserve func(bytes int) (uint64,
 		}
 	}
 	var err error
-	if b.workspace, err = reserve(bytes); err != nil {
+	b.workspace, err = reserve(bytes)
+	if err != nil {
 		return nil, err
 	}
 	for _, l := range b.lanes {
@@ -78,7 +79,7 @@ type builder struct {
 }
 
 type lane struct {
-	pending                   []wave
+	pending                   []launchBatch
 	scratch                   uint64
 	scratchUsed, scratchBytes int
 }

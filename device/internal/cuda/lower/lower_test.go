@@ -42,7 +42,7 @@ func namesOf(launches []Launch) string {
 	return strings.Join(names, " ")
 }
 
-// layer is the product of an RBM's layer, with inputs for a bias, a step and a whole array.
+// layer is the matmul of an RBM's layer, with inputs for a bias, a step and a whole array.
 func layer(results []int, instrs ...ir.Instr) backend.Step {
 	step := backend.Buffer{Type: ir.Type{DType: ir.Int32}}
 	return placed(backend.Step{

@@ -63,7 +63,7 @@ func matrixPairs(s backend.Step) []matrixPair {
 	return pairs
 }
 
-// suitsGibbs reports whether a Gibbs kernel can stand in for a product whose epilogue draws.
+// suitsGibbs reports whether a Gibbs kernel can stand in for a matmul whose epilogue draws.
 func (b *builder) suitsGibbs(s backend.Step, t tiling) bool {
 	gibbs := Tuned{gibbsFamily(s.TransB), t.tile}
 	return !s.TransA && t.parts == 1 && !overwritesOperand(s) && gibbs.family.comesIn(t.tile) && b.target.allows(gibbs)

@@ -6,8 +6,8 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
-// productThreads is the block size of kernels/product.cuh.
-const productThreads = 128
+// gemmThreads is the block size of kernels/gemm.cuh.
+const gemmThreads = 128
 
 // mostTileRows is a multiple of the rows of every tile.
 const mostTileRows = 128
@@ -28,7 +28,7 @@ var (
 	wgmma = arithmetic{"wgmma", ir.BFloat16, 3400}
 )
 
-// use is a set of the kinds of product that kernels/tiles.cuh has tiles for.
+// use is a set of the kinds of matmul that kernels/tiles.cuh has tiles for.
 type use uint8
 
 const (
@@ -78,7 +78,7 @@ func (t tile) sharedBytes() int {
 	return max(t.stages*(t.rows+t.columns)*t.depthBytes, t.slices*t.rows*(t.columns+8)*4)
 }
 
-// family is a product kernel that is compiled for several tiles.
+// family is a matmul kernel that is compiled for several tiles.
 type family struct {
 	source, variant string
 	use             use
@@ -94,10 +94,10 @@ func (f family) kernel(t tile) Kernel {
 	return Kernel{module, f.source + "_" + f.variant + "_" + t.name + "_" + t.math.name}
 }
 
-// extent is the size of each of a number of [m,k] by [k,n] products.
+// extent is the size of each of a number of [m,k] by [k,n] matmuls.
 type extent struct{ m, n, k, groups int }
 
-// task is a product that needs a tile.
+// task is a matmul that needs a tile.
 type task struct {
 	family
 	size extent
@@ -116,7 +116,7 @@ func (t task) comesIn(tile tile) bool {
 	return t.family.comesIn(tile) && (tile.math != tma || t.aligned)
 }
 
-// tiling is a way to run a product: with which tile, and in how many parts of k.
+// tiling is a way to run a matmul: with which tile, and in how many parts of k.
 type tiling struct {
 	task
 	tile  tile
@@ -130,7 +130,7 @@ func (t tiling) grid() [3]int {
 
 func (t tiling) launch(arguments ...[]Argument) Launch {
 	return Launch{
-		Kernel: t.kernel(t.tile), Grid: t.grid(), Threads: productThreads, SharedBytes: t.tile.sharedBytes(),
+		Kernel: t.kernel(t.tile), Grid: t.grid(), Threads: gemmThreads, SharedBytes: t.tile.sharedBytes(),
 		Arguments: slices.Concat(arguments...),
 	}
 }

@@ -90,7 +90,7 @@ type sample struct {
 	step   backend.Step
 }
 
-// samples has a step for each family, with the given type in the operands of its product.
+// samples has a step for each family, with the given type in the operands of its matmul.
 func samples(sizes sampleSizes, stored ir.DType) []sample {
 	var all []sample
 	operand := func(b backend.Buffer) backend.Buffer {
@@ -98,7 +98,8 @@ func samples(sizes sampleSizes, stored ir.DType) []sample {
 		return b
 	}
 	add := func(f family, op ir.Op, in []backend.Buffer, out ...backend.Buffer) {
-		if op.Shape = out[0].Shape; op.Kind.HasEpilogue() && op.Expr.Instrs == nil {
+		op.Shape = out[0].Shape
+		if op.Kind.HasEpilogue() && op.Expr.Instrs == nil {
 			op.Expr = ir.Passthrough()
 		}
 		all = append(all, sample{f, backend.Step{Op: op, In: in, Out: out}})
@@ -131,7 +132,8 @@ func samples(sizes sampleSizes, stored ir.DType) []sample {
 	states, gates := floats(steps, batch, units), floats(steps, batch, 4*units)
 	add(lstmForward, ir.Op{Kind: ir.LSTM}, buffers(gates, w, operand(state), state), states, state, states, gates)
 	add(lstmBackward, ir.Op{Kind: ir.LSTMGrad}, buffers(states, state, w, state, states, gates), gates, state)
-	w, thirds := operand(floats(3*units, units)), floats(steps, batch, 3*units)
+	w = operand(floats(3*units, units))
+	thirds := floats(steps, batch, 3*units)
 	add(gruForward, ir.Op{Kind: ir.GRU}, buffers(thirds, w, floats(3*units), operand(state)), states, gates)
 	add(gruBackward, ir.Op{Kind: ir.GRUGrad}, buffers(states, w, state, states, gates), thirds, thirds, state)
 	return all

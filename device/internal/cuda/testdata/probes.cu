@@ -16,7 +16,7 @@ INLINE void probe_mma(const float* in, float* out) {
 KERNEL(warp_size) probe_mma_tf32(const float* in, float* out) { probe_mma<false>(in, out); }
 KERNEL(warp_size) probe_mma_bf16(const float* in, float* out) { probe_mma<true>(in, out); }
 
-KERNEL(warp_size) probe_narrow(const float* in, float* out) { out[threadIdx.x] = widen(narrow(in[threadIdx.x])); }
+KERNEL(warp_size) probe_cast(const float* in, float* out) { out[threadIdx.x] = to_float(to_bf16(in[threadIdx.x])); }
 
 // Gives the bits that a tensor core would read.
 KERNEL(warp_size) probe_round(const float* in, unsigned* out) {

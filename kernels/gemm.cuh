@@ -1,4 +1,4 @@
-// A product: the main loop, and then the finishing of its sums.
+// A matmul: the main loop, and then the finishing of its sums.
 //
 // A block computes one tile of the result: blockIdx.x numbers the tiles, and
 // blockIdx.y the parts into which k is split. Each part has a plane of the
@@ -9,9 +9,9 @@
 
 // Two blocks a multiprocessor leave a thread 255 registers. Without the second
 // bound ptxas aims at more blocks, and spills to get them.
-#define PRODUCT_KERNEL KERNEL(product_threads, 2)
+#define GEMM_KERNEL KERNEL(gemm_threads, 2)
 
-// The sizes of an [m,k] by [k,n] product.
+// The sizes of an [m,k] by [k,n] matmul.
 struct Extent {
     int m, n, k;
 };
@@ -74,7 +74,7 @@ struct Share {
     }
 
     // Gathers some rows from the i-th on, for an epilogue. The whole result has all_rows rows,
-    // of which place(row) is the product's, and n columns for each group, blockIdx.z.
+    // of which place(row) is the matmul's, and n columns for each group, blockIdx.z.
     template <int Rows, class Place>
     INLINE Results<Rows> results(int i, int all_rows, Place place) const {
         Results<Rows> results{int(blockIdx.z) * size.n + column(), size.n - column()};
@@ -107,7 +107,7 @@ struct Share {
     static INLINE int same_row(int row) { return row; }
 };
 
-// The usual product: this block's tile of a times b, through the epilogue.
+// The usual matmul: this block's tile of a times b, through the epilogue.
 template <class Tile, Major MajorA, Major MajorB, class A, class B>
 INLINE void multiply(const A& a, const B& b, Extent size) {
     Share<Tile> share(size);

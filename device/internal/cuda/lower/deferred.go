@@ -17,13 +17,13 @@ func (f footprint) conflicts(other footprint) bool {
 	return backend.Conflict(f.reads, f.writes, other.reads, other.writes)
 }
 
-// A wave is light work that has been put off, for one launch of a generated kernel.
-type wave struct {
+// A launchBatch is light work that has been deferred, for one launch of a generated kernel.
+type launchBatch struct {
 	footprint
 	jobs []codegen.Job
 }
 
-// awaited counts the pending waves up to the last that some work must follow.
+// awaited counts the pending batches up to the last that some work must follow.
 func (l *lane) awaited(f footprint) int {
 	count := len(l.pending)
 	for count > 0 && !l.pending[count-1].conflicts(f) {
@@ -32,32 +32,32 @@ func (l *lane) awaited(f footprint) int {
 	return count
 }
 
-// deferLaunch adds jobs to the first wave that they can run in.
+// deferLaunch adds jobs to the first batch that they can run in.
 func (b *builder) deferLaunch(f footprint, jobs ...codegen.Job) {
 	l := b.lane
 	at := l.awaited(f)
 	if at == len(l.pending) {
-		l.pending = append(l.pending, wave{})
+		l.pending = append(l.pending, launchBatch{})
 	}
-	w := &l.pending[at]
-	w.reads = append(w.reads, f.reads...)
-	w.writes = append(w.writes, f.writes...)
+	batch := &l.pending[at]
+	batch.reads = append(batch.reads, f.reads...)
+	batch.writes = append(batch.writes, f.writes...)
 	for _, job := range jobs {
-		w.add(job)
+		batch.add(job)
 	}
 }
 
 // add makes one pass of two sums that read the same array, as a batch norm's do.
-func (w *wave) add(job codegen.Job) {
+func (batch *launchBatch) add(job codegen.Job) {
 	if sum, ok := job.(*codegen.Sum); ok {
-		for _, earlier := range w.jobs {
+		for _, earlier := range batch.jobs {
 			if host, ok := earlier.(*codegen.Sum); ok && sharePass(host, sum) {
 				host.Reductions = append(host.Reductions, sum.Reductions...)
 				return
 			}
 		}
 	}
-	w.jobs = append(w.jobs, job)
+	batch.jobs = append(batch.jobs, job)
 }
 
 // maxReductions bounds the registers that one pass takes.
@@ -80,17 +80,17 @@ func wholeInputs(p codegen.Program) (addresses []uint64) {
 	return addresses
 }
 
-// run launches kernels now, after the waves that they must follow.
+// run launches kernels now, after the batches that they must follow.
 func (b *builder) run(f footprint, launches ...Launch) {
 	b.flush(b.lane.awaited(f))
 	b.launches = append(b.launches, launches...)
 }
 
-func (b *builder) flush(waves int) {
-	for _, w := range b.lane.pending[:waves] {
-		b.launches = append(b.launches, b.generate(w.jobs))
+func (b *builder) flush(batches int) {
+	for _, batch := range b.lane.pending[:batches] {
+		b.launches = append(b.launches, b.generate(batch.jobs))
 	}
-	b.lane.pending = b.lane.pending[waves:]
+	b.lane.pending = b.lane.pending[batches:]
 }
 
 func (b *builder) generate(jobs []codegen.Job) Launch {
