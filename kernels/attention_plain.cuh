@@ -131,7 +131,7 @@ INLINE void attend(const Problem& problem, Array q, Array k, Array v, Array y, f
 #pragma unroll
         for (int i = 0; i < 4; i++) {
             float score = block.sees(i, left) ? dots[i] * (problem.scale * log2_e) : -INFINITY;
-            float correction = softmax[i].raise(warp_maximum(score));
+            float correction = softmax[i].raise(Warp::maximum(score));
             weights[i] = fast_exp2(score - softmax[i].maximum);
             softmax[i].total += weights[i];
 #pragma unroll
@@ -141,7 +141,7 @@ INLINE void attend(const Problem& problem, Array q, Array k, Array v, Array y, f
     });
 #pragma unroll
     for (int i = 0; i < 4; i++) {
-        softmax[i].total = warp_sum(softmax[i].total);
+        softmax[i].total = Warp::sum(softmax[i].total);
         if (block.speaks_for(i)) lse[block.first_query + block.row(i)] = softmax[i].lse();
     }
     block.store(y, sums, each([&](int i) { return softmax[i].normalizer(); }));
@@ -159,7 +159,7 @@ INLINE void query_grad(const Problem& problem, Array q, Array k, Array v, Array 
         float dot = 0;
 #pragma unroll 1
         for (int d = lane(); d < problem.width; d += warp_size) dot += dy[start + d] * y[start + d];
-        own[i] = {-lse[block.first_query + query] * log2_e, -warp_sum(dot)};
+        own[i] = {-lse[block.first_query + query] * log2_e, -Warp::sum(dot)};
         if (block.speaks_for(i)) terms[block.first_query + query] = own[i];
     }
     PlainSums sums;

@@ -16,11 +16,6 @@ struct SoftmaxSum {
         largest = higher;
         total *= weight(old);
     }
-
-    INLINE void merge_across_warp() {
-        raise(warp_maximum(largest));
-        total = warp_sum(total);
-    }
 };
 
 // Takes every Threads-th score from `first`. Rows such as GPT-2's 50,257 are not aligned for
@@ -48,33 +43,21 @@ INLINE SoftmaxSum sum_share(QuadReader<T, false> row, int columns, int first) {
     return sum;
 }
 
-// Threads threads take each row: a warp, or a whole block.
-template <int Threads>
+template <class Group>
 INLINE void cross_entropy(Array x, const int* classes, int rows, int columns, float* loss, float* largest, float* log_sum) {
-    unsigned row = Threads == warp_size ? warp_row() : blockIdx.x;
+    unsigned row = Group::row();
     if (row >= unsigned(rows)) return;
     Array scores = x + row * columns;
-    SoftmaxSum sum = reading<false>(scores, [&](auto read) { return sum_share<Threads>(read, columns, threadIdx.x % Threads); });
-    sum.merge_across_warp();
-    if constexpr (Threads > warp_size) {
-        auto warps = reinterpret_cast<SoftmaxSum*>(shared_memory());
-        if (lane() == 0) warps[threadIdx.x / warp_size] = sum;
-        __syncthreads();
-        sum = lane() < Threads / warp_size ? warps[lane()] : SoftmaxSum{};
-        sum.merge_across_warp();
-    }
-    if (threadIdx.x % Threads != 0) return;
+    SoftmaxSum sum = reading<false>(scores, [&](auto read) { return sum_share<Group::threads>(read, columns, Group::member()); });
+    sum.raise(Group::maximum(sum.largest));
+    float total = Group::sum(sum.total);
+    if (Group::member() != 0) return;
     unsigned wanted = classes[row];
-    float log_total = logf(sum.total);
+    float log_total = logf(total);
     loss[row] = wanted < unsigned(columns) ? log_total - (scores[wanted] - sum.largest) : 0;
     largest[row] = sum.largest;
     log_sum[row] = log_total;
 }
 
-#define CROSS_ENTROPY(name, Threads)                                                                                        \
-    KERNEL(flat_threads) name(Array x, const int* classes, int rows, int columns, float* loss, float* largest, float* log_sum) { \
-        cross_entropy<Threads>(x, classes, rows, columns, loss, largest, log_sum);                                          \
-    }
-
-CROSS_ENTROPY(cross_entropy_by_warp, warp_size)
-CROSS_ENTROPY(cross_entropy_by_block, flat_threads)
+ROW_KERNELS(cross_entropy, (Array x, const int* classes, int rows, int columns, float* loss, float* largest, float* log_sum),
+            x, classes, rows, columns, loss, largest, log_sum)

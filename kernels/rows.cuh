@@ -1,4 +1,4 @@
-// For kernels that give each row of a matrix to one warp.
+// For kernels that give each row of a matrix to a warp, or to a block.
 #pragma once
 #include "common.cuh"
 
@@ -13,16 +13,48 @@ INLINE T across_warp(T value, Combine combine) {
     return value;
 }
 
-INLINE float warp_sum(float value) {
-    return across_warp(value, [](float a, float b) { return a + b; });
-}
+// The threads that share a row: a warp, or a whole block.
+template <int Threads>
+struct RowGroup {
+    static constexpr int threads = Threads, warps = Threads / warp_size;
 
-INLINE float warp_maximum(float value) {
-    return across_warp(value, [](float a, float b) { return fmaxf(a, b); });
-}
+    static INLINE unsigned row() { return warps == 1 ? warp_row() : blockIdx.x; }
+    static INLINE int member() { return threadIdx.x % threads; }
 
-INLINE float row_maximum(const float* row, int columns) {
-    float top = -INFINITY;
-    for (int c = lane(); c < columns; c += warp_size) top = fmaxf(top, row[c]);
-    return warp_maximum(top);
-}
+    // Combines the threads' values, and gives each the result. A block needs a word of shared memory for each warp.
+    template <class T, class Combine>
+    static INLINE T reduce(T value, Combine combine) {
+        value = across_warp(value, combine);
+        if constexpr (warps > 1) {
+            T* of_warp = reinterpret_cast<T*>(shared_memory());
+            if (lane() == 0) of_warp[threadIdx.x / warp_size] = value;
+            __syncthreads();
+            value = of_warp[0];
+#pragma unroll
+            for (int warp = 1; warp < warps; warp++) value = combine(value, of_warp[warp]);
+            __syncthreads();  // before the next reduction overwrites them
+        }
+        return value;
+    }
+
+    static INLINE float sum(float value) {
+        return reduce(value, [](float a, float b) { return a + b; });
+    }
+
+    static INLINE float maximum(float value) {
+        return reduce(value, [](float a, float b) { return fmaxf(a, b); });
+    }
+
+    static INLINE float maximum(const float* row, int columns) {
+        float top = -INFINITY;
+        for (int c = member(); c < columns; c += threads) top = fmaxf(top, row[c]);
+        return maximum(top);
+    }
+};
+
+using Warp = RowGroup<warp_size>;
+
+// Makes the kernels name_by_warp and name_by_block of the function name<RowGroup>.
+#define ROW_KERNELS(name, parameters, ...)                                      \
+    KERNEL(flat_threads) name##_by_warp parameters { name<Warp>(__VA_ARGS__); } \
+    KERNEL(flat_threads) name##_by_block parameters { name<RowGroup<flat_threads>>(__VA_ARGS__); }

@@ -1,4 +1,4 @@
-// The places of each row's largest elements: a warp a row.
+// The indices of each row's largest elements.
 #include "rows.cuh"
 
 // A rank is larger for the element that comes first. Its high word orders the values, with
@@ -24,25 +24,30 @@ INLINE Rank best_below(Rank bound, const float* row, unsigned first, unsigned st
     return best;
 }
 
-INLINE Rank best_in_warp(Rank rank) {
+template <class Group>
+INLINE Rank best_in_group(Rank rank) {
     auto larger = [](int a, int b) { return max(a, b); };
-    int high = across_warp(int(rank >> 32), larger);
-    return joined(high, across_warp(int(rank >> 32) == high ? int(rank) : 0, larger));
+    int high = Group::reduce(int(rank >> 32), larger);
+    return joined(high, Group::reduce(int(rank >> 32) == high ? int(rank) : 0, larger));
 }
 
-// Each lane holds the best that is left of every 32nd column. Only the winner's needs
-// replacing, and all lanes share that search, so a further place reads 1/32 of the row.
-KERNEL(flat_threads) top_k(const float* x, int rows, int columns, int k, int* out) {
-    if (warp_row() >= unsigned(rows)) return;
-    const float* row = x + warp_row() * columns;
-    Rank held = best_below(above_all, row, lane(), warp_size, columns);
-    for (int place = 0;; place++) {
-        Rank winner = best_in_warp(held);
+// Each thread holds the best that is left of its own columns. Only the winner's needs replacing, and
+// all threads share that search, so a further result reads only one thread's columns.
+template <class Group>
+INLINE void top_k(const float* x, int rows, int columns, int k, int* out) {
+    if (Group::row() >= unsigned(rows)) return;
+    constexpr int threads = Group::threads;
+    const float* row = x + Group::row() * columns;
+    Rank held = best_below(above_all, row, Group::member(), threads, columns);
+    for (int found = 0;; found++) {
+        Rank winner = best_in_group<Group>(held);
         int column = largest_word - int(winner);
-        if (lane() == 0) out[warp_row() * k + place] = column;
-        if (place == k - 1) return;
-        int owner = column % warp_size;
-        Rank next = best_in_warp(best_below(winner, row, owner + lane() * warp_size, warp_size * warp_size, columns));
-        if (lane() == owner) held = next;
+        if (Group::member() == 0) out[Group::row() * k + found] = column;
+        if (found == k - 1) return;
+        int owner = column % threads;
+        Rank next = best_in_group<Group>(best_below(winner, row, owner + Group::member() * threads, threads * threads, columns));
+        if (Group::member() == owner) held = next;
     }
 }
+
+ROW_KERNELS(top_k, (const float* x, int rows, int columns, int k, int* out), x, rows, columns, k, out)

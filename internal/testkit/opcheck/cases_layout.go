@@ -46,6 +46,8 @@ func layoutCases() []Case {
 		}, normal(1, 5, 7, 3)),
 		single("softmax", func(in values) value { return in[0].Softmax() }, scaled(3, 3, 5, 37)),
 		forward("argmax with ties", func(_ graph, in values) values { return values{in[0].ArgMax(), in[1].ArgMax()} }, coarse(3, 41, 11), normal(3, 1003)),
+		forward("argmax of long rows", func(_ graph, in values) values { return values{in[0].ArgMax(), in[1].ArgMax()} }, coarse(2, 1031), normal(3, 1283)),
+		single("log softmax of long rows", func(in values) value { return in[0].LogSoftmax() }, scaled(3, 2, 1283)),
 		single("log softmax", func(in values) value { return in[0].LogSoftmax() }, scaled(3, 5, 1003)),
 		single("cross-entropy of 1000", func(in values) value { return engine.CrossEntropy(in[0], in[1]) },
 			scaled(500, 3, 11, 10), whole(ir.Int32, 0, 10, 3, 11)),

@@ -32,6 +32,14 @@ func word(bits uint64) Argument         { return Argument{8, bits} }
 func integer(n int) Argument            { return Argument{4, uint64(uint32(n))} }
 func pointer(b backend.Buffer) Argument { return word(arrayOf(b)) }
 
+func pointers(arrays []backend.Buffer) []Argument {
+	arguments := make([]Argument, len(arrays))
+	for i, array := range arrays {
+		arguments[i] = pointer(array)
+	}
+	return arguments
+}
+
 func words(values []uint64) []Argument {
 	arguments := make([]Argument, len(values))
 	for i, bits := range values {

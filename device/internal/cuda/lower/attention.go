@@ -138,10 +138,7 @@ func (t Target) headTilesFor(p attentionProblem, pass attentionPass) (headTiles,
 }
 
 func (b *builder) attentionLaunch(p attentionProblem, pass attentionPass, arrays ...backend.Buffer) Launch {
-	arguments := p.arguments()
-	for _, array := range arrays {
-		arguments = append(arguments, pointer(array))
-	}
+	arguments := append(p.arguments(), pointers(arrays)...)
 	tiles, ok := b.target.headTilesFor(p, pass)
 	if ok {
 		const threads = 128

@@ -8,8 +8,6 @@ import (
 )
 
 func init() {
-	lowerings[ir.ArgMax] = single(func(s backend.Step) Launch { return warpPerRow("argmax", "arg_max", s) })
-	lowerings[ir.LogSoftmax] = single(func(s backend.Step) Launch { return warpPerRow("softmax", "log_softmax", s) })
 	lowerings[ir.Gather] = single(gather)
 	lowerings[ir.ScatterAdd] = handWritten((*builder).scatterAdd)
 }
@@ -45,9 +43,4 @@ func (b *builder) scatterAdd(s backend.Step) []Launch {
 	rowQuads := ceilDiv(columns, 4)
 	return append(launches, flat("scatter", "scatter_add", rows*rowQuads*parts, pointer(x), pointer(sorted), integer(count),
 		integer(columns), divisorOf(rowQuads), integer(rows*rowQuads), integer(parts), pointer(s.Out[0])))
-}
-
-func warpPerRow(source, name string, s backend.Step) Launch {
-	rows, columns := s.In[0].Shape[0], s.In[0].Shape[1]
-	return flat(source, name, rows*warpSize, pointer(s.In[0]), integer(rows), integer(columns), pointer(s.Out[0]))
 }
