@@ -21,6 +21,9 @@ struct QuadReader {
         }
     }
 
+    // A reader of another array of the same type.
+    INLINE QuadReader alike(Array other) const { return {other.as<T>()}; }
+
     INLINE static float value(float v) { return v; }
     INLINE static float value(bf16 v) { return to_float(v); }
 };

@@ -33,7 +33,8 @@ func (n *Node) paddedChannels(elementBytes int) int {
 	bytes := channels * elementBytes
 	elements := y[:3].Len() * taps * x[3]
 	isOnePiece := wholePiece%bytes == 0
-	if elements == 0 || bytes%smallestPiece == 0 && (isOnePiece || elements < fewElements) {
+	isDepthwise := channels == 1 && y[3] == n.Groups // which is no matmul
+	if elements == 0 || isDepthwise || bytes%smallestPiece == 0 && (isOnePiece || elements < fewElements) {
 		return channels
 	}
 	for piece := wholePiece; piece >= smallestPiece; piece /= 2 {

@@ -41,7 +41,7 @@ func TestHowFarChannelsArePadded(t *testing.T) {
 		"lenet's first":   {28, 1, 6, 5, 1, 1, 1, 2},
 		"lenet's second":  {14, 6, 16, 5, 1, 1, 6, 6},
 		"odd and grouped": {16, 34, 34, 3, 1, 2, 40, 48},
-		"depthwise":       {16, 32, 32, 3, 1, 32, 32, 64},
+		"depthwise":       {16, 32, 32, 3, 1, 32, 32, 32},
 		"aligned":         {16, 24, 8, 3, 1, 1, 24, 24},
 	} {
 		for precision, want := range map[backend.Precision]int{backend.FP32: c.channels, backend.TF32: c.tf32, backend.BF16: c.bf16} {

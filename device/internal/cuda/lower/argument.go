@@ -63,7 +63,7 @@ func divisorOf(value int) Argument { return word(uint64(divideBy(value))) }
 
 // record is a type that mirrors one of the kernels'.
 type record interface {
-	matrixPair | pooling | patch | lattice | norm | uint64
+	matrixPair | pooling | depthwise | patch | lattice | norm | uint64
 }
 
 // constant puts values in device memory, and points to them.

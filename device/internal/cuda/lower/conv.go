@@ -26,6 +26,10 @@ func (b *builder) conv(s backend.Step) {
 		y = s.In[1].Shape
 	}
 	channels, filters := x[3]/s.Groups, y[3]/s.Groups
+	if channels == 1 && filters == 1 {
+		b.depthwise(s, x, y)
+		return
+	}
 	pixels, patch := y[:3].Len(), w.Height*w.Width*channels
 	arguments := []Argument{
 		pointer(s.In[0]), pointer(s.In[1]),
