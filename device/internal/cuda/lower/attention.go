@@ -125,7 +125,7 @@ func (p attentionProblem) blocks(pass attentionPass, rows int) int {
 // find a row's greatest score before they scale it.
 func (p attentionProblem) suits(h headTiles) bool {
 	isOtherType := func(b backend.Buffer) bool { return b.DType != h.math.stored }
-	return p.width <= h.width && p.width*h.math.stored.Size()%16 == 0 && p.Scale > 0 && !slices.ContainsFunc(p.operands, isOtherType)
+	return p.width <= h.width && p.width*h.math.stored.Size()%chunkBytes == 0 && p.Scale > 0 && !slices.ContainsFunc(p.operands, isOtherType)
 }
 
 // headTilesFor returns the narrowest tensor-core tiles that may run a pass, if there are any.

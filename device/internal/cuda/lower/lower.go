@@ -84,6 +84,9 @@ type lane struct {
 	scratchUsed, scratchBytes int
 }
 
+// mostHeldScratch bounds the bytes of scratch that deferred work keeps from being used again.
+const mostHeldScratch = 256 << 20
+
 func (b *builder) plan(steps []backend.Step) (*Plan, error) {
 	awaited, last := map[int]bool{}, map[int]int{}
 	for i, step := range steps {
@@ -104,7 +107,7 @@ func (b *builder) plan(steps []backend.Step) (*Plan, error) {
 		if err := b.step(step); err != nil {
 			return nil, err
 		}
-		if awaited[i] || last[step.Lane] == i {
+		if awaited[i] || last[step.Lane] == i || b.lane.scratchUsed > mostHeldScratch {
 			b.flush(len(b.lane.pending))
 		}
 		plan.Launches = append(plan.Launches, b.launches)

@@ -153,3 +153,23 @@ func TestDivisorIsExact(t *testing.T) {
 		}
 	}
 }
+
+func TestDeferredWorkHoldsBoundedScratch(t *testing.T) {
+	// Each of these splits k, and nothing waits for the launch that adds its parts.
+	steps := make([]backend.Step, 100)
+	for i := range steps {
+		steps[i] = placed(backend.Step{
+			Op: ir.Op{Kind: ir.MatMul, Shape: ir.Shape{768, 768}, Expr: ir.Passthrough()},
+			In: buffers(floats(768, 16384), floats(16384, 768)), Out: buffers(floats(768, 768)),
+		})
+		steps[i].Out[0].Offset = i * steps[i].Out[0].Bytes()
+	}
+	var workspace int
+	_, err := Steps(steps, h100, func(bytes int) (uint64, error) {
+		workspace = bytes
+		return 1 << 48, nil
+	})
+	if err != nil || workspace < mostHeldScratch || workspace > 2*mostHeldScratch {
+		t.Errorf("the workspace has %d bytes, with error %v", workspace, err)
+	}
+}

@@ -33,31 +33,36 @@ func (b *builder) matMul(s backend.Step) {
 	m, n, k := s.MatMulSize(left.Shape)
 	isBatched := len(s.Shape) > 2
 	matMul := task{family: matMulFamily(s.TransA, s.TransB), size: extent{m, n, k, 1}, splits: true, batch: s.Shape.Len() / (m * n)}
+	draw := codegen.Draw(s.Expr)
+	if draw < 0 { // a Gibbs kernel takes no pitches
+		left = b.aligned(left, n, s.Shape.Len()*k)
+		right = b.aligned(right, m, s.Shape.Len()*k)
+	}
 	// The TMA fills with zeros only past the end of a whole array, and not of each matrix in it.
 	matMul.aligned = !isBatched && suitsTMA(left, right)
 	t := b.choose(matMul, right.DType)
 	arguments := []Argument{pointer(left), pointer(right), integer(m), integer(n), integer(k)}
-	draw := codegen.Draw(s.Expr)
+	pitchA, pitchB := integer(pitchOf(left)), integer(pitchOf(right))
 	switch {
 	case t.tile.math == tma:
 		b.fuse(s, t.launchTMA(left, right), n)
 		return
 	case isBatched:
-		arguments = append(arguments, constant(b, matrixPairs(s)...), integer(t.batch))
+		arguments = append(arguments, pitchA, pitchB, constant(b, matrixPairs(left.Shape, right.Shape, s.Shape)...), integer(t.batch))
 	case draw >= 0 && b.suitsGibbs(s, t):
 		in := s.Expr.Instrs[draw]
 		t.family = gibbsFamily(s.TransB)
 		arguments = append(arguments, word(in.Key), integer(in.First), pointer(s.In[in.Input]))
 	default:
-		arguments = append(arguments, null, integer(1))
+		arguments = append(arguments, pitchA, pitchB, null, integer(1))
 	}
 	b.fuse(s, t.launch(arguments), n)
 }
 
-func matrixPairs(s backend.Step) []matrixPair {
+func matrixPairs(a, b, result ir.Shape) []matrixPair {
 	var pairs []matrixPair
-	right := ir.MatrixStarts(s.In[1].Shape, s.Shape)
-	for i, left := range ir.MatrixStarts(s.In[0].Shape, s.Shape) {
+	right := ir.MatrixStarts(b, result)
+	for i, left := range ir.MatrixStarts(a, result) {
 		pairs = append(pairs, matrixPair{left, right[i]})
 	}
 	return pairs

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/origo/origo/bench"
@@ -111,12 +112,27 @@ func TestLaunchesAndBytesOfAStep(t *testing.T) {
 		"alexnet":  {{105, 5521}, {106, 3718}},
 		"resnet20": {{160, 1857}, {163, 951}},
 		"lstm":     {{435, 692}, {438, 685}},
+		"gpt":      {{1, 1}, {1, 1}},
 	} {
 		for i, precision := range []backend.Precision{backend.TF32, backend.BF16} {
 			got := costOf(t, name, precision)
 			t.Logf("%s in %s: %+v", name, precision, got)
 			if got.launches > limits[i].launches || got.megabytes > limits[i].megabytes {
 				t.Errorf("that is over %+v", limits[i])
+			}
+		}
+	}
+}
+
+func TestGPTTakesTheTightMainLoops(t *testing.T) {
+	const pitchA, pitchB = 5, 6 // among a matmul's arguments
+	for precision, chunk := range map[backend.Precision]uint64{backend.TF32: 4, backend.BF16: 8} {
+		for _, launch := range launchesOf(t, precision, stepsOf(t, "gpt", precision)) {
+			if strings.HasSuffix(launch.Name, "_plain") {
+				t.Fatalf("in %s it runs %s", precision, launch.Name)
+			}
+			if strings.HasPrefix(launch.Name, "matmul_") && (launch.Arguments[pitchA].Bits|launch.Arguments[pitchB].Bits)%chunk != 0 {
+				t.Fatalf("%s reads rows of %v", launch.Name, launch.Arguments[pitchA:pitchB+1])
 			}
 		}
 	}
