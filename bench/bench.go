@@ -28,7 +28,7 @@ type Result struct {
 	AllocsPerStep int `json:"allocs_per_step"`
 }
 
-// Cases lists the workloads.
+// Cases lists the workloads. [Run] also takes "attention", which is a part of gpt.
 func Cases() []string {
 	names := []string{"gemm"}
 	for _, w := range workloads(false, false) {
@@ -59,12 +59,16 @@ func Run(ctx context.Context, d *device.Device, name string, opts Options) (Resu
 	all := workloads(opts.Odd, onGPU)
 	var multiplyAdds int
 	var err error
-	if i := slices.IndexFunc(all, func(w workload) bool { return w.name == name }); i >= 0 {
+	i := slices.IndexFunc(all, func(w workload) bool { return w.name == name })
+	switch {
+	case i >= 0:
 		multiplyAdds, err = all[i].run(ctx, watch, opts)
-	} else if name == "gemm" {
+	case name == "gemm":
 		multiplyAdds, err = gemm(ctx, watch, opts, onGPU)
-	} else {
-		err = fault.Inputf("unknown case %q: use one of %s", name, strings.Join(Cases(), ", "))
+	case name == "attention":
+		multiplyAdds, err = attention(ctx, watch, opts, onGPU)
+	default:
+		err = fault.Inputf("unknown case %q: use one of %s, attention", name, strings.Join(Cases(), ", "))
 	}
 	if err := errors.Join(err, watch.err); err != nil {
 		return Result{}, err

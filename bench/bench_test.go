@@ -48,7 +48,7 @@ func TestWorkloadsCountWhatTheBaselineComputes(t *testing.T) {
 }
 
 func TestTheRateCountsTheChosenSize(t *testing.T) {
-	for name, multiplyAdds := range map[string]float64{"gemm": 3 * 1001 * 1001, "rbm-cd1": 3 * 5 * 729 * 501} {
+	for name, multiplyAdds := range map[string]float64{"gemm": 3 * 1001 * 1001, "rbm-cd1": 3 * 5 * 729 * 501, "attention": 3 * 3 * 251 * 252 * 99} {
 		r, err := Run(t.Context(), testdevice.CPU(t, 0), name, Options{Batch: 3, Odd: true})
 		if got := 1e6 * r.GFLOPS * r.MsPerStep / 2; err != nil || !(math.Abs(got-multiplyAdds) < 1) {
 			t.Errorf("%s: %v multiply-adds and error %v, want %v", name, got, err, multiplyAdds)
@@ -95,16 +95,21 @@ func (r *recorder) Compile(steps []backend.Step) (backend.Executable, error) {
 	return r.Backend.Compile(nil)
 }
 
-func TestGEMMIsOneMatMulOfOneType(t *testing.T) {
-	for precision, want := range map[backend.Precision]ir.DType{backend.TF32: ir.Float32, backend.BF16: ir.BFloat16} {
-		r := &recorder{Backend: (*backend.Handle)(testdevice.CPU(t, 1)).Backend(), precision: precision}
-		_, err := Run(t.Context(), (*device.Device)(backend.NewHandle(r, backend.Settings{})), "gemm", Options{Batch: 3})
-		if err != nil || len(r.plan) != 1 || r.plan[0].Kind != ir.MatMul {
-			t.Fatalf("%s: error %v, and the plan %v", precision, err, r.plan)
-		}
-		for _, matrix := range slices.Concat(r.plan[0].In, r.plan[0].Out) {
-			if matrix.DType != want {
-				t.Errorf("%s has a matrix of %v", precision, matrix.Type)
+func TestSingleOpsAreNotChargedForCasts(t *testing.T) {
+	for name, kinds := range map[string][]ir.Kind{"gemm": {ir.MatMul}, "attention": {ir.Attention, ir.AttentionGrad}} {
+		for precision, want := range map[backend.Precision]ir.DType{backend.TF32: ir.Float32, backend.BF16: ir.BFloat16} {
+			r := &recorder{Backend: (*backend.Handle)(testdevice.CPU(t, 1)).Backend(), precision: precision}
+			_, err := Run(t.Context(), (*device.Device)(backend.NewHandle(r, backend.Settings{})), name, Options{Batch: 1})
+			if err != nil || !slices.EqualFunc(r.plan, kinds, func(s backend.Step, k ir.Kind) bool { return s.Kind == k }) {
+				t.Fatalf("%s in %s: error %v, and the plan %v", name, precision, err, r.plan)
+			}
+			for _, s := range r.plan {
+				for _, array := range slices.Concat(s.In, s.Out) {
+					isLSE := len(array.Shape) == 3
+					if array.DType != want && !isLSE {
+						t.Errorf("%s in %s has an array of %v", name, precision, array.Type)
+					}
+				}
 			}
 		}
 	}

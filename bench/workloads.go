@@ -132,9 +132,13 @@ func lstm(symbols, embedding, hidden, steps int) workload {
 	}
 }
 
-func transformer(odd, onGPU bool) workload {
-	symbols := 65
-	c := gpt.Config{Context: 256, Width: 128, Heads: 4, Layers: 4}
+const transformerBatch = 16
+
+func transformer(odd, onGPU bool) workload { return transformerOf(transformerSize(odd, onGPU)) }
+
+func transformerSize(odd, onGPU bool) (c gpt.Config, symbols int) {
+	symbols = 65
+	c = gpt.Config{Context: 256, Width: 128, Heads: 4, Layers: 4}
 	if onGPU {
 		symbols = 50257
 		c = gpt.Config{Context: 1024, Width: 768, Heads: 12, Layers: 12}
@@ -145,14 +149,14 @@ func transformer(odd, onGPU bool) workload {
 		c.Heads--
 		c.Width = c.Heads * (c.Width/(c.Heads+1) + 1)
 	}
-	return transformerOf(c, symbols)
+	return c, symbols
 }
 
 func transformerOf(c gpt.Config, symbols int) workload {
 	// A position sees (Context+1)/2 keys on average, in each of two matmuls. Scores that are made again do not count.
 	block := 12*square(c.Width) + (c.Context+1)*c.Width
 	return workload{
-		name: "gpt", batch: 16, set: text(c.Context, symbols),
+		name: "gpt", batch: transformerBatch, set: text(c.Context, symbols),
 		model: func(set *data.Set, batch int) (engine.Model, error) {
 			model := gpt.New(set, c)
 			model.Phases = []engine.Phase{{

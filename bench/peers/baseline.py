@@ -58,7 +58,7 @@ def take_turns(label: str, entrants: dict[str, Callable[[], float]], rounds: int
 
 
 def target(case: str, setup: Setup) -> str:
-    if setup.batch or setup.odd or (setup.device.type == "cuda" and setup.precision != "bf16"):
+    if case not in TARGETS or setup.batch or setup.odd or (setup.device.type == "cuda" and setup.precision != "bf16"):
         return "-"
     return f"{TARGETS[case][setup.device.type == 'cuda']:.2f}x"
 
@@ -82,7 +82,9 @@ def compare(case: str, setup: Setup, worker: Worker, args: argparse.Namespace) -
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)}; by default all")
+    parser.add_argument(
+        "cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)}; by default all but attention"
+    )
     parser.add_argument("--origo", default="origo", help="the origo binary")
     parser.add_argument("--device", default="cpu", type=torch.device)
     parser.add_argument(
@@ -121,7 +123,7 @@ def main() -> int:
     compared = [
         compare(case, Setup(args.device, precision, args.batch, args.odd), worker, args)
         for precision in args.precision
-        for case in args.cases or CASES
+        for case in args.cases or TARGETS
     ]
     worker.stop()
     return 0 if all(compared) else 1

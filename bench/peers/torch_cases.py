@@ -238,16 +238,33 @@ class GPT(nn.Module):
         return F.linear(features, self.embedding).flatten(0, 1)
 
 
-def gpt(setup: Setup) -> Iterator[Step]:
+def gpt_size(setup: Setup) -> tuple[int, int, int, int, int]:
     on_gpu = setup.device.type == "cuda"
     symbols, context, width, heads, layers = (50257, 1024, 768, 12, 12) if on_gpu else (65, 256, 128, 4, 4)
     if setup.odd:
         context -= 5
         width = (heads - 1) * (width // heads + 1)
         heads -= 1
+    return symbols, context, width, heads, layers
+
+
+def attention(setup: Setup) -> Iterator[Step]:
+    _, context, width, heads, _ = gpt_size(setup)
+    shape = (setup.batch or 16, context, heads, width // heads)
+    q, k, v, dy = (torch.randn(shape, dtype=setup.dtype).transpose(1, 2).requires_grad_(i < 3) for i in range(4))
+    attend = setup.compile(lambda: F.scaled_dot_product_attention(q, k, v, is_causal=True))
+
+    def step() -> None:
+        torch.autograd.grad(attend(), (q, k, v), dy)
+
+    yield step
+
+
+def gpt(setup: Setup) -> Iterator[Step]:
+    symbols, context, width, heads, layers = gpt_size(setup)
     net = GPT(symbols, context, width, heads, layers)
     text = torch.randint(symbols, (setup.batch or 16, context))
-    optimizer = torch.optim.Adam(net.parameters(), fused=True, capturable=on_gpu)
+    optimizer = torch.optim.Adam(net.parameters(), fused=True, capturable=setup.device.type == "cuda")
     yield backpropagation(setup, net, optimizer, text, text.flatten())
 
 
@@ -261,4 +278,5 @@ CASES: dict[str, Callable[[Setup], Iterator[Step]]] = {
     "resnet20": resnet20,
     "lstm": lstm,
     "gpt": gpt,
+    "attention": attention,
 }

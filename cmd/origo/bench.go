@@ -14,7 +14,7 @@ import (
 )
 
 type benchCommand struct {
-	Cases []string `arg:"" name:"case" optional:"" help:"gemm, rbm-cd1, rbm-cd25, mlp, lenet, alexnet, resnet20, lstm or gpt; by default all."`
+	Cases []string `arg:"" name:"case" optional:"" help:"gemm, rbm-cd1, rbm-cd25, mlp, lenet, alexnet, resnet20, lstm or gpt; by default all. attention times that part of gpt alone."`
 	deviceFlags
 	Time  time.Duration `help:"How long to time each case." default:"2s"`
 	Batch int           `help:"Batch size, or the rows of gemm; by default each case's own." placeholder:"N"`
