@@ -107,12 +107,12 @@ func TestLaunchesAndBytesOfAStep(t *testing.T) {
 		"gemm":     {{1, 202}, {1, 101}},
 		"rbm-cd1":  {{11, 20}, {11, 18}},
 		"rbm-cd25": {{59, 120}, {59, 68}},
-		"mlp":      {{24, 50}, {22, 48}},
-		"lenet":    {{32, 31}, {35, 18}},
-		"alexnet":  {{105, 5521}, {106, 3718}},
-		"resnet20": {{160, 1857}, {163, 951}},
-		"lstm":     {{435, 692}, {438, 685}},
-		"gpt":      {{1, 1}, {1, 1}},
+		"mlp":      {{22, 49}, {20, 48}},
+		"lenet":    {{31, 31}, {34, 18}},
+		"alexnet":  {{104, 5517}, {105, 3714}},
+		"resnet20": {{159, 1857}, {162, 951}},
+		"lstm":     {{434, 680}, {437, 673}},
+		"gpt":      {{536, 102801}, {534, 73293}},
 	} {
 		for i, precision := range []backend.Precision{backend.TF32, backend.BF16} {
 			got := costOf(t, name, precision)
