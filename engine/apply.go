@@ -10,6 +10,9 @@ func (n *Net) Apply(inputs Value) Value {
 	if g.store != n.store {
 		return g.Errorf("Apply: the graph is not of the net's store")
 	}
+	if n.Imported() {
+		return g.Errorf("Apply: an imported model enters a graph through its importer, as by onnx.Model.Apply")
+	}
 	f := n.header.predict()
 	given := Fields{}
 	for _, p := range f.Inputs {

@@ -17,24 +17,38 @@ type programCache struct {
 
 type cachedProgram struct {
 	*Program
+	programKey
+	run Runner // of a [Specializer]
+}
+
+type programKey struct {
 	function *modelfile.Function
 	outputs  []string
 	sizes    modelfile.Sizes
+	inputs   string // the key of a [Specializer]
 }
 
 func (c *programCache) get(store *Store, f *modelfile.Function, outputs []string, sizes modelfile.Sizes) (*Program, error) {
+	entry, err := c.lookUp(store, programKey{function: f, outputs: outputs, sizes: sizes}, func() (*Program, Runner, error) {
+		p, err := compileFunction(store, f, outputs, sizes)
+		return p, nil, err
+	})
+	return entry.Program, err
+}
+
+func (c *programCache) lookUp(store *Store, key programKey, compile func() (*Program, Runner, error)) (cachedProgram, error) {
 	if err := store.check(); err != nil {
-		return nil, err
+		return cachedProgram{}, err
 	}
 	i := slices.IndexFunc(c.entries, func(e cachedProgram) bool {
-		return e.function == f && e.sizes == sizes && slices.Equal(e.outputs, outputs)
+		return e.function == key.function && e.sizes == key.sizes && e.inputs == key.inputs && slices.Equal(e.outputs, key.outputs)
 	})
 	if i >= 0 {
 		entry := c.entries[i]
 		c.entries = slices.Delete(c.entries, i, i+1)
 		if entry.check() == nil {
 			c.entries = append(c.entries, entry)
-			return entry.Program, nil
+			return entry, nil
 		}
 		// A variable has been removed, and another may have taken its name.
 		entry.Close()
@@ -43,12 +57,13 @@ func (c *programCache) get(store *Store, f *modelfile.Function, outputs []string
 		c.entries[0].Close()
 		c.entries = slices.Delete(c.entries, 0, 1)
 	}
-	p, err := compileFunction(store, f, outputs, sizes)
+	p, run, err := compile()
 	if err != nil {
-		return nil, err
+		return cachedProgram{}, err
 	}
-	c.entries = append(c.entries, cachedProgram{p, f, outputs, sizes})
-	return p, nil
+	entry := cachedProgram{p, key, run}
+	c.entries = append(c.entries, entry)
+	return entry, nil
 }
 
 func compileFunction(store *Store, f *modelfile.Function, outputs []string, sizes modelfile.Sizes) (*Program, error) {

@@ -149,6 +149,9 @@ func (h *header) needsTargets() bool {
 
 // measurable checks a set, and keeps those of its columns that the measures read.
 func (n *Net) measurable(set *data.Set) (*dataset, error) {
+	if err := n.needRecordedCalls("measured"); err != nil {
+		return nil, err
+	}
 	h := &n.header
 	items, err := datasetOf(set)
 	if err != nil {

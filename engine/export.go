@@ -21,6 +21,9 @@ import (
 // that of [Net.Predict]. A set of images enters as [N,C,H,W]. Targets that the schema shifts or
 // scales are float64, in their own units. The metadata holds "classes" and "schema", as JSON.
 func (n *Net) ExportONNX(w io.Writer) error {
+	if err := n.needRecordedCalls("exported"); err != nil {
+		return err
+	}
 	contents, err := n.encodeONNX()
 	if err != nil {
 		return fmt.Errorf("the model cannot be exported: %w", err)

@@ -86,6 +86,9 @@ func (g *Graph) Errorf(format string, args ...any) Value {
 	return g.fail(fault.Inputf(format, args...))
 }
 
+// Err is the first mistake so far, or nil.
+func (g *Graph) Err() error { return g.err }
+
 func (g *Graph) fail(err error) Value {
 	if g.err == nil {
 		g.err = fmt.Errorf("%w%s", err, userLine())
@@ -103,7 +106,8 @@ func userLine() string {
 		frame, more := frames.Next()
 		ours := strings.HasPrefix(frame.Function, module+"/engine.") || strings.HasPrefix(frame.Function, module+"/layers.")
 		switch {
-		case strings.HasPrefix(frame.Function, module+"/models/"), strings.HasPrefix(frame.Function, module+"/cmd/"):
+		case strings.HasPrefix(frame.Function, module+"/models/"), strings.HasPrefix(frame.Function, module+"/cmd/"),
+			strings.HasPrefix(frame.Function, module+"/onnx."):
 			return ""
 		case !ours || !more:
 			return fmt.Sprintf(" (at %s:%d)", path.Base(frame.File), frame.Line)

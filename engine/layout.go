@@ -55,7 +55,12 @@ func (x Value) Transpose(order ...int) Value {
 			}
 			shape[to], strides[to], inverse[axis] = x.shape()[axis], stride, to
 		}
-		n := g.view(x, shape, ir.View{Strides: strides})
+		n := &node{}
+		if original, ok := x.inPlaceAs(order); ok {
+			n.value = original.as(shape...)
+		} else {
+			n = g.view(x, shape, ir.View{Strides: strides})
+		}
 		return n.derivative(func(dy Value) []Value {
 			dx := dy.Transpose(inverse...)
 			if original, transposed := dx.untransposed(); transposed == 0 {
@@ -64,6 +69,22 @@ func (x Value) Transpose(order ...int) Value {
 			return []Value{dx}
 		}), nil
 	})
+}
+
+// inPlaceAs finds a value whose elements already lie as those of x would in some order:
+// x itself, if only axes of length 1 move, or what x is a transpose of, if this undoes that.
+func (x Value) inPlaceAs(order []int) (Value, bool) {
+	long := slices.DeleteFunc(slices.Clone(order), func(axis int) bool { return x.shape()[axis] == 1 })
+	if slices.IsSorted(long) {
+		return x, true
+	}
+	if x.call.Op != "Transpose" {
+		return Value{}, false
+	}
+	for i, axis := range long {
+		long[i] = x.call.Ints[axis]
+	}
+	return x.args[0], slices.IsSorted(long)
 }
 
 // T transposes a matrix. As an argument of [Value.MatMul] it costs nothing.

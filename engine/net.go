@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,6 +20,8 @@ type Net struct {
 	header   header
 	store    *Store
 	programs programCache
+	// specializer, if set, builds "predict", of which the header has only the signature.
+	specializer Specializer
 }
 
 // variables lists what the functions read, and what the model keeps besides, as far
@@ -90,7 +93,7 @@ func load(d *device.Device, path string, readFile func(string) ([]byte, error)) 
 
 // Save writes the net's functions and their variables to one safetensors file, atomically.
 func (n *Net) Save(path string) error {
-	if err := n.store.check(); err != nil {
+	if err := cmp.Or(n.store.check(), n.needRecordedCalls("saved")); err != nil {
 		return err
 	}
 	names := n.variables()
@@ -120,7 +123,7 @@ func (n *Net) Fork() (*Net, error) {
 		return nil, errors.New("only a net on the CPU can be forked")
 	}
 	handle := backend.NewHandle(forker.Fork(), n.store.device.Settings())
-	return &Net{header: n.header, store: n.store.borrow(handle, n.variables(), 0)}, nil
+	return &Net{header: n.header, specializer: n.specializer, store: n.store.borrow(handle, n.variables(), 0)}, nil
 }
 
 // borrow makes a store that uses some of this one's variables, and has its own seed and random clock.

@@ -19,6 +19,9 @@ const prediction = modelfile.Prediction
 // type and shape that it was trained on. For several inputs or outputs, use [Net.Call].
 func (n *Net) Predict(inputs *tensor.Dense) (*tensor.Dense, error) {
 	f := n.header.predict()
+	if n.Imported() && len(f.Inputs) != 1 {
+		return nil, fault.Inputf("the model takes %d inputs, by name", len(f.Inputs))
+	}
 	if len(f.Inputs) > 1 {
 		return nil, fault.Inputf("the model takes several inputs, by name: %s", describeItem(f.Inputs))
 	}
@@ -38,6 +41,9 @@ func (n *Net) Predict(inputs *tensor.Dense) (*tensor.Dense, error) {
 }
 
 func (n *Net) callOnItems(ctx context.Context, f *modelfile.Function, inputs data.Fields, outputs []string) (data.Fields, error) {
+	if n.Imported() {
+		return n.callSpecialized(f, inputs, outputs)
+	}
 	if err := checkNames(f.Inputs, inputs); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ const statePrefix = ownPrefix + "state/"
 // Start opens a session on a function, for a size of [Batch]. Its random draws depend on the
 // seed alone. Its calls give the named outputs or hidden values, or with no name every output.
 func (n *Net) Start(function string, batch int, seed uint64, outputs ...string) (*Session, error) {
-	if err := n.store.check(); err != nil {
+	if err := cmp.Or(n.store.check(), n.needRecordedCalls("run in a session")); err != nil {
 		return nil, err
 	}
 	f, err := n.function(function)
