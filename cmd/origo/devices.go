@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"strings"
 
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
+	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/onnx"
 )
 
 type deviceFlags struct {
@@ -82,7 +85,7 @@ func (f deviceFlags) withEach(s *shell, use func(*device.Device) error) error {
 
 // trained names a saved model, and the device to run it on.
 type trained struct {
-	Path string `arg:"" name:"run" help:"A run folder, or a model.safetensors."`
+	Path string `arg:"" name:"run" help:"A run folder, or a model.safetensors. For predict --raw, also an .onnx file."`
 	deviceFlags
 }
 
@@ -94,9 +97,33 @@ func (t trained) beside(name string) string {
 	return filepath.Join(t.Path, name)
 }
 
+func isONNX(path string) bool {
+	return strings.EqualFold(filepath.Ext(path), ".onnx") && !isFolder(path)
+}
+
+// loadTrained opens a model that origo saved, and so knows the data of.
+func loadTrained(d *device.Device, path string) (*engine.Net, error) {
+	if isONNX(path) {
+		return nil, fault.Inputf("%s: an ONNX model does not say how to read its data, so give it arrays: origo predict MODEL IN.npz --raw OUT.npz", path)
+	}
+	return engine.Load(d, path)
+}
+
+// loadAny also opens an ONNX file.
+func loadAny(d *device.Device, path string) (*engine.Net, error) {
+	if isONNX(path) {
+		return onnx.Load(d, path)
+	}
+	return engine.Load(d, path)
+}
+
 func (t trained) withNet(s *shell, use func(*engine.Net, *device.Device) error) error {
+	return t.withLoaded(s, loadTrained, use)
+}
+
+func (t trained) withLoaded(s *shell, load func(*device.Device, string) (*engine.Net, error), use func(*engine.Net, *device.Device) error) error {
 	return t.withChosen(s, func(d *device.Device) error {
-		net, err := engine.Load(d, t.Path)
+		net, err := load(d, t.Path)
 		if err != nil {
 			return err
 		}

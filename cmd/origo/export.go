@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"github.com/origo/origo/device"
-	"github.com/origo/origo/engine"
 )
 
 type exportCommand struct {
@@ -17,7 +16,7 @@ func (c *exportCommand) Run(s *shell) error {
 		return err
 	}
 	return deviceFlags{}.with("cpu", func(d *device.Device) error {
-		net, err := engine.Load(d, c.Path)
+		net, err := loadTrained(d, c.Path)
 		if err != nil {
 			return err
 		}

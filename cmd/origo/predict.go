@@ -36,13 +36,12 @@ func (c *predictCommand) Run(s *shell) error {
 		if err := c.checkRaw(); err != nil {
 			return err
 		}
+		return c.withLoaded(s, loadAny, func(net *engine.Net, _ *device.Device) error { return c.predictRaw(s, net) })
 	}
 	return c.withNet(s, func(net *engine.Net, _ *device.Device) error {
 		info := net.Info()
 		out := csv.NewWriter(s)
 		switch {
-		case c.Raw != "":
-			return c.predictRaw(s, net)
 		case c.Output != nil:
 			return c.predictNamed(s, net, out)
 		case info.Schema.Kind == data.Text:
