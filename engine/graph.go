@@ -104,15 +104,25 @@ func userLine() string {
 	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers)])
 	for {
 		frame, more := frames.Next()
-		ours := strings.HasPrefix(frame.Function, module+"/engine.") || strings.HasPrefix(frame.Function, module+"/layers.")
 		switch {
 		case strings.HasPrefix(frame.Function, module+"/models/"), strings.HasPrefix(frame.Function, module+"/cmd/"),
 			strings.HasPrefix(frame.Function, module+"/onnx."):
 			return ""
-		case !ours || !more:
+		case !isLibrary(frame) || !more:
 			return fmt.Sprintf(" (at %s:%d)", path.Base(frame.File), frame.Line)
 		}
 	}
+}
+
+// isLibrary reports whether a frame belongs to package engine or layers. A closure that the compiler inlines
+// is named after the function that it lands in, so either the frame's name or its file may be foreign.
+func isLibrary(frame runtime.Frame) bool {
+	module := path.Dir(reflect.TypeFor[Graph]().PkgPath())
+	_, thisFile, _, _ := runtime.Caller(0)
+	return slices.ContainsFunc([]string{"engine", "layers"}, func(name string) bool {
+		isInFolder := path.Dir(frame.File) == path.Join(thisFile, "../..", name) && !strings.HasSuffix(frame.File, "_test.go")
+		return isInFolder || strings.HasPrefix(frame.Function, module+"/"+name+".")
+	})
 }
 
 // maxNodes bounds a graph, so that a depth or a number of steps that is far too

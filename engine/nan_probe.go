@@ -203,7 +203,7 @@ func siteOf(callers []uintptr) (s site) {
 			s.isOptimizer = true
 		case strings.HasPrefix(name, "engine.(*phaseRun)."), isOurs && strings.HasPrefix(name, "models/"):
 			return s
-		case !isOurs || !strings.HasPrefix(name, "engine.") && !strings.HasPrefix(name, "layers."):
+		case !isLibrary(frame):
 			s.line = fmt.Sprintf(" (at %s:%d)", path.Base(frame.File), frame.Line)
 			return s
 		case token.IsExported(strings.TrimPrefix(path.Ext(name), ".")):
