@@ -27,7 +27,8 @@ func init() {
 func (x Value) Reshape(shape ...int) Value {
 	return apply(call{Op: "Reshape", Ints: slices.Clone(shape)}, []Value{x}, func(*Graph) (*node, error) {
 		to := slices.Clone(ir.Shape(shape))
-		if free := slices.Index(to, -1); free >= 0 && to.Len() < 0 {
+		free := slices.Index(to, -1)
+		if free >= 0 && to.Len() < 0 {
 			to[free] = x.shape().Len() / -to.Len()
 		}
 		if to.Len() != x.shape().Len() {
@@ -53,7 +54,9 @@ func (x Value) Transpose(order ...int) Value {
 			if to < 0 || len(order) != rank {
 				return nil, fmt.Errorf("%v is not an order of its axes", order)
 			}
-			shape[to], strides[to], inverse[axis] = x.shape()[axis], stride, to
+			shape[to] = x.shape()[axis]
+			strides[to] = stride
+			inverse[axis] = to
 		}
 		n := &node{}
 		if original, ok := x.inPlaceAs(order); ok {
@@ -135,7 +138,8 @@ func assemble(shape ir.Shape, pieces []piece) Value {
 	}
 	for _, p := range pieces {
 		padTo(p.from)
-		parts, filled = append(parts, p.value), p.to
+		parts = append(parts, p.value)
+		filled = p.to
 	}
 	padTo(shape[axis])
 	return Concat(axis, parts...)
@@ -162,7 +166,8 @@ func Concat(axis int, parts ...Value) Value {
 				!slices.Equal(own[:axis], shape[:axis]) || !slices.Equal(own[axis+1:], shape[axis+1:]) {
 				return nil, fmt.Errorf("they may differ only in axis %d", axis)
 			}
-			starts, inputs = append(starts, starts[i]+own[axis]), append(inputs, part.as(rows, own.Len()/rows))
+			starts = append(starts, starts[i]+own[axis])
+			inputs = append(inputs, part.as(rows, own.Len()/rows))
 		}
 		shape[axis] = starts[len(parts)]
 		n := g.emit(ir.Op{Kind: ir.Concat, Shape: ir.Shape{rows, shape.Len() / rows}}, ir.DType(first.DType()), inputs...)

@@ -59,7 +59,7 @@ func LSTM(z, w, h0, c0 Value, reverse bool) (h, c Value) {
 			}
 			backward := r.add(ir.LSTMGrad, []compile.Value{dh.value, dc.value, w.value, c0.value, forward[2], forward[3]}, r.states(4), r.state())
 			dz := g.adopt(backward[0], dh, dc, h)
-			dw, dh0 := r.throughProduct(dz, h)
+			dw, dh0 := r.throughMatMul(dz, h)
 			return []Value{dz, dw, dh0, g.adopt(backward[1], dh, dc, h)}
 		}}, nil
 	})
@@ -91,7 +91,7 @@ func GRU(z, w, bias, h0 Value, reverse bool) (h Value) {
 		return &node{value: forward[0], backward: func(dh Value) []Value {
 			backward := r.add(ir.GRUGrad, []compile.Value{dh.value, w.value, h0.value, forward[0], forward[1]}, r.states(3), r.states(3), r.state())
 			dq := g.adopt(backward[1], dh, h)
-			dw, dh0 := r.throughProduct(dq, h)
+			dw, dh0 := r.throughMatMul(dq, h)
 			return []Value{g.adopt(backward[0], dh, h), dw, dq.Sum(0, 1), dh0.Add(g.adopt(backward[2], dh, h))}
 		}}, nil
 	})
@@ -111,7 +111,7 @@ func recurrentCall(op string, reverse bool) call {
 	return call{Op: op}
 }
 
-// recurrence is what the recurrent ops share: a product of each state with w.
+// recurrence is what the recurrent ops share: a matmul of each state with w.
 type recurrence struct {
 	w, h0                Value
 	steps, batch, hidden int
@@ -136,14 +136,15 @@ func (r recurrence) add(kind ir.Kind, inputs []compile.Value, results ...ir.Type
 	return g.ops.Add(ir.Op{Kind: kind, Shape: results[0].Shape, Reverse: r.reverse}, g.lane, inputs, results...)
 }
 
-// throughProduct gives the gradients of w and h0 from that of every step's
-// product. The first is one large product, outside the loop.
-func (r recurrence) throughProduct(d, h Value) (dw, dh0 Value) {
+// throughMatMul gives the gradients of w and h0 from that of every step's
+// matmul. The first is one large matmul, outside the loop.
+func (r recurrence) throughMatMul(d, h Value) (dw, dh0 Value) {
 	first, before := 0, r.h0.Reshape(1, r.batch, r.hidden)
 	switch {
 	case r.steps == 1:
 	case r.reverse:
-		first, before = r.steps-1, Concat(0, h.Slice(0, 1, r.steps), before)
+		first = r.steps - 1
+		before = Concat(0, h.Slice(0, 1, r.steps), before)
 	default:
 		before = Concat(0, before, h.Slice(0, 0, r.steps-1))
 	}

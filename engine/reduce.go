@@ -35,22 +35,23 @@ func (x Value) Sum(axes ...int) Value {
 			summed[axis] = true
 		}
 		// Each run of neighbouring axes is one op.
-		sums, kept := x.Broadcast(x.shape()...).value, ir.Shape(x.Shape())
+		sums, kept := x.ToFloat32().value, ir.Shape(x.Shape())
 		var shape ir.Shape
-		for from := 0; from < len(summed); from++ {
-			if !summed[from] {
-				shape = append(shape, kept[from])
+		length := 1
+		for axis, d := range x.shape() {
+			if !summed[axis] {
+				shape = append(shape, d)
 				continue
 			}
-			outer, n := kept[:from].Len(), 1
-			for ; from < len(summed) && summed[from]; from++ {
-				n, kept[from] = n*kept[from], 1
-			}
-			if inner := kept[from:].Len(); n > 1 {
-				sums.Shape = ir.Shape{outer, n, inner}
+			length *= d
+			kept[axis] = 1
+			endsRun := axis+1 == len(summed) || !summed[axis+1]
+			if endsRun && length > 1 {
+				outer, inner := kept[:axis].Len(), kept[axis:].Len()
+				sums.Shape = ir.Shape{outer, length, inner}
 				sums = g.emit(ir.Op{Kind: ir.Sum, Shape: ir.Shape{outer, inner}}, ir.Float32, sums).value
+				length = 1
 			}
-			from--
 		}
 		return (&node{value: sums}).reshaped(shape).derivative(func(dy Value) []Value {
 			return []Value{dy.Reshape(kept...).Broadcast(x.shape()...)}

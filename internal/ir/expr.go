@@ -32,10 +32,10 @@ type Instr struct {
 // Operands lists the instructions that this one reads.
 func (in Instr) Operands() []int { return []int{in.A, in.B, in.C}[:in.Opcode.Operands()] }
 
-// Renumbered is the instruction for a program in which each instruction i has moved to places[i].
-func (in Instr) Renumbered(places []int) Instr {
+// Renumbered is the instruction for a program in which each instruction i has moved to indices[i].
+func (in Instr) Renumbered(indices []int) Instr {
 	for _, operand := range []*int{&in.A, &in.B, &in.C}[:in.Opcode.Operands()] {
-		*operand = places[*operand]
+		*operand = indices[*operand]
 	}
 	return in
 }
@@ -108,7 +108,8 @@ func (e Expr) Registers() (registers []int, count int) {
 		if r == len(busyUntil) {
 			busyUntil = append(busyUntil, 0)
 		}
-		registers[i], busyUntil[r] = r, last[i]
+		registers[i] = r
+		busyUntil[r] = last[i]
 	}
 	return registers, len(busyUntil)
 }

@@ -13,7 +13,7 @@ const (
 	Int32
 	Uint8
 	// BFloat16 stands in for Float32 inside a plan, where the compiler puts it.
-	// Ops widen it as they load, and round to the nearest as they store.
+	// Ops cast it to float32 as they load, and round to the nearest as they store.
 	BFloat16
 )
 

@@ -26,7 +26,8 @@ func (t *translator) attention(c *Call) value {
 	q := t.op("Mul", t.in(t.value(c.Args[0]), byHead), t.scalar(scale))
 	scores := t.op("MatMul", q, t.in(t.value(c.Args[1]), []int{0, 2, 3, 1}))
 	var weights string
-	if sees := t.visibleKeys(c); sees == "" {
+	sees := t.visibleKeys(c)
+	if sees == "" {
 		weights = t.op("Softmax", scores)
 	} else {
 		// The second Where gives zeros to a query that sees no key.

@@ -66,7 +66,9 @@ func (t *translator) crop(c *Call) value {
 	above, below := max(0, -top), max(0, top+height-images[1].Fixed)
 	before, after := max(0, -left), max(0, left+width-images[2].Fixed)
 	if max(above, below, before, after) > 0 {
-		x, top, left = t.op("Pad", x, t.ints(0, 0, above, before, 0, 0, below, after)), top+above, left+before
+		x = t.op("Pad", x, t.ints(0, 0, above, before, 0, 0, below, after))
+		top += above
+		left += before
 	}
 	from, to, step := left, left+width, 1
 	if mirror {

@@ -62,7 +62,8 @@ func (t *translator) recurrence(c *Call, gates []int, bias *Call, states []*Call
 	for _, state := range states {
 		inputs = append(inputs, t.natural(t.value(state).as(unit, batch, hidden)))
 	}
-	if attributes = append(attributes, intAttribute("hidden_size", hidden.Fixed)); len(c.Ints) > 0 {
+	attributes = append(attributes, intAttribute("hidden_size", hidden.Fixed))
+	if len(c.Ints) > 0 {
 		attributes = append(attributes, stringAttribute("direction", "reverse"))
 	}
 	results := t.nodeWithOutputs(c.Op, 1+len(states), inputs, attributes...)
@@ -90,11 +91,13 @@ type affine struct {
 func affineForm(z *Call) affine {
 	gates := z.width()
 	perGate := func(c *Call) bool { return c.Op == Constant && slices.Equal(c.Shape, []Dim{gates}) }
-	switch z = z.byRows(); {
+	z = z.byRows()
+	switch {
 	case z.Op == "MatMul" && !z.isBatchedMatMul() && z.int(0) == 0 && z.int(1) == 1 && z.Args[1].Op == Constant:
 		return affine{z.Args[:1:1], z.Args[1], zeros(gates)}
 	case z.Op == "Add" && slices.Equal(z.Args[0].Shape, z.Shape):
-		switch term := z.Args[1]; {
+		term := z.Args[1]
+		switch {
 		case perGate(term):
 			a := affineForm(z.Args[0])
 			for i, v := range term.Values {

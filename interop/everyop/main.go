@@ -53,8 +53,8 @@ var imageModels = map[string]func(engine.Value) engine.Value{
 	},
 	"integers": func(x engine.Value) engine.Value {
 		g, n := x.Graph(), x.Dim(0)
-		largest, places := x.Transpose(0, 3, 1, 2).TopK(2)
-		large := places.AddInt(g.ConstInt(1<<30 + 1)).ModInt(g.IotaInt(2).AddInt(g.ConstInt(3)))
+		largest, indices := x.Transpose(0, 3, 1, 2).TopK(2)
+		large := indices.AddInt(g.ConstInt(1<<30 + 1)).ModInt(g.IotaInt(2).AddInt(g.ConstInt(3)))
 		chosen := engine.Select(largest.Shift(-0.7), large, g.ConstInt(-1).BroadcastInt(n, 2, 1, 1))
 		return join(largest, chosen.ToFloat32(), x.Transpose(0, 3, 2, 1).Softmax().GatherLast(chosen), x.ReduceMax(1, 3))
 	},

@@ -26,8 +26,8 @@ func integerCases() []Case {
 			return arithmetic(limits.AddInt(in[0]), limits.Reshape(-1, 1))
 		}, whole(ir.Int32, 0, 1, 2, 1, 1)),
 		forward("integer constants", func(g graph, in values) values {
-			places := g.IotaInt(131).AddInt(g.ConstInt(1<<30 + 1))
-			return values{places, places.AddInt(in[0]), g.ConstInt(-1<<24-1).BroadcastInt(3, 5), in[0].BroadcastInt(3, 7)}
+			indices := g.IotaInt(131).AddInt(g.ConstInt(1<<30 + 1))
+			return values{indices, indices.AddInt(in[0]), g.ConstInt(-1<<24-1).BroadcastInt(3, 5), in[0].BroadcastInt(3, 7)}
 		}, large(3, 1)),
 		forward("select integers", func(g graph, in values) values {
 			return values{engine.Select(in[0], in[1], in[2]), engine.Select(in[1], g.ConstInt(math.MinInt32), g.ConstInt(0))}

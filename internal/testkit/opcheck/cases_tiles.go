@@ -10,14 +10,14 @@ import (
 func init() { families = append(families, tileCases) }
 
 // tileCases reach the GPU's larger tiles and its 16-byte paths. Only the first
-// does so on a large card; the other products need one with few multiprocessors,
+// does so on a large card; the other matmuls need one with few multiprocessors,
 // which the simulator can be.
 func tileCases() []Case {
 	transposes := func(name string, m, k, n int) Case {
 		return single(name, func(in values) value { return in[0].T().MatMul(in[1].T()) }, normal(k, m), normal(n, k))
 	}
 	return []Case{
-		forward("product of many tiles", func(_ graph, in values) values {
+		forward("matmul of many tiles", func(_ graph, in values) values {
 			return values{in[0].MatMul(in[1]).Square().Sum(0)}
 		}, normal(1501, 40), normal(40, 1000)),
 		transposes("transposes in wide tiles", 252, 44, 123),

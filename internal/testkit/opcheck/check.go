@@ -93,7 +93,8 @@ func (c Case) Check(d *device.Device) error {
 	for _, settings := range []backend.Settings{{Unfused: true, Unpooled: true}, {Unpooled: true}, {}} {
 		guard := &guarded{Backend: b, sizes: map[backend.Memory]int{}}
 		got, err := c.run((*device.Device)(backend.NewHandle(guard, settings)))
-		if err = errors.Join(err, guard.damage); err == nil {
+		err = errors.Join(err, guard.damage)
+		if err == nil {
 			err = Compare(got, exact, tolerance)
 		}
 		if settings.Unfused {
@@ -121,7 +122,8 @@ func Compare(got, want map[string][]float32, tolerance float64) error {
 		}
 		var difference, norm float64
 		for i, w := range want[name] {
-			difference, norm = math.Hypot(difference, float64(got[name][i])-float64(w)), math.Hypot(norm, float64(w))
+			difference = math.Hypot(difference, float64(got[name][i])-float64(w))
+			norm = math.Hypot(norm, float64(w))
 		}
 		if !(difference <= tolerance*norm) || math.IsInf(norm, 0) {
 			return fmt.Errorf("%s is off by %.3g of its norm, over the limit of %g", name, difference/norm, tolerance)
@@ -205,7 +207,8 @@ func (c Case) run(d *device.Device) (outcome, error) {
 		}
 	}
 	for _, name := range store.Names() {
-		if got[name], err = store.Get(name); err != nil {
+		got[name], err = store.Get(name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -225,7 +228,8 @@ func (c Case) checkDerivatives(exact outcome) error {
 		}
 		var along, norm float64
 		for j, v := range exact[gradientName(i)] {
-			along, norm = along+float64(v)*float64(direction[j]), math.Hypot(norm, float64(v))
+			along += float64(v) * float64(direction[j])
+			norm = math.Hypot(norm, float64(v))
 		}
 		if !(math.Abs(along-slope) <= 1e-5*norm) {
 			return fmt.Errorf("%s gives a slope of %g, and finite differences give %g", gradientName(i), along, slope)

@@ -35,7 +35,8 @@ func each(shape ir.Shape, visit func(index []int)) {
 	for range shape.Len() {
 		visit(index)
 		for axis := len(shape) - 1; axis >= 0; axis-- {
-			if index[axis]++; index[axis] < shape[axis] {
+			index[axis]++
+			if index[axis] < shape[axis] {
 				break
 			}
 			index[axis] = 0
@@ -83,7 +84,8 @@ func concat(op ir.Op, in, out []array) {
 
 // normWindow gives the channels around c, and s^-β there with its derivative in s.
 func normWindow(n ir.Norm, x []float64, c int) (from, to int, power, slope float64) {
-	from, to = max(0, c-n.Size/2), min(len(x), c+n.Size/2+1)
+	from = max(0, c-n.Size/2)
+	to = min(len(x), c+n.Size/2+1)
 	s := float64(n.K) + float64(n.Alpha)*floats.Dot(x[from:to], x[from:to])
 	power = math.Pow(s, -float64(n.Beta))
 	return from, to, power, -float64(n.Beta) * power / s

@@ -49,7 +49,7 @@ func (c cell) recurrent(h, h0, w array, gate int) (total float64) {
 	return total
 }
 
-// fromAfter is the gradient that the next step's product sends back.
+// fromAfter is the gradient that the next step's matmul sends back.
 func (c cell) fromAfter(d, w array) (total float64) {
 	for k, t := 0, c.t+c.stride; t >= 0 && t < d.shape[0] && k < w.shape[0]; k++ {
 		total += *d.at(t, c.b, k) * *w.at(k, c.j)

@@ -33,28 +33,29 @@ func (m *machine) Free(memory backend.Memory) { delete(m.memory, memory) }
 func (m *machine) Write(dst backend.Buffer, src []byte) error {
 	switch dst.DType {
 	case ir.Float32:
-		m.memory[dst.Memory] = widen(backend.Cast[float32](src))
+		m.memory[dst.Memory] = toFloat64(backend.Cast[float32](src))
 	case ir.Int32:
-		m.memory[dst.Memory] = widen(backend.Cast[int32](src))
+		m.memory[dst.Memory] = toFloat64(backend.Cast[int32](src))
 	case ir.Uint8:
-		m.memory[dst.Memory] = widen(src)
+		m.memory[dst.Memory] = toFloat64(src)
 	}
 	return nil
 }
 
 func (m *machine) Read(dst []byte, src backend.Buffer) error {
-	switch values := m.memory[src.Memory]; src.DType {
+	values := m.memory[src.Memory]
+	switch src.DType {
 	case ir.Float32:
-		narrow(backend.Cast[float32](dst), values)
+		fromFloat64(backend.Cast[float32](dst), values)
 	case ir.Int32:
-		narrow(backend.Cast[int32](dst), values)
+		fromFloat64(backend.Cast[int32](dst), values)
 	case ir.Uint8:
-		narrow(dst, values)
+		fromFloat64(dst, values)
 	}
 	return nil
 }
 
-func widen[T backend.Element](values []T) []float64 {
+func toFloat64[T backend.Element](values []T) []float64 {
 	wide := make([]float64, len(values))
 	for i, v := range values {
 		wide[i] = float64(v)
@@ -62,7 +63,7 @@ func widen[T backend.Element](values []T) []float64 {
 	return wide
 }
 
-func narrow[T backend.Element](dst []T, values []float64) {
+func fromFloat64[T backend.Element](dst []T, values []float64) {
 	for i, v := range values {
 		dst[i] = T(v)
 	}
