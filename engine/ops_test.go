@@ -149,7 +149,7 @@ func TestOpsNameTheirMistakes(t *testing.T) {
 		"PadAfter is [0 -1], and must be from 0":     conv(options{PadAfter: []int{0, -1}}),
 		"Strides is [0 1], and must be from 1":       conv(options{Strides: []int{0, 1}}),
 		"must be from 0 to 1048576":                  conv(options{Pad: math.MaxInt}),
-		"spans 4x4 does not fit":                     conv(options{Dilation: 3}),
+		"a 4x4 window":                               conv(options{Dilation: 3}),
 		"in 2 groups":                                conv(options{Groups: 2}),
 		"only a transposed convolution":              conv(options{OutputPad: 1}),
 		"less than the stride or the dilation":       transposed(options{Stride: 2, OutputPad: 2}),

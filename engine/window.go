@@ -96,7 +96,7 @@ func slide(w ir.Window, padAfter ir.YX, images ir.Shape, channels int) (ir.Shape
 	height := w.Pad.Y + images[1] + padAfter.Y
 	width := w.Pad.X + images[2] + padAfter.X
 	if min(w.Height, w.Width) < 1 || down.Span(1) > height || across.Span(1) > width {
-		return nil, fmt.Errorf("a window that spans %dx%d does not fit padded images of %dx%d", down.Span(1), across.Span(1), height, width)
+		return nil, fmt.Errorf("a %dx%d window, with any dilation, does not fit padded images of %dx%d", down.Span(1), across.Span(1), height, width)
 	}
 	return ir.Shape{images[0], down.Outputs(height), across.Outputs(width), channels}, checkPadded(w, padAfter, images)
 }
