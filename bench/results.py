@@ -47,7 +47,7 @@ PATTERNS = Data("40 random patterns of 200 bits", "patterns.csv", "{recall_error
 SQUARED = "squared error {reconstruction_error:.2f}"
 
 # At full width these would take hours on two cores.
-NARROW = ["resnet18", "resnet34", "resnet50", "resnet152", "vgg11", "vgg16", "vgg19"]
+SLIMMED = ["resnet18", "resnet34", "resnet50", "resnet152", "vgg11", "vgg16", "vgg19"]
 
 
 def few_labels(phase: str, labels: int) -> str:
@@ -88,7 +88,7 @@ ROWS = [
     ("convnet", FASHION),
     ("alexnet", CIFAR),
     ("resnet20", CIFAR),
-    *((f"{model} --set width=8 --epochs 10", CIFAR) for model in NARROW),
+    *((f"{model} --set width=8 --epochs 10", CIFAR) for model in SLIMMED),
     ("lstm", SHAKESPEARE),
     *((f"{cell} --epochs 1", SHAKESPEARE) for cell in ("gru", "elman", "jordan")),
     *((cell, SUNSPOTS) for cell in ("lstm", "gru", "elman", "jordan")),

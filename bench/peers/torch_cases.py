@@ -64,7 +64,7 @@ def rbm(k: int, setup: Setup) -> Iterator[Step]:
         return torch.rand_like(p).lt_(p)
 
     def directions(draw: Callable[[Tensor], Tensor]) -> list[Tensor]:
-        # Autocast would convert the weights again for every product, since they need no gradient.
+        # Autocast would convert the weights again for every matmul, since they need no gradient.
         w, up, down = (master.to(setup.dtype) for master in (weight, hidden_bias, visible_bias))
         h0 = torch.addmm(up, v0, w.T).sigmoid_()
         v, h = v0, h0
@@ -145,7 +145,7 @@ class TowerLRN(nn.Module):
         self.register_buffer("band", band.repeat(2, 1)[:, :, None, None])
 
     def forward(self, x: Tensor) -> Tensor:
-        # Autocast would widen the power to fp32, and all that follows it.
+        # Autocast would cast the power to fp32, and all that follows it.
         with torch.autocast(x.device.type, enabled=False):
             return x * F.conv2d(x * x, self.band.to(x.dtype), groups=2).add_(2).pow(-0.75)
 

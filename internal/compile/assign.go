@@ -34,7 +34,7 @@ func (g *Graph) bindAssignments(nodes []*Node) []*Node {
 	return nodes
 }
 
-// writeInPlace houses v in variable if v's node can run after every other
+// writeInPlace stores v in variable if v's node can run after every other
 // reader of the old value, and orders it so.
 func writeInPlace(v Value, variable backend.Buffer, nodes []*Node) bool {
 	writer := v.Node
@@ -80,14 +80,16 @@ func schedule(nodes []*Node) []*Node {
 		}
 	}
 	for len(ready) > 0 {
-		next := slices.MinFunc(ready, byTurn)
+		next := slices.MinFunc(ready, byRound)
 		ready = slices.DeleteFunc(ready, func(n *Node) bool { return n == next })
 		ordered = append(ordered, next)
 		for _, n := range followers[next] {
-			if n.round = max(n.round, next.round); next.Kind == ir.AllReduce && n.Kind != ir.AllReduce {
+			n.round = max(n.round, next.round)
+			if next.Kind == ir.AllReduce && n.Kind != ir.AllReduce {
 				n.round = max(n.round, next.round+1)
 			}
-			if waiting[n]--; waiting[n] == 0 {
+			waiting[n]--
+			if waiting[n] == 0 {
 				ready = append(ready, n)
 			}
 		}

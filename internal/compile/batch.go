@@ -11,7 +11,8 @@ import (
 // updates. Each batch is one moment to planMemory, so nothing but the flow of data
 // keeps its ops from sharing a launch.
 func batchLaunches(nodes []*Node) []*Node {
-	early, awaited := map[*Node]bool{}, map[*Node]bool{}
+	early := map[*Node]bool{}
+	awaited := map[*Node]bool{}
 	for _, n := range nodes {
 		early[n] = n.Kind.IsLight() && !slices.ContainsFunc(n.predecessors(), func(p *Node) bool { return !p.isRead && !early[p] })
 	}

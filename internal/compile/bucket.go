@@ -16,14 +16,15 @@ const (
 // bucket joins small AllReduces of one round, and puts them all on a lane of their own. Each
 // starts as soon as its terms exist, and so overlaps the rest of the backward pass.
 func (g *Graph) bucket() {
-	nodes, lane := g.prune(), 0
+	nodes := g.prune()
+	lane := 0
 	for _, n := range nodes {
 		lane = max(lane, n.lane+1)
 	}
 	schedule(nodes) // for the rounds
 	sums := slices.DeleteFunc(nodes, func(n *Node) bool { return n.Kind != ir.AllReduce })
 	// The ranks' graphs differ a little, but not in this order.
-	slices.SortStableFunc(sums, byTurn)
+	slices.SortStableFunc(sums, byRound)
 
 	total := 0
 	for _, n := range sums {
@@ -33,20 +34,24 @@ func (g *Graph) bucket() {
 
 	var previous []Value
 	for len(sums) > 0 {
-		count, bytes := 1, sums[0].results[0].Bytes()
+		count := 1
+		bytes := sums[0].results[0].Bytes()
 		for ; count < len(sums) && sums[count].round == sums[0].round && sums[count].results[0].DType == sums[0].results[0].DType; count++ {
-			if bytes += sums[count].results[0].Bytes(); bytes > bucketBytes {
+			bytes += sums[count].results[0].Bytes()
+			if bytes > bucketBytes {
 				break
 			}
 		}
 		sum := g.joinSums(sums[:count])
-		sum.lane, sum.inputs = lane, append(sum.inputs, previous...)
-		previous, sums = []Value{{sum, 0, sum.Shape}}, sums[count:]
+		sum.lane = lane
+		sum.inputs = append(sum.inputs, previous...)
+		previous = []Value{{sum, 0, sum.Shape}}
+		sums = sums[count:]
 	}
 	g.renumber()
 }
 
-func byTurn(a, b *Node) int { return cmp.Or(a.round-b.round, a.order-b.order) }
+func byRound(a, b *Node) int { return cmp.Or(a.round-b.round, a.order-b.order) }
 
 // joinSums makes one AllReduce of several, which become slices of it.
 func (g *Graph) joinSums(sums []*Node) *Node {
@@ -57,7 +62,8 @@ func (g *Graph) joinSums(sums []*Node) *Node {
 	var terms []Value
 	length := 0
 	for _, n := range sums {
-		terms, length = append(terms, n.inputs[0].as(ir.Shape{1, n.Shape.Len()})), length+n.Shape.Len()
+		terms = append(terms, n.inputs[0].as(ir.Shape{1, n.Shape.Len()}))
+		length = length + n.Shape.Len()
 	}
 	t := ir.Type{DType: last.results[0].DType, Shape: ir.Shape{1, length}}
 	joined := g.Add(ir.Op{Kind: ir.Concat, Shape: t.Shape}, last.lane, terms, t)
@@ -66,7 +72,9 @@ func (g *Graph) joinSums(sums []*Node) *Node {
 	offset := 0
 	for _, n := range sums {
 		n.Op = ir.Op{Kind: ir.Copy, Shape: ir.Shape{n.Shape.Len()}, View: ir.View{Offset: offset, Strides: []int{1}}}
-		n.inputs, n.results[0].Shape, offset = []Value{total}, n.Shape, offset+n.Shape.Len()
+		n.inputs = []Value{total}
+		n.results[0].Shape = n.Shape
+		offset = offset + n.Shape.Len()
 	}
 	return total.Node
 }

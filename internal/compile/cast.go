@@ -35,7 +35,8 @@ func (n *Node) resultConstraint(i int) ir.Constraint {
 // castToBF16 stores the operands of matmuls, and images, as bf16. An operand that must
 // also exist in fp32, as a weight must, is cast once a step.
 func (g *Graph) castToBF16(nodes []*Node) []*Node {
-	exact, wanted := g.exactValues(), map[storage]bool{}
+	exact := g.exactValues()
+	wanted := map[storage]bool{}
 	note := func(s storage, c ir.Constraint) {
 		exact[s] = exact[s] || c == ir.FP32Only
 		wanted[s] = wanted[s] || c >= ir.BF16Preferred
@@ -63,7 +64,8 @@ func (g *Graph) castToBF16(nodes []*Node) []*Node {
 				op := ir.Op{Kind: ir.Map, Shape: in.Shape, Expr: ir.Identity(in.Shape.Len())}
 				cast := g.Add(op, n.lane, []Value{in}, ir.Type{DType: ir.BFloat16, Shape: in.Shape})[0].Node
 				cast.order = in.Node.order // straight after its source, while that is in the cache
-				casts[in.storage()], nodes = cast, append(nodes, cast)
+				casts[in.storage()] = cast
+				nodes = append(nodes, cast)
 			}
 			n.inputs[i] = Value{casts[in.storage()], 0, in.Shape}
 		}
@@ -74,7 +76,8 @@ func (g *Graph) castToBF16(nodes []*Node) []*Node {
 // exactValues are those that reach a variable element for element, so that rounding
 // them would round it.
 func (g *Graph) exactValues() map[storage]bool {
-	exact, visited := map[storage]bool{}, map[*Node]bool{}
+	exact := map[storage]bool{}
+	visited := map[*Node]bool{}
 	var visit func(Value)
 	visit = func(v Value) {
 		n := v.Node

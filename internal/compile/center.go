@@ -12,7 +12,8 @@ import (
 func (g *Graph) center(nodes []*Node) []*Node {
 	for _, n := range nodes {
 		if x, ok := n.centeredInput(); ok {
-			n.inputs, n.Terms.Centered = []Value{x}, true
+			n.inputs = []Value{x}
+			n.Terms.Centered = true
 		}
 	}
 	return g.prune()
@@ -25,7 +26,8 @@ func (n *Node) centeredInput() (Value, bool) {
 	}
 	shape := n.inputs[0].Shape
 	square := n.inputs[0].Node
-	whole, byColumn := ir.Whole(shape.Len()), ir.Whole(shape[2])
+	whole := ir.Whole(shape.Len())
+	byColumn := ir.Whole(shape[2])
 	if !square.computes(loading(0, whole), loading(1, whole), ir.Mul) || square.inputs[0].Node != square.inputs[1].Node {
 		return Value{}, false
 	}

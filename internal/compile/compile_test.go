@@ -34,7 +34,8 @@ func cpuWith(t *testing.T, rewrite func([]backend.Step) []backend.Step) *device.
 func interleave(steps []backend.Step, favourite int) (order []backend.Step) {
 	done := make([]bool, len(steps))
 	for len(order) < len(steps) {
-		pick, blocked := -1, map[int]bool{}
+		pick := -1
+		blocked := map[int]bool{}
 		for i, s := range steps {
 			if done[i] || blocked[s.Lane] {
 				continue
@@ -44,7 +45,8 @@ func interleave(steps []backend.Step, favourite int) (order []backend.Step) {
 				pick = i
 			}
 		}
-		done[pick], order = true, append(order, steps[pick])
+		done[pick] = true
+		order = append(order, steps[pick])
 	}
 	return order
 }
@@ -52,7 +54,8 @@ func interleave(steps []backend.Step, favourite int) (order []backend.Step) {
 // runRandomGraph runs twice a tangle of ops on three lanes, in which most variables are assigned.
 func runRandomGraph(t *testing.T, d *device.Device, seed uint64) map[string][]float32 {
 	const n = 9
-	random, store := rand.New(rand.NewPCG(seed, 0)), engine.NewStore(d, seed)
+	random := rand.New(rand.NewPCG(seed, 0))
+	store := engine.NewStore(d, seed)
 	defer store.Close()
 	g := store.Graph()
 	var values []engine.Value
@@ -110,7 +113,9 @@ func TestReadsSeeTheValuesFromBeforeTheStep(t *testing.T) {
 	store := engine.NewStore(testdevice.Open(t), 0)
 	defer store.Close()
 	g := store.Graph()
-	a, b, c := g.State("a", engine.Exactly(1, 2), 2), g.State("b", engine.Exactly(10, 20), 2), g.State("c", nil, 2)
+	a := g.State("a", engine.Exactly(1, 2), 2)
+	b := g.State("b", engine.Exactly(10, 20), 2)
+	c := g.State("c", nil, 2)
 	next := a.Add(b)
 	g.Assign(a, next)
 	g.Assign(b, a)
@@ -169,7 +174,7 @@ func TestActivationsAndUpdatesBecomeEpilogues(t *testing.T) {
 	for _, s := range plan {
 		counts[s.Kind]++
 	}
-	// Two products forward and three backward; each bias is a sum and an update.
+	// Two matmuls forward and three backward; each bias is a sum and an update.
 	if want := map[ir.Kind]int{ir.MatMul: 5, ir.Sum: 2, ir.Map: 2}; fmt.Sprint(counts) != fmt.Sprint(want) {
 		t.Errorf("the plan has %v, want %v", counts, want)
 	}
@@ -183,11 +188,11 @@ func TestAChainReusesItsMemory(t *testing.T) {
 		}
 		g.Output("y", x)
 	})
-	places := map[int]bool{}
+	offsets := map[int]bool{}
 	for _, s := range plan {
-		places[s.Out[0].Offset] = true
+		offsets[s.Out[0].Offset] = true
 	}
-	if len(places) != 2 {
-		t.Errorf("20 steps write to %d places, want 2", len(places))
+	if len(offsets) != 2 {
+		t.Errorf("20 steps write to %d offsets, want 2", len(offsets))
 	}
 }

@@ -127,7 +127,8 @@ func (f *fuser) rewrite(g *Graph, nodes []*Node) []*Node {
 	var fused []*Node
 	moved := map[*Node]storage{}
 	for _, n := range nodes {
-		switch group := f.groups[n.order]; {
+		group := f.groups[n.order]
+		switch {
 		case len(group.nodes) == 1:
 			fused = append(fused, n)
 		case group.nodes[0] == n:
@@ -156,7 +157,9 @@ func (g *group) combine(stored map[*Node]bool, moved map[*Node]storage) *Node {
 	first := g.nodes[0]
 	out := &Node{Op: ir.Op{Kind: ir.Map, Shape: first.Shape}, lane: first.lane, order: first.order}
 	if g.head != nil {
-		out.Op, out.inputs, out.order = g.head.Op, slices.Clone(g.head.inputs), g.head.order
+		out.Op = g.head.Op
+		out.inputs = slices.Clone(g.head.inputs)
+		out.order = g.head.order
 		out.Expr = ir.Expr{}
 	}
 	ownInputs := len(out.inputs)

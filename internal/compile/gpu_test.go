@@ -25,22 +25,24 @@ func smallConvnet(g *engine.Graph) {
 
 func TestBF16RoundsOperandsButNoVariable(t *testing.T) {
 	plan := planOf(t, likeAGPU, smallConvnet)
-	narrowed, products := map[backend.Memory]bool{}, 0
+	holdsBF16 := map[backend.Memory]bool{}
+	matmuls := 0
 	for _, s := range plan {
 		if s.Kind == ir.MatMul || s.Kind == ir.Conv || s.Kind == ir.ConvFilterGrad {
-			if products++; s.In[0].DType != ir.BFloat16 || s.In[1].DType != ir.BFloat16 {
+			matmuls++
+			if s.In[0].DType != ir.BFloat16 || s.In[1].DType != ir.BFloat16 {
 				t.Errorf("%v multiplies %v by %v", s.Kind, s.In[0].Type, s.In[1].Type)
 			}
 		}
 		for _, out := range s.Out {
 			if out.DType == ir.BFloat16 {
-				narrowed[out.Memory] = true
+				holdsBF16[out.Memory] = true
 			}
 		}
 	}
 	// Each variable has an allocation of its own.
-	if products != 5 || len(narrowed) != 1 {
-		t.Errorf("%d products, and bf16 in %d allocations; want 5, and only the arena", products, len(narrowed))
+	if matmuls != 5 || len(holdsBF16) != 1 {
+		t.Errorf("%d matmuls, and bf16 in %d allocations; want 5, and only the arena", matmuls, len(holdsBF16))
 	}
 }
 

@@ -35,11 +35,13 @@ func (g *Graph) join(nodes []*Node, normsToo bool) []*Node {
 			j.takeTerms(n)
 		case n.Kind == ir.MaxPool && normsToo:
 			if lrn := j.private(n, 0, ir.LRN); lrn != nil && joinsPooling(lrn, n) {
-				n.Norm, n.inputs = lrn.Norm, []Value{lrn.inputs[0].as(n.inputs[0].Shape)}
+				n.Norm = lrn.Norm
+				n.inputs = []Value{lrn.inputs[0].as(n.inputs[0].Shape)}
 			}
 		case n.Kind == ir.LRNGrad && normsToo:
 			if pool := j.private(n, 1, ir.MaxPoolGrad); pool != nil && joinsPooling(n, pool) {
-				n.Window, n.inputs = pool.Window, append([]Value{n.inputs[0].as(pool.Shape)}, pool.inputs...)
+				n.Window = pool.Window
+				n.inputs = append([]Value{n.inputs[0].as(pool.Shape)}, pool.inputs...)
 			}
 		}
 	}
@@ -64,7 +66,8 @@ func joinsPooling(norm, pool *Node) bool {
 
 // takeTerms gives a Sum the Maps that serve nothing else, and room for an epilogue.
 func (j joiner) takeTerms(sum *Node) {
-	x, terms := sum.inputs[0], new(group)
+	x := sum.inputs[0]
+	terms := new(group)
 	usesElsewhere := func(source *Node) bool {
 		return slices.ContainsFunc(j.users[source], func(user *Node) bool {
 			return user != sum && (!slices.Contains(terms.nodes, user) || !user.readsOnlyInPlace(source))
@@ -76,7 +79,8 @@ func (j joiner) takeTerms(sum *Node) {
 			slices.Contains(terms.nodes, n) || usesElsewhere(n) {
 			return
 		}
-		terms.nodes, terms.instrs = append(terms.nodes, n), terms.instrs+len(n.Expr.Instrs)
+		terms.nodes = append(terms.nodes, n)
+		terms.instrs = terms.instrs + len(n.Expr.Instrs)
 		for _, in := range n.inputs {
 			take(in.Node)
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
-// An allocation is an intermediate value's place in an arena, from the moment
+// An allocation is an intermediate value's range of an arena, from the moment
 // that it is written to the last that it is read.
 type allocation struct {
 	first, last   int
@@ -38,7 +38,8 @@ func planMemory(nodes []*Node, unpooled bool) (map[storage]*allocation, []int) {
 				if unpooled {
 					t.arena = len(all)
 				}
-				allocations[storage{n, i}], all = t, append(all, t)
+				allocations[storage{n, i}] = t
+				all = append(all, t)
 			}
 		}
 	}

@@ -29,7 +29,8 @@ func (g *Graph) Compile(device *backend.Handle) (*Program, error) {
 			p.Close()
 			return nil, fault.Inputf("reserving a step's working memory (a smaller batch needs less): %w", err)
 		}
-		arenas[i], p.arenas = memory, append(p.arenas, memory)
+		arenas[i] = memory
+		p.arenas = append(p.arenas, memory)
 	}
 	locate := func(s storage, t ir.Type) backend.Buffer {
 		if alias := s.alias(); alias != nil {

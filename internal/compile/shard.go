@@ -107,7 +107,8 @@ func (n *Node) shardAxes(team backend.Team, axes []int, along split) (shard, boo
 		if o.shape[axis]%along.period() != 0 {
 			return shard{}, false
 		}
-		o.split, o.shape[axis] = along.strided(o.shape.Strides()[axis]), along.shrink(team, o.shape[axis])
+		o.split = along.strided(o.shape.Strides()[axis])
+		o.shape[axis] = along.shrink(team, o.shape[axis])
 	}
 	c := shard{n.Op, operands[:len(n.inputs)], operands[len(n.inputs):]}
 	c.Shape = c.results[0].shape
@@ -116,13 +117,15 @@ func (n *Node) shardAxes(team backend.Team, axes []int, along split) (shard, boo
 
 func (n *Node) shardMap(team backend.Team, s split) (shard, bool) {
 	c := shard{Op: n.Op}
-	c.Shape, c.Expr.Instrs = ir.Shape{s.shrink(team, n.Shape.Len())}, slices.Clone(n.Expr.Instrs)
+	c.Shape = ir.Shape{s.shrink(team, n.Shape.Len())}
+	c.Expr.Instrs = slices.Clone(n.Expr.Instrs)
 	c.results = []operand{{s, c.Shape}}
 	for _, in := range n.inputs {
 		c.inputs = append(c.inputs, operand{shape: in.Shape})
 	}
 	for i := range c.Expr.Instrs {
-		switch in := &c.Expr.Instrs[i]; {
+		in := &c.Expr.Instrs[i]
+		switch {
 		case in.Opcode == ir.Uniform:
 			if n.Shape.Len() != s.period() {
 				return shard{}, false // a rank's draws would not be one run
@@ -149,7 +152,8 @@ func (n *Node) shardMap(team backend.Team, s split) (shard, bool) {
 func (n *Node) shardCopy(team backend.Team, axis int, along split) (shard, bool) {
 	x := n.inputs[0].Shape
 	c := shard{Op: n.Op, inputs: []operand{{shape: x}}}
-	c.Shape, c.View.Strides = slices.Clone(n.Shape), slices.Clone(n.View.Strides)
+	c.Shape = slices.Clone(n.Shape)
+	c.View.Strides = slices.Clone(n.View.Strides)
 	c.Shape[axis] = along.shrink(team, n.Shape[axis])
 	c.results = []operand{{along.strided(n.Shape.Strides()[axis]), c.Shape}}
 	if n.View.Strides[axis] == 0 {
@@ -167,7 +171,8 @@ func (n *Node) shardCopy(team backend.Team, axis int, along split) (shard, bool)
 			reach += (n.Shape[other] - 1) * stride
 		}
 	}
-	c.View.Offset, c.inputs[0] = s.shrink(team, n.View.Offset-start)+start, operand{s, ir.Shape{s.shrink(team, x.Len())}}
+	c.View.Offset = s.shrink(team, n.View.Offset-start) + start
+	c.inputs[0] = operand{s, ir.Shape{s.shrink(team, x.Len())}}
 	return c, reach < s.inner && x.Len()%s.period() == 0
 }
 

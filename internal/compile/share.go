@@ -74,7 +74,8 @@ func (g *Graph) share(team backend.Team) {
 	for _, n := range g.nodes {
 		if n.isRead {
 			f := &form{own: s.graph.Read(*n.aliases[0]), split: n.split}
-			if s.forms[storage{n, 0}] = f; n.split != unsplit {
+			s.forms[storage{n, 0}] = f
+			if n.split != unsplit {
 				f.kind = part
 			}
 		}
@@ -113,7 +114,9 @@ func (s *sharer) translate(n *Node) {
 	var inputs []Value
 	for _, in := range n.inputs {
 		if f := s.forms[in.storage()]; linear || n.perRank && f.kind == guess {
-			made.kind, made.split, inputs = f.kind, f.split, append(inputs, f.own.as(in.Shape))
+			made.kind = f.kind
+			made.split = f.split
+			inputs = append(inputs, f.own.as(in.Shape))
 		} else {
 			inputs = append(inputs, s.whole(in))
 		}
@@ -154,7 +157,9 @@ func (s *sharer) formOf(n *Node, result Value, own, input split) *form {
 func (s *sharer) emit(n *Node, c shard) []Value {
 	var inputs []Value
 	for i, in := range n.inputs {
-		switch f, wanted := s.forms[in.storage()], c.inputs[i]; {
+		f := s.forms[in.storage()]
+		wanted := c.inputs[i]
+		switch {
 		case wanted.split != unsplit:
 			inputs = append(inputs, s.part(in, wanted.split).as(wanted.shape))
 		case n.perRank && f.kind == guess:
@@ -170,7 +175,7 @@ func (s *sharer) emit(n *Node, c shard) []Value {
 	return s.add(n, c.Op, inputs, results...)
 }
 
-// add makes an op that has the lane of one of the team's, and its place in the schedule.
+// add makes an op that has the lane of one of the team's, and its position in the schedule.
 func (s *sharer) add(like *Node, op ir.Op, inputs []Value, results ...ir.Type) []Value {
 	values := s.graph.Add(op, like.lane, inputs, results...)
 	values[0].Node.order = like.order
@@ -245,6 +250,7 @@ func (s *sharer) fraction(of split) float32 {
 
 func (s *sharer) scale(like *Node, v Value, factor float32) Value {
 	e := ir.Identity(v.Shape.Len())
-	e.Instrs, e.Results = append(e.Instrs, ir.Instr{Opcode: ir.Const, Const: factor}, ir.Instr{Opcode: ir.Mul, B: 1}), []int{2}
+	e.Instrs = append(e.Instrs, ir.Instr{Opcode: ir.Const, Const: factor}, ir.Instr{Opcode: ir.Mul, B: 1})
+	e.Results = []int{2}
 	return s.add(like, ir.Op{Kind: ir.Map, Shape: v.Shape, Expr: e}, []Value{v}, v.Type())[0]
 }

@@ -88,7 +88,9 @@ func TestBatchNormUsesEachRanksOwnItems(t *testing.T) {
 	// The pieces are those of two ranks, or all the items.
 	rule := func(pieces ...[2]int) func(*engine.Step) []engine.Update {
 		return func(s *engine.Step) []engine.Update {
-			x, gain, bias := s.Share(s.Param("x", engine.Normal(1), 7, 3, 4)), s.Param("gain", engine.Normal(1), 4), s.Param("bias", nil, 4)
+			x := s.Share(s.Param("x", engine.Normal(1), 7, 3, 4))
+			gain := s.Param("gain", engine.Normal(1), 4)
+			bias := s.Param("bias", nil, 4)
 			var parts []engine.Value
 			for _, p := range pieces {
 				y, _, _ := x.Slice(0, p[0], p[1]).BatchNorm(gain, bias, 1e-5)
@@ -134,23 +136,23 @@ func TestBucketsOverlapTheBackwardPass(t *testing.T) {
 		})
 		return plan
 	})
-	var sums, products []int
+	var sums, matmuls []int
 	for i, s := range plans[0] {
 		switch s.Kind {
 		case ir.AllReduce:
 			sums = append(sums, i)
 		case ir.MatMul:
-			products = append(products, i)
+			matmuls = append(matmuls, i)
 			if s.In[0].Shape[0] != 3 {
 				t.Errorf("a rank multiplies %v, and has 3 of the items", s.In[0].Shape)
 			}
 		}
 	}
 	// A layer's weights and a bias fill a bucket.
-	if len(sums) != 6 || sums[4] > products[len(products)-1] {
-		t.Fatalf("the sums are steps %v, and the products %v", sums, products)
+	if len(sums) != 6 || sums[4] > matmuls[len(matmuls)-1] {
+		t.Fatalf("the sums are steps %v, and the matmuls %v", sums, matmuls)
 	}
-	for i, s := range plans[0][:products[len(products)-1]] {
+	for i, s := range plans[0][:matmuls[len(matmuls)-1]] {
 		if slices.ContainsFunc(s.After, func(j int) bool { return plans[0][j].Kind == ir.AllReduce }) {
 			t.Errorf("step %d, a %v, waits for a sum before the backward pass has ended", i, s.Kind)
 		}

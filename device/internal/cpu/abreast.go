@@ -21,7 +21,8 @@ func goAbreast(s backend.Step, filter, y ir.Shape) abreast {
 	for pixels := 2; s.Groups == 1 && s.Window.Dilation.X == 1 && pixels*y[3] <= simd.Lanes(); pixels++ {
 		width := s.Window.Width + (pixels-1)*s.Window.Stride.X
 		if y[2]%pixels == 0 && width*best.pixels < best.wide[1]*pixels {
-			best.pixels, best.wide = pixels, ir.Shape{filter[0], width, filter[2], pixels * filter[3]}
+			best.pixels = pixels
+			best.wide = ir.Shape{filter[0], width, filter[2], pixels * filter[3]}
 		}
 	}
 	return best
@@ -33,7 +34,8 @@ func (a abreast) copyOf(wide []float32, ky, pixel int) simd.Rows {
 }
 
 func (p *program) convAbreast(s backend.Step, a abreast, y outlet) {
-	filter, wide := simd.Rows{Data: p.floats(s.In[1]), Stride: a.filter[3]}, newFloats(a.wide.Len())
+	filter := simd.Rows{Data: p.floats(s.In[1]), Stride: a.filter[3]}
+	wide := newFloats(a.wide.Len())
 	rowTerms := a.filter[1] * a.filter[2]
 	p.add(1, func(*worker, int) {
 		for ky := range a.filter[0] {
@@ -49,7 +51,9 @@ func (p *program) convAbreast(s backend.Step, a abreast, y outlet) {
 
 // filterGradAbreast adds up the gradients of the filter's copies.
 func (p *program) filterGradAbreast(s backend.Step, a abreast, gradient outlet) {
-	x, wide, cols := p.inputPatches(s, s.In[0], s.In[1].Shape, a), newFloats(a.wide.Len()), a.wide[3]
+	x := p.inputPatches(s, s.In[0], s.In[1].Shape, a)
+	wide := newFloats(a.wide.Len())
+	cols := a.wide[3]
 	p.multiply(&gemm{
 		left: x.data, rows: x.taps, terms: x.pixels, right: operand{data: p.floats(s.In[1]), stride: cols},
 		outlet: outlet{cols: cols, groups: 1, pitch: cols, expr: p.bindTo(backend.Step{Op: ir.Op{Expr: ir.Passthrough()}}, wide)},

@@ -33,16 +33,26 @@ func (c cells) through(op ir.Opcode, dz, dy, factor, y simd.Rows) {
 }
 
 func (p *program) lstm(s backend.Step) {
-	r, h, cell := p.newRecurrence(s.In[1], s.Shape[1], true), p.floats(s.In[2]), p.floats(s.In[3])
+	r := p.newRecurrence(s.In[1], s.Shape[1], true)
+	h := p.floats(s.In[2])
+	cell := p.floats(s.In[3])
 	for step := range s.Shape[0] {
 		now := func(b backend.Buffer) []float32 { return p.moment(s, b, step, nil) }
-		z, gates, before, hNow, cellNow := now(s.In[0]), now(s.Out[3]), cell, now(s.Out[0]), now(s.Out[2])
+		z := now(s.In[0])
+		gates := now(s.Out[3])
+		before := cell
+		hNow := now(s.Out[0])
+		cellNow := now(s.Out[2])
 		r.addStep(h, [][]float32{z, gates, hNow, cellNow}, func(c cells) {
-			in, out := c.parts(z, 4), c.parts(gates, 4)
+			in := c.parts(z, 4)
+			out := c.parts(gates, 4)
 			for gate, op := range [...]ir.Opcode{ir.Sigmoid, ir.Sigmoid, ir.Tanh, ir.Sigmoid} {
 				c.activate(op, out[gate], c.sum(gate), in[gate])
 			}
-			i, f, g, o := out[0], out[1], out[2], out[3]
+			i := out[0]
+			f := out[1]
+			g := out[2]
+			o := out[3]
 			c.binary(ir.Mul, c.u, f, c.of(before))
 			c.binary(ir.Mul, c.v, i, g)
 			c.binary(ir.Add, c.of(cellNow), c.u, c.v)
@@ -56,15 +66,25 @@ func (p *program) lstm(s backend.Step) {
 
 func (p *program) lstmGrad(s backend.Step) {
 	// dc0 carries the cell's gradient back through time.
-	r, carried := p.newRecurrence(s.In[2], s.Shape[1], false), p.floats(s.Out[1])
+	r := p.newRecurrence(s.In[2], s.Shape[1], false)
+	carried := p.floats(s.Out[1])
 	p.addCopy(carried, p.floats(s.In[1]))
 	for step := s.Shape[0] - 1; step >= 0; step-- {
 		now := func(b backend.Buffer) []float32 { return p.moment(s, b, step, nil) }
-		outside, cell, gates, dz := now(s.In[0]), now(s.In[4]), now(s.In[5]), now(s.Out[0])
+		outside := now(s.In[0])
+		cell := now(s.In[4])
+		gates := now(s.In[5])
+		dz := now(s.Out[0])
 		before := p.moment(s, s.In[4], step-1, p.floats(s.In[3]))
 		r.addStep(p.moment(s, s.Out[0], step+1, nil), [][]float32{outside, gates, before, dz}, func(c cells) {
-			in, out := c.parts(gates, 4), c.parts(dz, 4)
-			i, f, g, o, dh, dc := in[0], in[1], in[2], in[3], c.sum(0), c.of(carried)
+			in := c.parts(gates, 4)
+			out := c.parts(dz, 4)
+			i := in[0]
+			f := in[1]
+			g := in[2]
+			o := in[3]
+			dh := c.sum(0)
+			dc := c.of(carried)
 			c.binary(ir.Add, dh, dh, c.of(outside))
 			c.unary(ir.Tanh, c.u, c.of(cell))
 			c.through(ir.Sigmoid, out[3], dh, c.u, o)
@@ -79,13 +99,22 @@ func (p *program) lstmGrad(s backend.Step) {
 }
 
 func (p *program) gru(s backend.Step) {
-	r, bias, hidden := p.newRecurrence(s.In[1], s.Shape[1], true), simd.Rows{Data: p.floats(s.In[2])}, s.Shape[2]
+	r := p.newRecurrence(s.In[1], s.Shape[1], true)
+	bias := simd.Rows{Data: p.floats(s.In[2])}
+	hidden := s.Shape[2]
 	for step := range s.Shape[0] {
 		now := func(b backend.Buffer) []float32 { return p.moment(s, b, step, nil) }
-		z, h, gates, before := now(s.In[0]), now(s.Out[0]), now(s.Out[1]), p.moment(s, s.Out[0], step-1, p.floats(s.In[3]))
+		z := now(s.In[0])
+		h := now(s.Out[0])
+		gates := now(s.Out[1])
+		before := p.moment(s, s.Out[0], step-1, p.floats(s.In[3]))
 		r.addStep(before, [][]float32{z, gates, h}, func(c cells) {
-			in, out := c.parts(z, 3), c.parts(gates, 4)
-			reset, keep, n, q := out[0], out[1], out[2], out[3]
+			in := c.parts(z, 3)
+			out := c.parts(gates, 4)
+			reset := out[0]
+			keep := out[1]
+			n := out[2]
+			q := out[3]
 			for gate, dst := range [...]simd.Rows{c.sum(0), c.sum(1), q} {
 				c.binary(ir.Add, dst, c.sum(gate), bias.At(0, gate*hidden+c.first))
 			}
@@ -102,15 +131,25 @@ func (p *program) gru(s backend.Step) {
 }
 
 func (p *program) gruGrad(s backend.Step) {
-	r, carried := p.newRecurrence(s.In[1], s.Shape[1], false), p.floats(s.Out[2])
+	r := p.newRecurrence(s.In[1], s.Shape[1], false)
+	carried := p.floats(s.Out[2])
 	p.add(1, func(*worker, int) { clear(carried) })
 	for step := s.Shape[0] - 1; step >= 0; step-- {
 		now := func(b backend.Buffer) []float32 { return p.moment(s, b, step, nil) }
-		outside, gates, dz, dq := now(s.In[0]), now(s.In[4]), now(s.Out[0]), now(s.Out[1])
+		outside := now(s.In[0])
+		gates := now(s.In[4])
+		dz := now(s.Out[0])
+		dq := now(s.Out[1])
 		before := p.moment(s, s.In[3], step-1, p.floats(s.In[2]))
 		r.addStep(p.moment(s, s.Out[1], step+1, nil), [][]float32{outside, gates, before, dz, dq}, func(c cells) {
-			in, out, product := c.parts(gates, 4), c.parts(dz, 3), c.parts(dq, 3)
-			reset, keep, n, q, dh := in[0], in[1], in[2], in[3], c.sum(0)
+			in := c.parts(gates, 4)
+			out := c.parts(dz, 3)
+			recurrent := c.parts(dq, 3)
+			reset := in[0]
+			keep := in[1]
+			n := in[2]
+			q := in[3]
+			dh := c.sum(0)
 			c.binary(ir.Add, dh, dh, c.of(outside))
 			c.binary(ir.Add, dh, dh, c.of(carried))
 			c.binary(ir.Mul, c.of(carried), dh, keep)
@@ -119,9 +158,9 @@ func (p *program) gruGrad(s backend.Step) {
 			c.binary(ir.Sub, c.u, c.of(before), n)
 			c.through(ir.Sigmoid, out[1], dh, c.u, keep)
 			c.through(ir.Sigmoid, out[0], out[2], q, reset)
-			simd.Copy(product[0], out[0], c.rows, c.units)
-			simd.Copy(product[1], out[1], c.rows, c.units)
-			c.binary(ir.Mul, product[2], out[2], reset)
+			simd.Copy(recurrent[0], out[0], c.rows, c.units)
+			simd.Copy(recurrent[1], out[1], c.rows, c.units)
+			c.binary(ir.Mul, recurrent[2], out[2], reset)
 		})
 	}
 }

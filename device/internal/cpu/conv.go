@@ -58,7 +58,7 @@ func (p *program) conv(s backend.Step) {
 	p.multiply(&gemm{left: x.data, rows: x.pixels, terms: x.taps, leftGroup: x.channels, right: filter, outlet: y})
 }
 
-// convFilterGrad is the forward product with its pixels and taps exchanged.
+// convFilterGrad is the forward GEMM with its pixels and taps exchanged.
 func (p *program) convFilterGrad(s backend.Step) {
 	if isDepthwise(s, s.Shape) {
 		p.depthwiseFilterGrad(s)
@@ -83,7 +83,7 @@ func (p *program) convFilterGrad(s backend.Step) {
 	})
 }
 
-// convInputGrad convolves dy with the filter turned half a circle.
+// convInputGrad convolves dy with the filter rotated by 180°.
 func (p *program) convInputGrad(s backend.Step) {
 	if isDepthwise(s, s.In[1].Shape) {
 		p.depthwiseInputGrad(s)
@@ -107,15 +107,17 @@ func (p *program) convInputGrad(s backend.Step) {
 	}
 }
 
-// lattices makes an input gradient from a product for each set of pixels that lie
+// lattices makes an input gradient from a GEMM for each set of pixels that lie
 // whole strides apart, since the same few taps reach them all.
 func (p *program) lattices(s backend.Step, filter operand, dx outlet) {
 	w, outputs := s.Window, filter.run
 	top, height := stagedGradient(w.Down(), s.Shape[1])
 	left, width := stagedGradient(w.Across(), s.Shape[2])
 	dy, staged := p.stage(s.In[0], height, width, top, left)
-	from, to := staged.Strides(), s.Shape.Strides()
-	first, count := len(p.jobs), 0
+	from := staged.Strides()
+	to := s.Shape.Strides()
+	first := len(p.jobs)
+	count := 0
 	columns := w.Across().Phases(s.Shape[2])
 	for _, down := range w.Down().Phases(s.Shape[1]) {
 		for _, across := range columns {
@@ -142,7 +144,7 @@ func (p *program) lattices(s backend.Step, filter operand, dx outlet) {
 			count++
 		}
 	}
-	// Neighbouring pixels are then written together, unless a product is summed in parts.
+	// Neighbouring pixels are then written together, unless a GEMM is summed in parts.
 	if len(p.jobs) == first+count {
 		p.interleave(first)
 	}
@@ -183,7 +185,9 @@ type padded struct {
 
 // readRow fills dst with the start of row y of an image: of each pixel, some channels from first on.
 func (p *padded) readRow(dst []float32, image, y, first, channels int) {
-	height, width, all := p.shape[1], p.shape[2], p.shape[3]
+	height := p.shape[1]
+	width := p.shape[2]
+	all := p.shape[3]
 	pixels := min(width, len(dst)/channels-p.left)
 	y -= p.top
 	if y < 0 || y >= height || pixels <= 0 {

@@ -143,7 +143,8 @@ func (d *device) Compile(steps []backend.Step) (backend.Executable, error) {
 			p.Close()
 			return nil, err
 		}
-		s.data, p.owned = backend.Cast[float32](d.memory[memory].bytes), append(p.owned, memory)
+		s.data = backend.Cast[float32](d.memory[memory].bytes)
+		p.owned = append(p.owned, memory)
 	}
 	return p, nil
 }
@@ -153,7 +154,8 @@ func (p *program) Launch() error {
 	defer runtime.UnlockOSThread()
 	defer simd.FlushDenormals().Restore()
 	for _, j := range p.jobs {
-		if p.pool.run(j); p.team != nil {
+		p.pool.run(j)
+		if p.team != nil {
 			p.team.Nudge()
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/origo/origo/internal/backend"
 )
 
-// Rehearsal cuts work up for any number of threads, but runs it on one, and times each task.
+// Rehearsal partitions work for any number of threads, but runs it on one, and times each task.
 type Rehearsal struct {
 	*device
 	programs []*rehearsed
@@ -48,7 +48,7 @@ func (p *rehearsed) Launch() error {
 	return nil
 }
 
-// Schedule deals the tasks of the most launched program, each to the first thread
+// Schedule assigns the tasks of the most launched program, each to the first thread
 // that is free. It gives how many there are, and when the last would end.
 func (r *Rehearsal) Schedule() (jobs, tasks int, end time.Duration) {
 	p := slices.MaxFunc(r.programs, func(a, b *rehearsed) int { return a.launches - b.launches })
@@ -57,7 +57,8 @@ func (r *Rehearsal) Schedule() (jobs, tasks int, end time.Duration) {
 		for _, task := range job {
 			busy[slices.Index(busy, slices.Min(busy))] += task
 		}
-		tasks, end = tasks+len(job), end+slices.Max(busy)
+		tasks = tasks + len(job)
+		end = end + slices.Max(busy)
 	}
 	return len(p.best), tasks, end
 }

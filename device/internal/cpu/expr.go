@@ -27,8 +27,8 @@ type patch struct{ start, pitch, rows, cols int }
 // expr is an ir.Expr bound to memory.
 type expr struct {
 	instrs []instr
-	late   []store // the results that could not be computed in their place
-	// width is the length of the rows that a span is cut into. If it can, it holds a
+	late   []store // the results that could not be computed in place
+	// width is the length of the rows that a span is split into. If it can, it holds a
 	// short operand, such as a bias, a whole number of times.
 	width int
 	// streams are the arrays that it reads or writes element for element.
@@ -118,9 +118,12 @@ func (p *program) bindTo(s backend.Step, results ...[]float32) *expr {
 		bound := p.bindInstr(s, in)
 		bound.register = registers[i]
 		if pair, ok := pairs[i]; ok {
-			bound.role, bound.pair, e.instrs[i-1].role = ternary, pair, deferred
+			bound.role = ternary
+			bound.pair = pair
+			e.instrs[i-1].role = deferred
 		}
-		switch period := in.Access.Mod; {
+		period := in.Access.Mod
+		switch {
 		case bound.role == streamed:
 			e.addStream(bound.floats)
 		case bound.role == periodic && period <= blockCols && e.width%period != 0:
@@ -135,7 +138,7 @@ func (p *program) bindTo(s backend.Step, results ...[]float32) *expr {
 	for j, i := range body.Results {
 		if results[j] == nil {
 			e.collected = i
-			e.instrs[i].isCollected = e.instrs[i].Opcode.Operands() > 0 && !slices.Contains(body.Results[:j], i) && !slices.Contains(body.Results[j+1:], i)
+			e.instrs[i].isCollected = e.instrs[i].Opcode.Operands() > 0 && len(body.Results) == 1
 			continue
 		}
 		e.addStream(results[j])
@@ -171,7 +174,8 @@ func (p *program) bindInstr(s backend.Step, in ir.Instr) instr {
 	}
 	bound := instr{Instr: in, role: gathered}
 	if in.Opcode == ir.Load {
-		switch source := s.In[in.Input]; {
+		source := s.In[in.Input]
+		switch {
 		case source.DType == ir.Float32 || in.IsInt:
 			bound.floats = p.floats(source)
 		case source.DType == ir.Int32:
@@ -229,7 +233,8 @@ func (e *expr) destination() []float32 {
 }
 
 func (p *program) pointwise(s backend.Step) {
-	e, n := p.bind(s), s.Shape.Len()
+	e := p.bind(s)
+	n := s.Shape.Len()
 	p.addRange(ceilDiv(n, blockFloats), blockFloats, func(w *worker, from, to int) {
 		e.applySpan(w, nil, from*blockFloats, min(to*blockFloats, n))
 	})
@@ -336,7 +341,8 @@ func (v *evaluator) repeat(i int, in *instr, block patch) {
 		v.values[i] = in.load(v.target(in, block), block)
 		return
 	}
-	first, held := int(uint32(block.start)%period), &v.holds[i]
+	first := int(uint32(block.start) % period)
+	held := &v.holds[i]
 	row := simd.Rows{Data: v.repeated[i*blockCols:]}
 	if in.floats != nil && first+block.cols <= in.Access.Mod {
 		row.Data = in.floats[first:]
@@ -417,7 +423,7 @@ func (in *instr) elements(dst []float32, from int) {
 	case in.floats != nil:
 		copy(dst, in.floats[from:])
 	case in.bytes != nil:
-		simd.Widen(dst, in.bytes[from:])
+		simd.CastBytes(dst, in.bytes[from:])
 	default:
 		for i := range dst {
 			dst[i] = in.element(from + i)

@@ -48,7 +48,7 @@ func offsets(shape ir.Shape, strides ...int) []int32 {
 // tiling is a GEMM with the plan for its tasks.
 type tiling struct {
 	*gemm
-	cut
+	partition
 	depth     int // the most terms in one pass
 	packsLeft bool
 	parts     parts
@@ -67,7 +67,7 @@ func (p *program) multiply(g *gemm) {
 	t.packsLeft = t.matrix != nil && t.matrix.runs == nil && len(t.terms) > 128 && len(t.rows) > 128
 	// A small result of very many terms, such as a filter's gradient, is summed in parts.
 	t.parts = p.newParts(t.outlet, len(t.rows), min(len(t.terms)/2048, (1<<20)/(len(t.rows)*t.cols*t.groups)))
-	t.cut = t.chooseCut(len(p.pool.workers))
+	t.partition = t.choosePartition(len(p.pool.workers))
 	t.depth = t.chooseDepth()
 	if t.kept != nil {
 		p.keep(t)
@@ -100,7 +100,10 @@ func (t *tiling) pass(task, i int) (p pass) {
 	first, last := share(len(t.terms), t.parts.count, p.part)
 	passes := ceilDiv(last-first, t.depth)
 	from, to := span(last-first, lineFloats, passes, i)
-	p.first, p.last, p.opens, p.closes = first+from, first+to, i == 0, i == passes-1
+	p.first = first + from
+	p.last = first + to
+	p.opens = i == 0
+	p.closes = i == passes-1
 	return p
 }
 
@@ -117,7 +120,9 @@ func (t *tiling) compute(w *worker, task int) {
 
 // sum makes one pass, a band of rows at a time, and meanwhile fetches the next one's operands.
 func (t *tiling) sum(w *worker, p, next pass) {
-	lanes, cols, depth := simd.Lanes(), p.right-p.left, p.last-p.first
+	lanes := simd.Lanes()
+	cols := p.right - p.left
+	depth := p.last - p.first
 	width := wholeVectors(cols)
 	sums := simd.Rows{Data: w.tile, Stride: width}
 	switch {
@@ -146,9 +151,13 @@ func (t *tiling) sum(w *worker, p, next pass) {
 		t.foreseeOperands(w, p, next, band, i)
 		w.ahead.Spread(height * depth * width)
 
-		a, rows, terms := (*t.left)[t.leftStart(p.group):], t.rows[top:top+height], t.terms[p.first:p.last]
+		a := (*t.left)[t.leftStart(p.group):]
+		rows := t.rows[top : top+height]
+		terms := t.terms[p.first:p.last]
 		if t.packsLeft {
-			a, rows, terms = w.bands[i*wholeVectors(band)*depth:], adjacent[:height], spaced[ceilDiv(height, lanes)-1][:depth]
+			a = w.bands[i*wholeVectors(band)*depth:]
+			rows = adjacent[:height]
+			terms = spaced[ceilDiv(height, lanes)-1][:depth]
 		}
 		// Sums that are finished at once can all use the same, cached, memory.
 		out := sums
@@ -172,7 +181,8 @@ func (t *tiling) sum(w *worker, p, next pass) {
 // foreseeOperands lists what to fetch during a pass's i-th band: its share of what
 // the next pass packs, and the next band if that is read in place.
 func (t *tiling) foreseeOperands(w *worker, p, next pass, band, i int) {
-	bands, below := ceilDiv(p.bottom-p.top, band), p.top+(i+1)*band
+	bands := ceilDiv(p.bottom-p.top, band)
+	below := p.top + (i+1)*band
 	switch {
 	case t.packsLeft:
 		t.matrix.foresee(w, next.group, next.first, next.last-next.first, next.top, next.bottom-next.top, bands, i)

@@ -8,10 +8,10 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
-// minKeptUses is how many products repay a pass over memory and a copy that must stay in cache.
+// minKeptUses is how many matmuls repay a pass over memory and a copy that must stay in cache.
 const minKeptUses = 3
 
-// kept is a right operand that several products of one shape use unchanged, as a
+// kept is a right operand that several matmuls of one shape use unchanged, as a
 // Gibbs chain or an unrolled recurrence does its weights. The first packs it for all.
 type kept struct {
 	scratch
@@ -27,7 +27,8 @@ func findKept(steps []backend.Step) []*kept {
 		offset, rows, cols, size int
 		transposed               bool
 	}
-	found, unchanged := make([]*kept, len(steps)), map[use]*kept{}
+	found := make([]*kept, len(steps))
+	unchanged := map[use]*kept{}
 	for i, s := range steps {
 		if s.Kind == ir.MatMul && len(s.Shape) == 2 {
 			b := s.In[1]
@@ -50,17 +51,19 @@ func findKept(steps []backend.Step) []*kept {
 	return found
 }
 
-// keep appends the job that packs a product's right operand, unless an earlier product has.
+// keep appends the job that packs a matmul's right operand, unless an earlier matmul has.
 func (p *program) keep(t *tiling) {
 	k := t.kept
 	if k.panel != 0 {
 		return
 	}
-	k.panel, k.terms = t.panel, len(t.terms)
+	k.panel = t.panel
+	k.terms = len(t.terms)
 	k.need(wholeVectors(t.cols) * k.terms)
 	p.scratches = append(p.scratches, &k.scratch)
 	p.addRange(ceilDiv(t.cols, k.panel), k.panel*k.terms, func(_ *worker, from, to int) {
-		left, right := from*k.panel, min(to*k.panel, t.cols)
+		left := from * k.panel
+		right := min(to*k.panel, t.cols)
 		t.right.pack(k.data[left*k.terms:], k.panel, 0, 0, k.terms, left, right-left)
 	})
 }

@@ -15,7 +15,9 @@ func init() {
 }
 
 func (p *program) gather(s backend.Step) {
-	table, rows, out := p.bytes(s.In[0]), p.ints(s.In[1]), p.bytes(s.Out[0])
+	table := p.bytes(s.In[0])
+	rows := p.ints(s.In[1])
+	out := p.bytes(s.Out[0])
 	size := len(out) / len(rows)
 	if size == 4 {
 		p.gatherWords(backend.Cast[int32](table), rows, backend.Cast[int32](out))
@@ -47,7 +49,9 @@ func (p *program) gatherWords(table, rows, out []int32) {
 // scatterAdd gives each task a range of the table. A task passes over all the indices,
 // so every sum is in the order of x, whatever the number of threads.
 func (p *program) scatterAdd(s backend.Step) {
-	x, rows, table := p.floats(s.In[0]), p.ints(s.In[1]), p.floats(s.Out[0])
+	x := p.floats(s.In[0])
+	rows := p.ints(s.In[1])
+	table := p.floats(s.Out[0])
 	count, width := s.Shape[0], s.Shape[1]
 	// More tasks than the width would spend longer on the indices than on adding.
 	tasks := max(1, min(count, width, (len(x)+len(table))/minTask, len(p.pool.workers)))
@@ -83,7 +87,8 @@ type axis struct{ size, from, to int }
 func copyAxes(shape ir.Shape, strides []int) []axis {
 	axes := []axis{{1, 0, 0}}
 	for i, to := range shape.Strides() {
-		switch last := &axes[len(axes)-1]; {
+		last := &axes[len(axes)-1]
+		switch {
 		case shape[i] == 1:
 		case len(axes) > 1 && last.from == shape[i]*strides[i]:
 			*last = axis{last.size * shape[i], strides[i], to}
@@ -97,9 +102,11 @@ func copyAxes(shape ir.Shape, strides []int) []axis {
 // copyView copies planes of two axes: the result's innermost, and the source's
 // if that is another, so that a transposition reads and writes whole cache lines.
 func (p *program) copyView(s backend.Step) {
-	src, dst := p.floats(s.In[0])[s.View.Offset:], p.floats(s.Out[0])
+	src := p.floats(s.In[0])[s.View.Offset:]
+	dst := p.floats(s.Out[0])
 	axes := append([]axis{{1, 0, 0}}, copyAxes(s.Shape, s.View.Strides)...)
-	inner, outer := axes[len(axes)-1], axes[:len(axes)-1]
+	inner := axes[len(axes)-1]
+	outer := axes[:len(axes)-1]
 	if inner.from == 1 && inner.size == len(dst) {
 		p.addCopy(dst, src)
 		return
@@ -116,9 +123,12 @@ func (p *program) copyView(s backend.Step) {
 	var shape ir.Shape
 	var from, to []int
 	for _, a := range outer {
-		shape, from, to = append(shape, a.size), append(from, a.from), append(to, a.to)
+		shape = append(shape, a.size)
+		from = append(from, a.from)
+		to = append(to, a.to)
 	}
-	sources, targets := offsets(shape, from...), offsets(shape, to...)
+	sources := offsets(shape, from...)
+	targets := offsets(shape, to...)
 	const band = 64
 	bands := ceilDiv(second.size, band)
 	p.addRange(len(sources)*bands, min(band, second.size)*inner.size, func(_ *worker, first, end int) {
@@ -150,10 +160,13 @@ func (p *program) concat(s backend.Step) {
 		parts = append(parts, simd.Rows{Data: p.floats(in), Stride: in.Shape[1]})
 	}
 	// A few long rows are shared out by their columns.
-	rows, slices := s.Shape[0], ceilDiv(s.Shape[1], minTask)
+	rows := s.Shape[0]
+	slices := ceilDiv(s.Shape[1], minTask)
 	p.addRange(slices*rows, s.Shape[1]/slices, func(_ *worker, from, to int) {
 		for slice := from / rows; slice*rows < to; slice++ {
-			top, bottom, col := max(0, from-slice*rows), min(rows, to-slice*rows), 0
+			top := max(0, from-slice*rows)
+			bottom := min(rows, to-slice*rows)
+			col := 0
 			for _, part := range parts {
 				if left, right := share(part.Stride, slices, slice); left < right {
 					simd.Copy(out.At(top, col+left), part.At(top, left), bottom-top, right-left)
@@ -165,26 +178,33 @@ func (p *program) concat(s backend.Step) {
 }
 
 func (p *program) crop(s backend.Step) {
-	x, places, out := p.floats(s.In[0]), p.floats(s.In[1]), p.floats(s.Out[0])
-	in, height, width, channels := s.In[0].Shape, s.Shape[1], s.Shape[2], s.Shape[3]
+	x := p.floats(s.In[0])
+	windows := p.floats(s.In[1])
+	out := p.floats(s.Out[0])
+	in := s.In[0].Shape
+	height := s.Shape[1]
+	width := s.Shape[2]
+	channels := s.Shape[3]
 	p.addRange(in[0]*height, width*channels, func(_ *worker, from, to int) {
 		for row := from; row < to; row++ {
 			image, dst := row/height, out[row*width*channels:][:width*channels]
-			place := places[3*image:]
-			y, left := int(place[0])+row%height, int(place[1])
+			window := windows[3*image:]
+			y := int(window[0]) + row%height
+			left := int(window[1])
 			clear(dst)
 			if y < 0 || y >= in[1] || left <= -width || left >= in[2] {
 				continue
 			}
-			first, end := max(0, -left), min(width, in[2]-left)
+			first := max(0, -left)
+			end := min(width, in[2]-left)
 			src := x[((image*in[1]+y)*in[2]+left+first)*in[3]:][:(end-first)*in[3]]
-			if place[2] == 0 && channels == in[3] {
+			if window[2] == 0 && channels == in[3] {
 				copy(dst[first*channels:], src)
 				continue
 			}
 			for i := range end - first {
 				column := first + i
-				if place[2] != 0 {
+				if window[2] != 0 {
 					column = width - 1 - column
 				}
 				for c := range in[3] {

@@ -28,7 +28,9 @@ type normBlock struct {
 
 // normalize runs finish on each block of x, once scale and power are known.
 func (p *program) normalize(s backend.Step, finish func(w *worker, b normBlock, x simd.Rows, top int)) {
-	rows, channels, c := s.Shape[0], s.Shape[1], s.Norm
+	rows := s.Shape[0]
+	channels := s.Shape[1]
+	c := s.Norm
 	n := &normalizer{
 		size: c.Size, channels: channels, blockRows: ceilDiv(blockFloats, channels),
 		k: constantRow(c.K, channels), alpha: constantRow(c.Alpha, channels),
@@ -86,7 +88,8 @@ func (p *program) lrn(s backend.Step) {
 
 // lrnGrad computes dx = dy s^-β - 2αβ x Σ dy x s^(-β-1), summed over the window.
 func (p *program) lrnGrad(s backend.Step) {
-	dy, epilogue := simd.Rows{Data: p.floats(s.In[1]), Stride: s.Shape[1]}, p.bind(s)
+	dy := simd.Rows{Data: p.floats(s.In[1]), Stride: s.Shape[1]}
+	epilogue := p.bind(s)
 	p.normalize(s, func(w *worker, b normBlock, x simd.Rows, top int) {
 		direct, through := b.power, b.scale
 		b.do(ir.Mul, direct, dy.At(top, 0), b.power)

@@ -2,7 +2,7 @@ package cpu
 
 import "github.com/origo/origo/device/internal/cpu/simd"
 
-// operand is a side of a product that gets packed. Row-major, it holds element (k, j) at
+// operand is a side of a GEMM that gets packed. Row-major, it holds element (k, j) at
 // k*stride + j. If it has runs it is transposed: k goes in adjacent stretches of
 // run terms, and (k, j) is at runs[k/run] + k%run + j*stride. Groups lie group apart,
 // unless starts says where each is.
@@ -30,7 +30,8 @@ func matrix(data []float32, terms, cols int, transposed bool) operand {
 // pack copies depth terms by cols into panels of some width, each of whole vectors.
 // The lanes past cols keep what they held, and their sums are never read.
 func (b *operand) pack(panels []float32, width, group, first, depth, left, cols int) {
-	source, size := simd.Rows{Data: b.data[b.start(group):], Stride: b.stride}, wholeVectors(width)*depth
+	source := simd.Rows{Data: b.data[b.start(group):], Stride: b.stride}
+	size := wholeVectors(width) * depth
 	if b.runs != nil {
 		for c, at := 0, 0; c < cols; c, at = c+width, at+size {
 			used := min(width, cols-c)

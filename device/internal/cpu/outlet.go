@@ -8,7 +8,7 @@ import (
 	"github.com/origo/origo/internal/ir"
 )
 
-// outlet takes a product's sums through its epilogue. Each group makes cols columns,
+// outlet takes a GEMM's sums through its epilogue. Each group makes cols columns,
 // and starts groupStep elements after the one before.
 type outlet struct {
 	cols, groups int
@@ -25,8 +25,8 @@ func (p *program) outlet(s backend.Step, groups int) outlet {
 	return outlet{cols: pitch / groups, groups: groups, groupStep: pitch / groups, expr: p.bind(s), pitch: pitch}
 }
 
-// narrowCols bounds the rows whose last, partial, vector is much of their work.
-const narrowCols = 48
+// shortRowCols bounds the rows whose last, partial, vector is much of their work.
+const shortRowCols = 48
 
 // finish takes the sums of some rows from top, and some of a group's columns from left.
 func (o *outlet) finish(w *worker, sums simd.Rows, group, top, left, rows, cols int) {
@@ -40,10 +40,11 @@ func (o *outlet) finish(w *worker, sums simd.Rows, group, top, left, rows, cols 
 		}
 	case cols == o.pitch && sums.Stride == o.pitch && cols < blockCols:
 		o.expr.applySpan(w, sums.Data, start+top*o.pitch, start+(top+rows)*o.pitch)
-	case cols == o.pitch && cols < narrowCols && len(o.expr.instrs) > 1:
+	case cols == o.pitch && cols < shortRowCols && len(o.expr.instrs) > 1:
 		// Closing the gaps between short rows lets the epilogue use whole vectors.
 		for i, step := 0, len(w.dense)/cols; i < rows; i += step {
-			n, from := min(step, rows-i), start+(top+i)*cols
+			n := min(step, rows-i)
+			from := start + (top+i)*cols
 			simd.Copy(simd.Rows{Data: w.dense, Stride: cols}, sums.At(i, 0), n, cols)
 			o.expr.applySpan(w, w.dense, from, from+n*cols)
 		}
@@ -64,7 +65,7 @@ func (o *outlet) foresee(w *worker, group, top, left, rows, cols int) {
 	}
 }
 
-// addZeros appends a job that finishes a product of no terms.
+// addZeros appends a job that finishes a GEMM of no terms.
 func (p *program) addZeros(o outlet, rows int) {
 	zeros := simd.Rows{Data: newFloats(o.groups * o.cols)}
 	tasks := ceilDiv(rows, taskRows)

@@ -30,20 +30,20 @@ func pairUp(e ir.Expr) (ir.Expr, map[int]simd.Ternary) {
 		order = append(order, i)
 	}
 
-	places := make([]int, len(order))
-	for place, i := range order {
-		places[i] = place
+	positions := make([]int, len(order))
+	for position, i := range order {
+		positions[i] = position
 	}
 	var moved ir.Expr
 	readers := map[int]simd.Ternary{}
-	for place, i := range order {
-		moved.Instrs = append(moved.Instrs, e.Instrs[i].Renumbered(places))
+	for position, i := range order {
+		moved.Instrs = append(moved.Instrs, e.Instrs[i].Renumbered(positions))
 		if routine, ok := routines[i]; ok {
-			readers[place] = routine
+			readers[position] = routine
 		}
 	}
 	for _, i := range e.Results {
-		moved.Results = append(moved.Results, places[i])
+		moved.Results = append(moved.Results, positions[i])
 	}
 	return moved, readers
 }

@@ -11,13 +11,17 @@ import (
 func (d *device) Peak() float64 {
 	// Short rounds, because whatever else the machine does can only slow one.
 	const rounds, depth, strips, calls = 20, 64, 8, 500
-	threads, best := len(d.pool.workers), 0.0
+	threads := len(d.pool.workers)
+	best := 0.0
 	for i, height := range simd.TileShapes() {
 		vectors := i + 1
-		width, rows, terms := vectors*simd.Lanes(), make([]int32, strips*height), make([]int32, depth)
+		width := vectors * simd.Lanes()
+		rows := make([]int32, strips*height)
+		terms := make([]int32, depth)
 		d.pool.needSpare((len(rows) + depth) * width)
 		round := d.pool.newJob(threads, func(w *worker, _ int) {
-			c, panel := simd.Rows{Data: w.spare, Stride: width}, w.spare[len(rows)*width:][:depth*width]
+			c := simd.Rows{Data: w.spare, Stride: width}
+			panel := w.spare[len(rows)*width:][:depth*width]
 			// Zeros would draw less power than real data, and so allow a higher clock.
 			for k := range panel {
 				panel[k] = 1 + 1/float32(k+3)

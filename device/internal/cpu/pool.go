@@ -29,7 +29,7 @@ type worker struct {
 	asleep atomic.Bool
 	wake   chan struct{}
 
-	panels, bands, tile, dense []float32 // of a product
+	panels, bands, tile, dense []float32 // of a GEMM
 	ahead                      simd.Lookahead
 	evaluator                  evaluator
 	spare                      []float32 // for anything else, as large as pool.needSpare was asked

@@ -48,8 +48,13 @@ func planRow(first, step, width, advance int, links func(x int) []link) []run {
 }
 
 func (p *program) maxPool(s backend.Step) {
-	x, y, winners := p.floats(s.In[0]), p.floats(s.Out[0]), p.floats(s.Out[1])
-	in, out, w, channels := s.In[0].Shape, s.Shape, s.Window, s.Shape[3]
+	x := p.floats(s.In[0])
+	y := p.floats(s.Out[0])
+	winners := p.floats(s.Out[1])
+	in := s.In[0].Shape
+	out := s.Shape
+	w := s.Window
+	channels := s.Shape[3]
 	rows := make([][]run, out[1])
 	for oy := range rows {
 		rows[oy] = planRow(0, 1, out[2], w.Stride.X*channels, func(ox int) (links []link) {
@@ -78,8 +83,13 @@ func (p *program) maxPool(s backend.Step) {
 // maxPoolGrad gathers, for each input pixel, from the windows that cover it, so
 // overlapping windows need no second pass and no locks.
 func (p *program) maxPoolGrad(s backend.Step) {
-	dy, winners, epilogue := p.floats(s.In[0]), p.floats(s.In[1]), p.bind(s)
-	in, out, w, channels := s.Shape, s.In[0].Shape, s.Window, s.Shape[3]
+	dy := p.floats(s.In[0])
+	winners := p.floats(s.In[1])
+	epilogue := p.bind(s)
+	in := s.Shape
+	out := s.In[0].Shape
+	w := s.Window
+	channels := s.Shape[3]
 	rows := make([][]run, in[1])
 	for iy := range rows {
 		for phase := range w.Stride.X {
@@ -95,7 +105,8 @@ func (p *program) maxPoolGrad(s backend.Step) {
 			})...)
 		}
 	}
-	rowLen, imageLen := in[2]*channels, out[1:].Len()
+	rowLen := in[2] * channels
+	imageLen := out[1:].Len()
 	band := ceilDiv(2*blockFloats, rowLen)
 	p.pool.needSpare(band * rowLen)
 	p.addRange(in[0]*in[1], rowLen, func(worker *worker, from, to int) {

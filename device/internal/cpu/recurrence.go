@@ -12,33 +12,34 @@ const (
 	// sharedWeights is the most that every thread keeps in its cache, and minTaskRows the fewest rows that repay reading them.
 	sharedWeights = 384 << 10
 	minTaskRows   = 16
-	// minProduct is about the fewest multiplications that repay handing to another thread.
-	minProduct = 1 << 18
+	// minMultiplications is about the fewest multiplications that repay handing to another thread.
+	minMultiplications = 1 << 18
 )
 
-// recurrence is the product that a recurrent op takes at every time step. Its
+// recurrence is the matmul that a recurrent op takes at every time step. Its
 // weights are packed once. A task takes the same rows and units at every step, with all
 // their gates, so it finds its weights in its own cache and can finish its cells.
 type recurrence struct {
 	*program
 	batch, hidden         int
-	gates                 int // columns of the product for each unit
+	gates                 int // columns of the matmul for each unit
 	rows, terms           []int32
 	panel                 int
 	rowBlocks, unitBlocks int
 }
 
-// newRecurrence packs w, for a product with its transpose in the forward pass and with w itself in the backward pass.
+// newRecurrence packs w, for a matmul with its transpose in the forward pass and with w itself in the backward pass.
 func (p *program) newRecurrence(w backend.Buffer, batch int, forward bool) *recurrence {
 	hidden, depth := w.Shape[1], w.Shape[0]
 	r := &recurrence{program: p, batch: batch, hidden: hidden, gates: 1, panel: widestPanel()}
 	if forward {
 		r.gates, depth = depth/hidden, hidden
 	}
-	r.rows, r.terms = offsets(ir.Shape{batch}, depth), offsets(ir.Shape{depth}, 1)
+	r.rows = offsets(ir.Shape{batch}, depth)
+	r.terms = offsets(ir.Shape{depth}, 1)
 
 	panels := ceilDiv(hidden, r.panel)
-	tasks := max(1, min(len(p.pool.workers), batch*w.Shape.Len()/minProduct))
+	tasks := max(1, min(len(p.pool.workers), batch*w.Shape.Len()/minMultiplications))
 	// Threads that share out the rows never read each other's states, but each reads all the weights.
 	byRows := 1
 	if w.Shape.Len() <= sharedWeights {
@@ -76,7 +77,7 @@ func (r *recurrence) packed(unit, gate int) simd.Rows {
 	}
 }
 
-// addStep appends one time step: the product of left, or zero if that is nil, and then finish.
+// addStep appends one time step: the matmul of left, or zero if that is nil, and then finish.
 // The arrays, of a row for each item, are those that finish must fetch from memory.
 func (r *recurrence) addStep(left []float32, arrays [][]float32, finish func(cells)) {
 	r.add(r.unitBlocks*r.rowBlocks, func(w *worker, task int) {
@@ -96,13 +97,15 @@ func (r *recurrence) addStep(left []float32, arrays [][]float32, finish func(cel
 			terms := r.terms[k:min(k+maxDepth, len(r.terms))]
 			for unit := first; unit < end; unit += r.panel {
 				for gate := range r.gates {
-					panel, out := r.packed(unit, gate).At(k, 0), sums.At(0, gate*width+unit-first)
+					panel := r.packed(unit, gate).At(k, 0)
+					out := sums.At(0, gate*width+unit-first)
 					simd.Tile(out, left, r.rows[top:bottom], terms, panel.Data, panel.Stride/simd.Lanes(), k > 0, &w.ahead)
 				}
 			}
 		}
 		// Half a block of each of a cell's dozen arrays fills L1.
-		rows, spare := blockFloats/2/width, simd.Rows{Data: w.spare, Stride: width}
+		rows := blockFloats / 2 / width
+		spare := simd.Rows{Data: w.spare, Stride: width}
 		for i := top; i < bottom; i += rows {
 			finish(cells{i, min(rows, bottom-i), first, end - first, r.hidden, sums.At(i-top, 0), spare, spare.At(rows, 0)})
 		}
@@ -117,7 +120,7 @@ type cells struct {
 	u, v                    simd.Rows // temporaries
 }
 
-// sum is the recurrent product's share of a gate.
+// sum is the recurrent matmul's share of a gate.
 func (c cells) sum(gate int) simd.Rows { return c.sums.At(0, gate*c.u.Stride) }
 
 // of is the cells' part of a state [B,H].

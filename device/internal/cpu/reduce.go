@@ -23,7 +23,9 @@ func largest(row []float32) (at int) {
 }
 
 func (p *program) argMax(s backend.Step) {
-	x, out, cols := p.floats(s.In[0]), p.ints(s.Out[0]), s.In[0].Shape[1]
+	x := p.floats(s.In[0])
+	out := p.ints(s.Out[0])
+	cols := s.In[0].Shape[1]
 	p.addRange(len(out), cols, func(_ *worker, from, to int) {
 		for r := from; r < to; r++ {
 			out[r] = int32(largest(x[r*cols:][:cols]))

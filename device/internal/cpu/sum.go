@@ -34,7 +34,9 @@ func (p *program) sum(s backend.Step) {
 	if only := &x.expr.instrs[0]; len(x.expr.instrs) == 1 && only.role == streamed {
 		x = summands{array: &only.floats}
 	}
-	outer, n, inner := terms.Shape[0], terms.Shape[1], terms.Shape[2]
+	outer := terms.Shape[0]
+	n := terms.Shape[1]
+	inner := terms.Shape[2]
 	p.pool.needSpare(foldFloats + max(chunkFloats, inner))
 
 	if parts := min(n*inner/(8*minTask), n/16, 64/outer); parts > 1 {

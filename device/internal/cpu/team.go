@@ -13,7 +13,8 @@ func init() {
 
 // allReduce only starts the sum. It goes on between the jobs that follow.
 func (p *program) allReduce(s backend.Step) {
-	out, in := p.bytes(s.Out[0]), p.bytes(s.In[0])
+	out := p.bytes(s.Out[0])
+	in := p.bytes(s.In[0])
 	p.add(1, func(*worker, int) { p.team.Start(out, in, s.Out[0].DType) })
 }
 

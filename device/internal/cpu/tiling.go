@@ -11,7 +11,7 @@ const (
 	panelFloats = 64 << 10
 	// bandStrips is how many strips of rows go to the epilogue together, or more if they are narrow.
 	bandStrips = 4
-	// thinRows is the most rows whose product waits for memory.
+	// thinRows is the most rows whose GEMM waits for memory.
 	thinRows = 64
 	// maxDepth bounds the terms in one pass.
 	maxDepth = 1024
@@ -26,15 +26,15 @@ const (
 	shareCost = 8000 // of handing a job to other threads
 )
 
-// cut is how a product is divided among tasks. No cut changes the order of a sum.
-type cut struct {
+// partition is how a GEMM is divided among tasks. No partition changes the order of a sum.
+type partition struct {
 	strip, panel         int // the micro-kernel's rows and columns
 	rowBlocks, colBlocks int
 }
 
-// chooseCut tries each kernel with the cuts that make up to a few more tasks for
+// choosePartition tries each kernel with the partitions that make up to a few more tasks for
 // each thread, and takes the one that ends first.
-func (t *tiling) chooseCut(threads int) (best cut) {
+func (t *tiling) choosePartition(threads int) (best partition) {
 	least, widest := 0, taskCols
 	if len(t.rows) <= thinRows && len(t.right.runs) == 1 && len(t.terms) >= maxDepth {
 		// Reading the right operand is then much of the work, and deep passes read it in long runs.
@@ -42,12 +42,14 @@ func (t *tiling) chooseCut(threads int) (best cut) {
 	}
 	for i, strip := range simd.TileShapes() {
 		panel := (i + 1) * simd.Lanes()
-		strips, panels := ceilDiv(len(t.rows), strip), ceilDiv(t.cols, panel)
-		fewestRows, fewestCols := ceilDiv(strips, taskRows/strip), ceilDiv(panels, widest/panel)
+		strips := ceilDiv(len(t.rows), strip)
+		panels := ceilDiv(t.cols, panel)
+		fewestRows := ceilDiv(strips, taskRows/strip)
+		fewestCols := ceilDiv(panels, widest/panel)
 		most := fewestRows*fewestCols + 2*threads
 		for rows := fewestRows; rows <= strips && rows*fewestCols <= most; rows++ {
 			for cols := fewestCols; cols <= panels && rows*cols <= most; cols++ {
-				c := cut{strip, panel, rows, cols}
+				c := partition{strip, panel, rows, cols}
 				if cost := t.cost(c, threads); least == 0 || cost < least {
 					best, least = c, cost
 				}
@@ -58,9 +60,11 @@ func (t *tiling) chooseCut(threads int) (best cut) {
 }
 
 // cost estimates the time of the busiest thread.
-func (t *tiling) cost(c cut, threads int) int {
+func (t *tiling) cost(c partition, threads int) int {
 	tasks := t.parts.count * t.groups * c.rowBlocks * c.colBlocks
-	rows, vectors, width := len(t.rows), ceilDiv(t.cols, simd.Lanes()), c.panel/simd.Lanes()
+	rows := len(t.rows)
+	vectors := ceilDiv(t.cols, simd.Lanes())
+	width := c.panel / simd.Lanes()
 	// A term of a strip is bound by its multiplications, by its loads, or by the wait for the last term.
 	term := func(rows, width int) int {
 		strips := ceilDiv(rows, c.strip)
@@ -97,7 +101,7 @@ func (t *tiling) chooseDepth() int {
 	return min(panelFloats/width/lineFloats*lineFloats, maxDepth)
 }
 
-// span is the i-th of some blocks of [0, size), cut at multiples of unit.
+// span is the i-th of some blocks of [0, size), whose ends are multiples of unit.
 func span(size, unit, blocks, i int) (from, to int) {
 	from, to = share(ceilDiv(size, unit), blocks, i)
 	return from * unit, min(to*unit, size)

@@ -10,7 +10,8 @@ import (
 func init() { compilers[ir.TopK] = (*program).topK }
 
 func (p *program) topK(s backend.Step) {
-	x, out := p.floats(s.In[0]), p.ints(s.Out[0])
+	x := p.floats(s.In[0])
+	out := p.ints(s.Out[0])
 	cols, k := s.In[0].Shape[1], s.Shape[1]
 	p.addRange(s.Shape[0], 4*cols, func(_ *worker, from, to int) {
 		for r := from; r < to; r++ {
@@ -19,13 +20,13 @@ func (p *program) topK(s backend.Step) {
 	})
 }
 
-// A ranking keeps the places of a row's largest elements in a heap, with the least of them on top.
+// A ranking keeps the indices of a row's largest elements in a heap, with the least of them on top.
 type ranking struct {
 	row  []float32
 	heap []int32
 }
 
-// fill ranks the whole row, and leaves the places sorted.
+// fill ranks the whole row, and leaves the indices sorted.
 func (r ranking) fill() {
 	k := len(r.heap)
 	for i := k - 1; i >= 0; i-- {

@@ -7,8 +7,8 @@ import (
 )
 
 // Winograd's method makes a square tile of outputs from a window of inputs. It
-// transforms both those and the filter into a plane for each place in the window.
-// In each plane the convolution is one matrix product over the channels: for a tile
+// transforms both those and the filter into a plane for each position in the window.
+// In each plane the convolution is one GEMM over the channels: for a tile
 // of 4 by 4 and a filter of 3 by 3, that is 36 multiplications for 144.
 const (
 	// A task takes about blockTiles tiles and blockChannels channels at a time, whose planes fit L2.
@@ -36,10 +36,12 @@ func (p *program) tile(s backend.Step, images backend.Buffer, pad ir.YX, result 
 	}
 	least := result[:3].Len()*w.Height*w.Width/2 + 1
 	for _, m := range simd.Methods {
-		across, down := ceilDiv(result[2], m.Outputs), ceilDiv(result[1], m.Outputs)
+		across := ceilDiv(result[2], m.Outputs)
+		down := ceilDiv(result[1], m.Outputs)
 		t := &tiled{padded{p.floats(images), images.Shape, pad.Y, pad.X}, m, result, across, down, result[0] * down}
 		if tiles := t.bands * across; m.Taps == w.Width && tiles >= 32 && tiles*t.planes() < least {
-			best, least = t, tiles*t.planes()
+			best = t
+			least = tiles * t.planes()
 		}
 	}
 	return best
@@ -104,9 +106,11 @@ func (t *tiled) pixel(band int) int {
 	return (band/t.down*t.result[1] + band%t.down*t.Outputs) * t.result[2]
 }
 
-// collect turns some columns' planes back into the bands [top, bottom) of the result.
+// collect transforms some columns' planes back into the bands [top, bottom) of the result.
 func (t *tiled) collect(w *worker, from planes, spare []float32, out *outlet, top, bottom, group, left, cols int) {
-	height, width, pitch := t.result[1], t.result[2], wholeVectors(cols)
+	height := t.result[1]
+	width := t.result[2]
+	pitch := wholeVectors(cols)
 	lines := simd.Rows{Data: spare, Stride: t.across * t.Outputs * pitch}
 	for band := top; band < bottom; band++ {
 		for i := range t.Window() {
@@ -116,7 +120,8 @@ func (t *tiled) collect(w *worker, from planes, spare []float32, out *outlet, to
 		t.ToOutputs.Apply(lines, lines, lines.Stride)
 		y := band % t.down * t.Outputs
 		// Where the tiles fill the width, the band's rows are adjacent here as in the result.
-		rows, together := min(t.Outputs, height-y), 1
+		rows := min(t.Outputs, height-y)
+		together := 1
 		if width == t.across*t.Outputs {
 			together = rows
 		}
@@ -130,15 +135,18 @@ func widestPanel() int { return len(simd.TileShapes()) * simd.Lanes() }
 
 // winograd convolves x with a filter whose terms go by tap and then by channel.
 func (p *program) winograd(x *tiled, filter operand, turned bool, y outlet) {
-	channels, panel := x.shape[3]/y.groups, widestPanel()
+	channels := x.shape[3] / y.groups
+	panel := widestPanel()
 	weights := p.transformFilter(x, filter, turned, y)
 
 	threads := ceilDiv(len(p.pool.workers), y.groups)
 	blocks := min(x.bands, max(1, x.bands/ceilDiv(blockTiles, x.across)/threads)*threads)
 	bands := ceilDiv(x.bands, blocks)
 	tiles := bands * x.across
-	rows, terms := offsets(ir.Shape{tiles}, channels), offsets(ir.Shape{channels}, 1)
-	inSize, outSize := planeSize(tiles*channels), planeSize(tiles*min(blockChannels, wholeVectors(y.cols)))
+	rows := offsets(ir.Shape{tiles}, channels)
+	terms := offsets(ir.Shape{channels}, 1)
+	inSize := planeSize(tiles * channels)
+	outSize := planeSize(tiles * min(blockChannels, wholeVectors(y.cols)))
 	p.pool.needSpare(x.planes()*(inSize+outSize) + x.Window()*x.line())
 	streams := x.planes()*channels*y.cols > cachedFloats
 	p.add(blocks*y.groups, func(w *worker, task int) {
@@ -178,23 +186,29 @@ func (p *program) winograd(x *tiled, filter operand, turned bool, y outlet) {
 // are packed for the micro-kernel. It returns a way to find them.
 func (p *program) transformFilter(x *tiled, filter operand, turned bool, y outlet) func(group, left int) planes {
 	const depthAtOnce = 16
-	channels, panel := x.shape[3]/y.groups, min(widestPanel(), wholeVectors(y.cols))
-	panels, size, passes := ceilDiv(y.cols, panel), planeSize(channels*panel), ceilDiv(channels, depthAtOnce)
+	channels := x.shape[3] / y.groups
+	panel := min(widestPanel(), wholeVectors(y.cols))
+	panels := ceilDiv(y.cols, panel)
+	size := planeSize(channels * panel)
+	passes := ceilDiv(channels, depthAtOnce)
 	find := func(group, left int) planes {
 		return planes{p.staged.data[(group*panels+left/panel)*x.planes()*size:], size, x.Window()}
 	}
 	p.staged.need(y.groups * panels * x.planes() * size)
 	p.addRange(y.groups*panels*passes, x.planes()*depthAtOnce*panel, func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
-			group, left, first := i/passes/panels, i/passes%panels*panel, i%passes*depthAtOnce
-			cols, depth := min(panel, y.cols-left), min(depthAtOnce, channels-first)
+			group := i / passes / panels
+			left := i / passes % panels * panel
+			first := i % passes * depthAtOnce
+			cols := min(panel, y.cols-left)
+			depth := min(depthAtOnce, channels-first)
 			tapSize := depth * wholeVectors(cols)
 			for tap := range x.Taps * x.Taps {
-				place := tap
+				plane := tap
 				if turned {
-					place = x.Taps*x.Taps - 1 - tap
+					plane = x.Taps*x.Taps - 1 - tap
 				}
-				filter.pack(w.panels[place*tapSize:], panel, group, tap*channels+first, depth, left, cols)
+				filter.pack(w.panels[plane*tapSize:], panel, group, tap*channels+first, depth, left, cols)
 			}
 			taps := simd.Rows{Data: w.panels, Stride: x.Taps * tapSize}
 			x.FromTaps.Apply(taps, taps, taps.Stride)
@@ -210,8 +224,12 @@ func (p *program) transformFilter(x *tiled, filter operand, turned bool, y outle
 func (p *program) winogradFilterGrad(x *tiled, outputGrad []float32, gradient outlet) {
 	dy := *x
 	dy.padded = padded{data: outputGrad, shape: x.result}
-	channels, outputs, panel := x.shape[3]/gradient.groups, gradient.cols, widestPanel()
-	height, width, bands := min(channels, blockChannels), min(wholeVectors(outputs), blockChannels), ceilDiv(blockTiles, x.across)
+	channels := x.shape[3] / gradient.groups
+	outputs := gradient.cols
+	panel := widestPanel()
+	height := min(channels, blockChannels)
+	width := min(wholeVectors(outputs), blockChannels)
+	bands := ceilDiv(blockTiles, x.across)
 	count := func() int { return gradient.groups * ceilDiv(channels, height) * ceilDiv(outputs, width) }
 	sums := p.newParts(gradient, x.Taps*x.Taps*channels, min(x.bands, x.bands*x.across/(4*blockTiles), 32/count()))
 	// Smaller blocks repeat more of the transforms, but that is better than idle threads.
@@ -222,14 +240,20 @@ func (p *program) winogradFilterGrad(x *tiled, outputGrad []float32, gradient ou
 			width = wholeVectors(width / 2)
 		}
 	}
-	rowBlocks, colBlocks, blocks := ceilDiv(channels, height), ceilDiv(outputs, width), count()
-	rows, terms := offsets(ir.Shape{height}, 1), offsets(ir.Shape{bands * x.across}, height)
-	inSize, outSize, sumSize := planeSize(len(terms)*height), planeSize(len(terms)*min(panel, width)), planeSize(height*width)
+	rowBlocks := ceilDiv(channels, height)
+	colBlocks := ceilDiv(outputs, width)
+	blocks := count()
+	rows := offsets(ir.Shape{height}, 1)
+	terms := offsets(ir.Shape{bands * x.across}, height)
+	inSize := planeSize(len(terms) * height)
+	outSize := planeSize(len(terms) * min(panel, width))
+	sumSize := planeSize(height * width)
 	p.pool.needSpare(x.planes()*(inSize+outSize+sumSize) + x.Window()*x.line())
 	p.add(sums.count*blocks, func(w *worker, task int) {
 		part, group := task/blocks, task%blocks/(rowBlocks*colBlocks)
 		first, left := task/colBlocks%rowBlocks*height, task%colBlocks*width
-		depth, cols := min(height, channels-first), min(width, outputs-left)
+		depth := min(height, channels-first)
+		cols := min(width, outputs-left)
 		in, spare := x.carve(w.spare, inSize)
 		out, spare := x.carve(spare, outSize)
 		total, spare := x.carve(spare, sumSize)

@@ -5,8 +5,8 @@ import "unsafe"
 const (
 	// stretch is the bytes that Tile fetches at a time.
 	stretch = 256
-	// At fullPace it fetches one at each turn, which is at most turnCost multiplications of vectors.
-	fullPace, turnCost = 8, 96
+	// At fullPace it fetches one at each unroll, which is at most iterationCost multiplications of vectors.
+	fullPace, iterationCost = 8, 96
 )
 
 // Lookahead lists memory that will be needed soon. Tile draws it into the cache
@@ -14,7 +14,7 @@ const (
 // It is only advice, so it changes no result, and drops what it has no room for.
 type Lookahead struct {
 	// The assembly relies on this order. next is a byte offset into stretches, and
-	// grows by pace, a power of two up to 8, at each turn of the micro-kernel's loop.
+	// grows by pace, a power of two up to 8, at each iteration of the micro-kernel's loop.
 	next, pace int
 	// stretches holds addresses, and then zero. None is ever followed.
 	stretches [4096]uintptr
@@ -22,12 +22,17 @@ type Lookahead struct {
 }
 
 // Reset forgets what has not been fetched.
-func (l *Lookahead) Reset() { l.next, l.pace, l.end, l.stretches[0] = 0, fullPace, 0, 0 }
+func (l *Lookahead) Reset() {
+	l.next = 0
+	l.pace = fullPace
+	l.end = 0
+	l.stretches[0] = 0
+}
 
 // Spread slows the fetching so that it lasts for much of some multiplications.
 // At full pace it would take the buffers that bring panels from L2.
 func (l *Lookahead) Spread(multiplications int) {
-	for l.pace > 1 && l.end*fullPace*turnCost*active.lanes <= multiplications*(l.pace/2) {
+	for l.pace > 1 && l.end*fullPace*iterationCost*active.lanes <= multiplications*(l.pace/2) {
 		l.pace /= 2
 	}
 }
@@ -38,7 +43,8 @@ func (l *Lookahead) Add(m Rows, rows, cols int) {
 		rows, cols = 1, rows*cols
 	}
 	const line = 64
-	row, n := uintptr(unsafe.Pointer(unsafe.SliceData(m.Data))), l.end
+	row := uintptr(unsafe.Pointer(unsafe.SliceData(m.Data)))
+	n := l.end
 	for range rows {
 		for at, end := row&^(line-1), row+uintptr(4*cols); at < end && n < len(l.stretches)-1; at += stretch {
 			l.stretches[n] = at

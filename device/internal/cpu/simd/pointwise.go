@@ -16,7 +16,8 @@ func init() {
 // completePointwise gives a loop in Go to each opcode that has no routine in the set.
 func (r *routines) completePointwise() {
 	for op := range ir.OpcodeCount {
-		switch routine := r.pointwise[op]; {
+		routine := r.pointwise[op]
+		switch {
 		case routine != nil && (op == ir.Sin || op == ir.Cos):
 			r.pointwise[op] = withLargeAngles(op, routine)
 		case routine != nil:

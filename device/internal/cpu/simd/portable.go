@@ -17,7 +17,7 @@ var portable = routines{
 	tiles:     [][]tileFunc{{portableTiles(1), portableTiles(2)}},
 	transpose: portableTranspose,
 	copy:      byRows(func(dst, a, _ []float32) { copy(dst, a) }),
-	widen:     portableWiden,
+	castBytes: portableCastBytes,
 	pointwise: [ir.OpcodeCount]pointwiseFunc{
 		ir.Add:   byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return a + b }) }),
 		ir.Sub:   byRows(func(dst, a, b []float32) { each(dst, a, b, func(a, b float32) float32 { return a - b }) }),
@@ -82,7 +82,7 @@ func portableMulAdd(dst *float32, dstStride int, a *float32, aStride int, b *flo
 	}
 }
 
-func portableWiden(dst *float32, src *uint8, vectors int) {
+func portableCastBytes(dst *float32, src *uint8, vectors int) {
 	for i, b := range unsafe.Slice(src, vectors*portableLanes) {
 		*at(dst, i) = float32(b)
 	}
@@ -101,16 +101,32 @@ func portableTiles(height int) tileFunc {
 
 func portableTile(upper, lower *[portableLanes]float32, upperA, lowerA *float32, terms *int32, b *float32, depth int, accumulate bool) {
 	if !accumulate {
-		*upper, *lower = [portableLanes]float32{}, [portableLanes]float32{}
+		*upper = [portableLanes]float32{}
+		*lower = [portableLanes]float32{}
 	}
-	u0, u1, u2, u3 := upper[0], upper[1], upper[2], upper[3]
-	l0, l1, l2, l3 := lower[0], lower[1], lower[2], lower[3]
+	u0 := upper[0]
+	u1 := upper[1]
+	u2 := upper[2]
+	u3 := upper[3]
+	l0 := lower[0]
+	l1 := lower[1]
+	l2 := lower[2]
+	l3 := lower[3]
 	for k, term := range unsafe.Slice(terms, depth) {
-		u, l, row := *at(upperA, int(term)), *at(lowerA, int(term)), quad(b, k*portableLanes)
-		u0, u1, u2, u3 = u0+u*row[0], u1+u*row[1], u2+u*row[2], u3+u*row[3]
-		l0, l1, l2, l3 = l0+l*row[0], l1+l*row[1], l2+l*row[2], l3+l*row[3]
+		u := *at(upperA, int(term))
+		l := *at(lowerA, int(term))
+		row := quad(b, k*portableLanes)
+		u0 = u0 + u*row[0]
+		u1 = u1 + u*row[1]
+		u2 = u2 + u*row[2]
+		u3 = u3 + u*row[3]
+		l0 = l0 + l*row[0]
+		l1 = l1 + l*row[1]
+		l2 = l2 + l*row[2]
+		l3 = l3 + l*row[3]
 	}
-	*upper, *lower = [portableLanes]float32{u0, u1, u2, u3}, [portableLanes]float32{l0, l1, l2, l3}
+	*upper = [portableLanes]float32{u0, u1, u2, u3}
+	*lower = [portableLanes]float32{l0, l1, l2, l3}
 }
 
 func portableTranspose(dst *float32, dstStride int, src *float32, srcStride, quads int) {
@@ -153,11 +169,17 @@ func portableUniform(dst *float32, batches int, counter, step uint64, keys *[20]
 }
 
 func philox(c [4]uint32, keys *[20]uint64) [4]uint32 {
-	c0, c1, c2, c3 := c[0], c[1], c[2], c[3]
+	c0 := c[0]
+	c1 := c[1]
+	c2 := c[2]
+	c3 := c[3]
 	for round := range 10 {
 		pHigh, pLow := bits.Mul32(0xD2511F53, c0)
 		qHigh, qLow := bits.Mul32(0xCD9E8D57, c2)
-		c0, c1, c2, c3 = qHigh^c1^uint32(keys[2*round]), qLow, pHigh^c3^uint32(keys[2*round+1]), pLow
+		c0 = qHigh ^ c1 ^ uint32(keys[2*round])
+		c1 = qLow
+		c2 = pHigh ^ c3 ^ uint32(keys[2*round+1])
+		c3 = pLow
 	}
 	return [4]uint32{c0, c1, c2, c3}
 }
@@ -166,10 +188,12 @@ func portableMaxPool(dst, labels, src *float32, stride int, taps *[2]uint32, cou
 	list := unsafe.Slice((*Tap)(taps), count)
 	for p := range pixels {
 		for c := range channels {
-			best, winner := float32(math.Inf(-1)), list[0].label()
+			best := float32(math.Inf(-1))
+			winner := list[0].label()
 			for _, tap := range list {
 				if v := *at(src, p*stride+tap.offset()+c); v > best || math.IsNaN(float64(v)) {
-					best, winner = v, tap.label()
+					best = v
+					winner = tap.label()
 				}
 			}
 			*at(dst, p*channels+c), *at(labels, p*channels+c) = best, winner

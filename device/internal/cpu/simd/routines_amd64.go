@@ -109,7 +109,7 @@ func avx512Tile6x64(c *float32, stride int, a *float32, rows, terms *int32, b *f
 func avx512Transpose(dst *float32, dstStride int, src *float32, srcStride, quads int)
 
 //go:noescape
-func avx512Widen(dst *float32, src *uint8, vectors int)
+func avx512CastBytes(dst *float32, src *uint8, vectors int)
 
 //go:noescape
 func avx512Copy(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
@@ -301,7 +301,7 @@ var avx512 = routines{
 		{avx512Tile1x64, avx512Tile2x64, avx512Tile3x64, avx512Tile4x64, avx512Tile5x64, avx512Tile6x64},
 	},
 	transpose: avx512Transpose,
-	widen:     avx512Widen,
+	castBytes: avx512CastBytes,
 	copy:      avx512Copy,
 	pointwise: [ir.OpcodeCount]pointwiseFunc{
 		ir.Sqrt:    avx512Sqrt,
@@ -416,7 +416,7 @@ func avx2Tile6x16(c *float32, stride int, a *float32, rows, terms *int32, b *flo
 func avx2Transpose(dst *float32, dstStride int, src *float32, srcStride, quads int)
 
 //go:noescape
-func avx2Widen(dst *float32, src *uint8, vectors int)
+func avx2CastBytes(dst *float32, src *uint8, vectors int)
 
 //go:noescape
 func avx2Copy(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows, cols int)
@@ -606,7 +606,7 @@ var avx2 = routines{
 		{avx2Tile1x16, avx2Tile2x16, avx2Tile3x16, avx2Tile4x16, avx2Tile5x16, avx2Tile6x16},
 	},
 	transpose: avx2Transpose,
-	widen:     avx2Widen,
+	castBytes: avx2CastBytes,
 	copy:      avx2Copy,
 	pointwise: [ir.OpcodeCount]pointwiseFunc{
 		ir.Sqrt:    avx2Sqrt,

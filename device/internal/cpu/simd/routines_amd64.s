@@ -552,7 +552,7 @@ fresh26:
 	SUBQ    $0x08, R13
 	JL      rest29
 
-turn28:
+unrolled28:
 	TESTQ      $0x00000007, AX
 	JNZ        between30
 	MOVQ       16(AX), R14
@@ -642,7 +642,7 @@ ended31:
 	ADDQ             $0x20, DX
 	ADDQ             $0x00000200, R12
 	SUBQ             $0x08, R13
-	JGE              turn28
+	JGE              unrolled28
 
 rest29:
 	ADDQ $0x08, R13
@@ -762,7 +762,7 @@ fresh34:
 	SUBQ    $0x08, R14
 	JL      rest37
 
-turn36:
+unrolled36:
 	TESTQ      $0x00000007, AX
 	JNZ        between38
 	MOVQ       16(AX), R15
@@ -860,7 +860,7 @@ ended39:
 	ADDQ             $0x20, DX
 	ADDQ             $0x00000200, R13
 	SUBQ             $0x08, R14
-	JGE              turn36
+	JGE              unrolled36
 
 rest37:
 	ADDQ $0x08, R14
@@ -1565,7 +1565,7 @@ fresh66:
 	SUBQ    $0x04, R13
 	JL      rest69
 
-turn68:
+unrolled68:
 	TESTQ      $0x00000007, AX
 	JNZ        between70
 	MOVQ       16(AX), R14
@@ -1679,7 +1679,7 @@ ended71:
 	ADDQ         $0x10, DX
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x04, R13
-	JGE          turn68
+	JGE          unrolled68
 
 rest69:
 	ADDQ $0x04, R13
@@ -1837,7 +1837,7 @@ fresh74:
 	SUBQ    $0x04, R14
 	JL      rest77
 
-turn76:
+unrolled76:
 	TESTQ      $0x00000007, AX
 	JNZ        between78
 	MOVQ       16(AX), R15
@@ -1963,7 +1963,7 @@ ended79:
 	ADDQ         $0x10, DX
 	ADDQ         $0x00000200, R13
 	SUBQ         $0x04, R14
-	JGE          turn76
+	JGE          unrolled76
 
 rest77:
 	ADDQ $0x04, R14
@@ -2812,7 +2812,7 @@ fresh106:
 	SUBQ    $0x04, R13
 	JL      rest109
 
-turn108:
+unrolled108:
 	TESTQ      $0x00000007, AX
 	JNZ        between110
 	MOVQ       16(AX), R14
@@ -2970,7 +2970,7 @@ ended111:
 	ADDQ         $0x10, DX
 	ADDQ         $0x00000300, R12
 	SUBQ         $0x04, R13
-	JGE          turn108
+	JGE          unrolled108
 
 rest109:
 	ADDQ $0x04, R13
@@ -3162,7 +3162,7 @@ fresh114:
 	SUBQ    $0x04, R14
 	JL      rest117
 
-turn116:
+unrolled116:
 	TESTQ      $0x00000007, AX
 	JNZ        between118
 	MOVQ       16(AX), R15
@@ -3336,7 +3336,7 @@ ended119:
 	ADDQ         $0x10, DX
 	ADDQ         $0x00000300, R13
 	SUBQ         $0x04, R14
-	JGE          turn116
+	JGE          unrolled116
 
 rest117:
 	ADDQ $0x04, R14
@@ -3947,7 +3947,7 @@ fresh138:
 	SUBQ    $0x04, R11
 	JL      rest141
 
-turn140:
+unrolled140:
 	TESTQ      $0x00000007, AX
 	JNZ        between142
 	MOVQ       16(AX), R12
@@ -4101,7 +4101,7 @@ ended143:
 	ADDQ         $0x10, DX
 	ADDQ         $0x00000400, R10
 	SUBQ         $0x04, R11
-	JGE          turn140
+	JGE          unrolled140
 
 rest141:
 	ADDQ $0x04, R11
@@ -4283,7 +4283,7 @@ fresh146:
 	SUBQ    $0x04, R12
 	JL      rest149
 
-turn148:
+unrolled148:
 	TESTQ      $0x00000007, AX
 	JNZ        between150
 	MOVQ       16(AX), R13
@@ -4457,7 +4457,7 @@ ended151:
 	ADDQ         $0x10, DX
 	ADDQ         $0x00000400, R11
 	SUBQ         $0x04, R12
-	JGE          turn148
+	JGE          unrolled148
 
 rest149:
 	ADDQ $0x04, R12
@@ -4608,9 +4608,9 @@ loop153:
 	VZEROUPPER
 	RET
 
-// func avx512Widen(dst *float32, src *uint8, vectors int)
+// func avx512CastBytes(dst *float32, src *uint8, vectors int)
 // Requires: AVX, AVX512F
-TEXT ·avx512Widen(SB), NOSPLIT, $0-24
+TEXT ·avx512CastBytes(SB), NOSPLIT, $0-24
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ vectors+16(FP), DX
@@ -9062,7 +9062,7 @@ TEXT ·avx512Uniform(SB), NOSPLIT, $0-40
 	MOVQ         counter+16(FP), DX
 	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Z0
-	VPADDD       avx512Deal<>+0(SB), Z0, Z0
+	VPADDD       avx512LaneOrder<>+0(SB), Z0, Z0
 	MOVQ         step+24(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Z1
@@ -9262,23 +9262,23 @@ loop465:
 	VZEROUPPER
 	RET
 
-DATA avx512Deal<>+0(SB)/4, $0x00000000
-DATA avx512Deal<>+4(SB)/4, $0x00000000
-DATA avx512Deal<>+8(SB)/4, $0x00000004
-DATA avx512Deal<>+12(SB)/4, $0x00000000
-DATA avx512Deal<>+16(SB)/4, $0x00000001
-DATA avx512Deal<>+20(SB)/4, $0x00000000
-DATA avx512Deal<>+24(SB)/4, $0x00000005
-DATA avx512Deal<>+28(SB)/4, $0x00000000
-DATA avx512Deal<>+32(SB)/4, $0x00000002
-DATA avx512Deal<>+36(SB)/4, $0x00000000
-DATA avx512Deal<>+40(SB)/4, $0x00000006
-DATA avx512Deal<>+44(SB)/4, $0x00000000
-DATA avx512Deal<>+48(SB)/4, $0x00000003
-DATA avx512Deal<>+52(SB)/4, $0x00000000
-DATA avx512Deal<>+56(SB)/4, $0x00000007
-DATA avx512Deal<>+60(SB)/4, $0x00000000
-GLOBL avx512Deal<>(SB), RODATA|NOPTR, $64
+DATA avx512LaneOrder<>+0(SB)/4, $0x00000000
+DATA avx512LaneOrder<>+4(SB)/4, $0x00000000
+DATA avx512LaneOrder<>+8(SB)/4, $0x00000004
+DATA avx512LaneOrder<>+12(SB)/4, $0x00000000
+DATA avx512LaneOrder<>+16(SB)/4, $0x00000001
+DATA avx512LaneOrder<>+20(SB)/4, $0x00000000
+DATA avx512LaneOrder<>+24(SB)/4, $0x00000005
+DATA avx512LaneOrder<>+28(SB)/4, $0x00000000
+DATA avx512LaneOrder<>+32(SB)/4, $0x00000002
+DATA avx512LaneOrder<>+36(SB)/4, $0x00000000
+DATA avx512LaneOrder<>+40(SB)/4, $0x00000006
+DATA avx512LaneOrder<>+44(SB)/4, $0x00000000
+DATA avx512LaneOrder<>+48(SB)/4, $0x00000003
+DATA avx512LaneOrder<>+52(SB)/4, $0x00000000
+DATA avx512LaneOrder<>+56(SB)/4, $0x00000007
+DATA avx512LaneOrder<>+60(SB)/4, $0x00000000
+GLOBL avx512LaneOrder<>(SB), RODATA|NOPTR, $64
 
 DATA wordd2511f53<>+0(SB)/4, $0xd2511f53
 GLOBL wordd2511f53<>(SB), RODATA|NOPTR, $4
@@ -12691,7 +12691,7 @@ fresh563:
 	SUBQ    $0x08, R13
 	JL      rest566
 
-turn565:
+unrolled565:
 	TESTQ      $0x00000007, AX
 	JNZ        between567
 	MOVQ       16(AX), R14
@@ -12837,7 +12837,7 @@ ended568:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x08, R13
-	JGE          turn565
+	JGE          unrolled565
 
 rest566:
 	ADDQ $0x08, R13
@@ -12964,7 +12964,7 @@ fresh571:
 	SUBQ    $0x08, R14
 	JL      rest574
 
-turn573:
+unrolled573:
 	TESTQ      $0x00000007, AX
 	JNZ        between575
 	MOVQ       16(AX), R15
@@ -13126,7 +13126,7 @@ ended576:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R13
 	SUBQ         $0x08, R14
-	JGE          turn573
+	JGE          unrolled573
 
 rest574:
 	ADDQ $0x08, R14
@@ -13582,7 +13582,7 @@ fresh595:
 	SUBQ    $0x08, R11
 	JL      rest598
 
-turn597:
+unrolled597:
 	TESTQ      $0x00000007, AX
 	JNZ        between599
 	MOVQ       16(AX), R12
@@ -13744,7 +13744,7 @@ ended600:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x08, R11
-	JGE          turn597
+	JGE          unrolled597
 
 rest598:
 	ADDQ $0x08, R11
@@ -13876,7 +13876,7 @@ fresh603:
 	SUBQ    $0x08, R12
 	JL      rest606
 
-turn605:
+unrolled605:
 	TESTQ      $0x00000007, AX
 	JNZ        between607
 	MOVQ       16(AX), R13
@@ -14062,7 +14062,7 @@ ended608:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x08, R12
-	JGE          turn605
+	JGE          unrolled605
 
 rest606:
 	ADDQ $0x08, R12
@@ -14171,9 +14171,9 @@ loop610:
 	VZEROUPPER
 	RET
 
-// func avx2Widen(dst *float32, src *uint8, vectors int)
+// func avx2CastBytes(dst *float32, src *uint8, vectors int)
 // Requires: AVX, AVX2
-TEXT ·avx2Widen(SB), NOSPLIT, $0-24
+TEXT ·avx2CastBytes(SB), NOSPLIT, $0-24
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ vectors+16(FP), DX
@@ -18380,7 +18380,7 @@ TEXT ·avx2Uniform(SB), NOSPLIT, $0-40
 	MOVQ         counter+16(FP), DX
 	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Y0
-	VPADDD       avx2Deal<>+0(SB), Y0, Y0
+	VPADDD       avx2LaneOrder<>+0(SB), Y0, Y0
 	MOVQ         step+24(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
@@ -18620,15 +18620,15 @@ loop842:
 	VZEROUPPER
 	RET
 
-DATA avx2Deal<>+0(SB)/4, $0x00000000
-DATA avx2Deal<>+4(SB)/4, $0x00000000
-DATA avx2Deal<>+8(SB)/4, $0x00000002
-DATA avx2Deal<>+12(SB)/4, $0x00000000
-DATA avx2Deal<>+16(SB)/4, $0x00000001
-DATA avx2Deal<>+20(SB)/4, $0x00000000
-DATA avx2Deal<>+24(SB)/4, $0x00000003
-DATA avx2Deal<>+28(SB)/4, $0x00000000
-GLOBL avx2Deal<>(SB), RODATA|NOPTR, $32
+DATA avx2LaneOrder<>+0(SB)/4, $0x00000000
+DATA avx2LaneOrder<>+4(SB)/4, $0x00000000
+DATA avx2LaneOrder<>+8(SB)/4, $0x00000002
+DATA avx2LaneOrder<>+12(SB)/4, $0x00000000
+DATA avx2LaneOrder<>+16(SB)/4, $0x00000001
+DATA avx2LaneOrder<>+20(SB)/4, $0x00000000
+DATA avx2LaneOrder<>+24(SB)/4, $0x00000003
+DATA avx2LaneOrder<>+28(SB)/4, $0x00000000
+GLOBL avx2LaneOrder<>(SB), RODATA|NOPTR, $32
 
 DATA word00000004<>+0(SB)/4, $0x00000004
 GLOBL word00000004<>(SB), RODATA|NOPTR, $4

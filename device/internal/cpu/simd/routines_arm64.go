@@ -109,7 +109,7 @@ func neonTile6x16(c *float32, stride int, a *float32, rows, terms *int32, b *flo
 func neonTranspose(dst *float32, dstStride int, src *float32, srcStride, quads int)
 
 //go:noescape
-func neonWiden(dst *float32, src *uint8, vectors int)
+func neonCastBytes(dst *float32, src *uint8, vectors int)
 
 //go:noescape
 func neonCopy(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
@@ -298,7 +298,7 @@ var neon = routines{
 		{neonTile1x16, neonTile2x16, neonTile3x16, neonTile4x16, neonTile5x16, neonTile6x16},
 	},
 	transpose: neonTranspose,
-	widen:     neonWiden,
+	castBytes: neonCastBytes,
 	copy:      neonCopy,
 	pointwise: [ir.OpcodeCount]pointwiseFunc{
 		ir.Sqrt:    neonSqrt,

@@ -2728,8 +2728,8 @@ loop1:
 	BNE loop1
 	RET
 
-// func neonWiden(dst *float32, src *uint8, vectors int)
-TEXT ·neonWiden(SB), NOSPLIT, $0-24
+// func neonCastBytes(dst *float32, src *uint8, vectors int)
+TEXT ·neonCastBytes(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
 	MOVD vectors+16(FP), R3

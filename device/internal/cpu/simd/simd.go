@@ -31,7 +31,7 @@ type routines struct {
 	// transpose turns lanes rows of 4*quads into 4*quads rows of lanes.
 	transpose func(dst *float32, dstStride int, src *float32, srcStride, quads int)
 	copy      pointwiseFunc
-	widen     func(dst *float32, src *uint8, vectors int)
+	castBytes func(dst *float32, src *uint8, vectors int)
 	// pointwise may lack any opcode, until completePointwise has run.
 	pointwise [ir.OpcodeCount]pointwiseFunc
 	selection pairFunc
@@ -111,12 +111,12 @@ func Copy(dst, src Rows, rows, cols int) {
 	active.copy(dst.first(rows, cols), dst.Stride, src.first(rows, cols), src.Stride, nil, 0, rows, cols)
 }
 
-// Widen fills dst with the values of as many bytes.
-func Widen(dst []float32, src []uint8) {
+// CastBytes fills dst with the values of as many bytes.
+func CastBytes(dst []float32, src []uint8) {
 	src = src[:len(dst)]
 	vectors := len(dst) / active.lanes
 	if vectors > 0 {
-		active.widen(&dst[0], &src[0], vectors)
+		active.castBytes(&dst[0], &src[0], vectors)
 	}
 	for i := vectors * active.lanes; i < len(dst); i++ {
 		dst[i] = float32(src[i])
@@ -134,7 +134,8 @@ func Transpose(dst, src Rows, rows, cols int) {
 		}
 		return
 	}
-	to, from := dst.first(cols, rows), src.first(rows, cols)
+	to := dst.first(cols, rows)
+	from := src.first(rows, cols)
 	block := func(top, left, quads int) {
 		active.transpose(at(to, left*dst.Stride+top), dst.Stride, at(from, top*src.Stride+left), src.Stride, quads)
 	}
@@ -156,7 +157,7 @@ func TileShapes() []int {
 	return rows
 }
 
-// Tile is the micro-kernel of every product. For each row i it sets,
+// Tile is the micro-kernel of every GEMM. For each row i it sets,
 // or adds to, c[i] the sum over k of a[rows[i]+terms[k]] times row k of panel.
 // The rows of panel are adjacent, and as wide as those of c: a whole number of
 // vectors. Because a is read through two tables of offsets, it can be a matrix,
@@ -169,14 +170,15 @@ func Tile(c Rows, a []float32, rows, terms []int32, panel []float32, vectors int
 		// The strips are nearly equal, since a low one would wait for its loads.
 		rest := uint32(len(rows) - top)
 		count := (rest-1)/uint32(len(byRows)) + 1
-		height, strips := int((rest-1)/count+1), int((rest-1)%count+1)
+		height := int((rest-1)/count + 1)
+		strips := int((rest-1)%count + 1)
 		byRows[height-1](c.At(top, 0).first(strips*height, width), c.Stride, &a[0], &rows[top], &terms[0], b, len(terms), strips, accumulate, &ahead.next)
 		top += strips * height
 	}
 }
 
 // Method is one of Winograd's correlations. From a window of inputs d and some
-// taps g it makes the outputs Aᵀ(Gg ⊙ Bᵀd), with one product for each input.
+// taps g it makes the outputs Aᵀ(Gg ⊙ Bᵀd), with one multiplication for each input.
 type Method struct {
 	Outputs, Taps int
 	// These are Bᵀ, G, Aᵀ, A and Gᵀ.
@@ -211,7 +213,8 @@ type Keys [20]uint64
 // NewKeys expands a key.
 func NewKeys(key uint64) *Keys {
 	var keys Keys
-	k0, k1 := uint32(key), uint32(key>>32)
+	k0 := uint32(key)
+	k1 := uint32(key >> 32)
 	for round := range 10 {
 		keys[2*round], keys[2*round+1] = uint64(k0), uint64(k1)
 		k0, k1 = k0+0x9E3779B9, k1+0xBB67AE85

@@ -83,7 +83,8 @@ func TestPowIsAccurate(t *testing.T) {
 }
 
 func isNear(got, want float32) bool {
-	g, w := float64(got), float64(want)
+	g := float64(got)
+	w := float64(want)
 	return g == w || math.IsNaN(g) && math.IsNaN(w) || math.Abs(g-w) <= 1e-6*math.Abs(w)+2e-38 && !math.IsInf(w, 0)
 }
 
@@ -114,7 +115,10 @@ func TestPairsMatchTheirTwoPasses(t *testing.T) {
 	}
 	forEachSet(t, func(t *testing.T) {
 		for pair := range active.pairs {
-			a, b, c, got := draw(), draw(), draw(), draw()
+			a := draw()
+			b := draw()
+			c := draw()
+			got := draw()
 			want := Rows{slices.Clone(got.Data), stride}
 			Binary(pair.First, want, a, b, rows, cols)
 			if pair.Swapped {
@@ -123,7 +127,8 @@ func TestPairsMatchTheirTwoPasses(t *testing.T) {
 				Binary(pair.Second, want, want, c, rows, cols)
 			}
 			fused, _ := pair.Fused()
-			if fused.Apply(got, a, b, c, rows, cols); !slices.Equal(got.Data, want.Data) {
+			fused.Apply(got, a, b, c, rows, cols)
+			if !slices.Equal(got.Data, want.Data) {
 				t.Errorf("%+v: got %v, want %v", pair, got.Data, want.Data)
 			}
 		}
@@ -142,11 +147,16 @@ func TestEveryTileShape(t *testing.T) {
 	}
 	forEachSet(t, func(t *testing.T) {
 		for i, most := range TileShapes() {
-			vectors, width := i+1, (i+1)*Lanes()
+			vectors := i + 1
+			width := (i + 1) * Lanes()
 			for height := 1; height <= 3*most; height++ {
-				a, panel, c := small(200), small(depth*width), small((height+1)*(width+1))
-				rows, terms := slices.Repeat([]int32{90, 3, 41, 0, 77, 12, 5, 60, 33, 8, 19}, 3)[:height], slices.Repeat([]int32{0, 1, 2, 50, 51, 9, 100}, 3)[:depth]
-				want, ahead := slices.Clone(c), new(Lookahead)
+				a := small(200)
+				panel := small(depth * width)
+				c := small((height + 1) * (width + 1))
+				rows := slices.Repeat([]int32{90, 3, 41, 0, 77, 12, 5, 60, 33, 8, 19}, 3)[:height]
+				terms := slices.Repeat([]int32{0, 1, 2, 50, 51, 9, 100}, 3)[:depth]
+				want := slices.Clone(c)
+				ahead := new(Lookahead)
 				ahead.Reset()
 				ahead.Add(Rows{a, 90}, 2, 7)
 				ahead.Spread(height * 500)
@@ -157,7 +167,8 @@ func TestEveryTileShape(t *testing.T) {
 						}
 					}
 				}
-				if Tile(Rows{c, width + 1}, a, rows, terms, panel, vectors, true, ahead); !slices.Equal(c, want) {
+				Tile(Rows{c, width + 1}, a, rows, terms, panel, vectors, true, ahead)
+				if !slices.Equal(c, want) {
 					t.Errorf("%d rows by %d vectors: got %v, want %v", height, vectors, c, want)
 				}
 			}
@@ -190,7 +201,8 @@ func TestTransformsCorrelate(t *testing.T) {
 	}
 	forEachSet(t, func(t *testing.T) {
 		for _, c := range directions {
-			inputs, other := draw(), draw()
+			inputs := draw()
+			other := draw()
 			products := apply(c.FromInputs, inputs)
 			for i, v := range apply(c.from, other) {
 				products[i] *= v

@@ -15,7 +15,7 @@ import (
 type isa struct {
 	name, suffix string
 	lanes        int
-	// accumulators is how many vector registers a product's tile may fill, and
+	// accumulators is how many vector registers a GEMM's tile may fill, and
 	// tileVectors how many of them wide it may be.
 	accumulators, tileVectors int
 }
@@ -86,7 +86,8 @@ func (x isa) hoist(routine func()) {
 		routine()
 		return
 	}
-	constants, start := newLabel("constants"), newLabel("start")
+	constants := newLabel("constants")
+	start := newLabel("start")
 	hoisted = map[uint32]vector{}
 	JMP(constants)
 	Label(string(start))
@@ -136,7 +137,8 @@ type memory struct {
 }
 
 func (m memory) load(from Mem) vector {
-	v, from := m.vector(), from.Offset(m.skip)
+	v := m.vector()
+	from = from.Offset(m.skip)
 	switch {
 	case m.mask == nil:
 		VMOVUPS(from, v)
@@ -149,7 +151,8 @@ func (m memory) load(from Mem) vector {
 }
 
 func (m memory) store(v vector, to Mem) {
-	switch to = to.Offset(m.skip); {
+	to = to.Offset(m.skip)
+	switch {
 	case m.mask == nil:
 		VMOVUPS(v, to)
 	case m.isa == avx512:
@@ -160,10 +163,11 @@ func (m memory) store(v vector, to Mem) {
 }
 
 // sweep returns a function that emits a pass over a row of n floats: body for
-// each whole vector, so many a turn while they last, and once under a mask for
+// each whole vector, so many an iteration while they last, and once under a mask for
 // the rest. at is a byte offset.
-func (x isa) sweep(n reg.Register, turn int) func(body func(m memory, at reg.Register)) {
-	rest, wholeBytes := GP64(), GP64()
+func (x isa) sweep(n reg.Register, unroll int) func(body func(m memory, at reg.Register)) {
+	rest := GP64()
+	wholeBytes := GP64()
 	MOVQ(n, rest)
 	ANDQ(Imm(uint64(x.lanes-1)), rest)
 	MOVQ(n, wholeBytes)
@@ -186,10 +190,13 @@ func (x isa) sweep(n reg.Register, turn int) func(body func(m memory, at reg.Reg
 	}
 
 	return func(body func(memory, reg.Register)) {
-		at, done := GP64(), newLabel("done")
+		at := GP64()
+		done := newLabel("done")
 		XORQ(at, at)
-		for _, vectors := range slices.Compact([]int{turn, 1}) {
-			top, next, end := newLabel("whole"), newLabel("next"), GP64()
+		for _, vectors := range slices.Compact([]int{unroll, 1}) {
+			top := newLabel("whole")
+			next := newLabel("next")
+			end := GP64()
 			MOVQ(wholeBytes, end)
 			ANDQ(I32(-vectors*x.bytes()), end)
 			CMPQ(at, end)

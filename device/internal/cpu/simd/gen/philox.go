@@ -12,7 +12,8 @@ func (x isa) philox() string {
 	name := x.begin("Uniform", "(dst *float32, batches int, counter, step uint64, keys *[20]uint64)")
 	const sets = 2
 	perSet := x.lanes / 2
-	dst, keys := argument("dst"), argument("keys")
+	dst := argument("dst")
+	keys := argument("keys")
 	splat := func(param string) vector {
 		v := x.vector()
 		VMOVQ(argument(param), v.AsX())
@@ -20,13 +21,15 @@ func (x isa) philox() string {
 		return v
 	}
 	// The last shuffles take the even lanes and then the odd, so counters are
-	// dealt to the lanes in the order that comes out ascending.
-	var dealt []uint32
+	// assigned to the lanes in the order that comes out ascending.
+	var order []uint32
 	for lane := range perSet {
-		dealt = append(dealt, uint32(lane/2+lane%2*perSet/2), 0)
+		order = append(order, uint32(lane/2+lane%2*perSet/2), 0)
 	}
-	counter := x.apply(VPADDD, table(x.suffix+"Deal", dealt...), splat("counter"))
-	step, m0, m1 := splat("step"), x.bits(0xD2511F53), x.bits(0xCD9E8D57)
+	counter := x.apply(VPADDD, table(x.suffix+"LaneOrder", order...), splat("counter"))
+	step := splat("step")
+	m0 := x.bits(0xD2511F53)
+	m1 := x.bits(0xCD9E8D57)
 
 	mix := func(product, word, key vector) vector {
 		high := x.apply(VPSHUFD, Imm(0xB1), product)
@@ -57,7 +60,8 @@ func (x isa) philox() string {
 			}
 		}
 		for _, c := range state {
-			front, back := pair(c[0], c[1]), pair(c[2], c[3])
+			front := pair(c[0], c[1])
+			back := pair(c[2], c[3])
 			for _, join := range []func(...Op){VUNPCKLPD, VUNPCKHPD} {
 				whole := x.apply(VCVTDQ2PS, x.apply(VPSRLD, Imm(8), x.apply(join, back, front)))
 				VMOVUPS(x.apply(VMULPS, x.constant(0x1p-24), whole), Mem{Base: dst})

@@ -9,7 +9,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// Cheap routines take several vectors a turn, or the loop would cost as much as they do.
+// Cheap routines take several vectors an iteration, or the loop would cost as much as they do.
 const cheap, costly = 4, 1
 
 type binary struct {
@@ -68,7 +68,8 @@ func (x isa) pointwise() string {
 
 // pairs emits routines that do two instructions in one pass. Each rounds twice, as the two would.
 func (x isa) pairs() string {
-	list, ops := "pairs: map[Pair]pairFunc{\n", x.binaries()
+	list := "pairs: map[Pair]pairFunc{\n"
+	ops := x.binaries()
 	for _, first := range ops[:3] {
 		for _, second := range ops[:5] {
 			list += fmt.Sprintf("{ir.%s, ir.%s, false}: %s,\n", first.name, second.name,
@@ -80,8 +81,9 @@ func (x isa) pairs() string {
 	return list + "},\n"
 }
 
-func (x isa) elementwise(name string, operands, turn int, f func([]vector) vector) string {
-	arrays, signature := []string{"dst", "a", "b", "c"}, ""
+func (x isa) elementwise(name string, operands, unroll int, f func([]vector) vector) string {
+	arrays := []string{"dst", "a", "b", "c"}
+	signature := ""
 	for _, array := range arrays[:1+max(operands, 2)] {
 		signature += fmt.Sprintf("%s *float32, %[1]sStride int, ", array)
 	}
@@ -89,9 +91,10 @@ func (x isa) elementwise(name string, operands, turn int, f func([]vector) vecto
 	x.hoist(func() {
 		var pointers, strides []reg.Register
 		for _, array := range arrays[:1+operands] {
-			pointers, strides = append(pointers, argument(array)), append(strides, strideArgument(array+"Stride"))
+			pointers = append(pointers, argument(array))
+			strides = append(strides, strideArgument(array+"Stride"))
 		}
-		overRow := x.sweep(argument("cols"), turn)
+		overRow := x.sweep(argument("cols"), unroll)
 		repeat(argument("rows"), func() {
 			overRow(func(m memory, at reg.Register) {
 				var values []vector
@@ -109,17 +112,18 @@ func (x isa) elementwise(name string, operands, turn int, f func([]vector) vecto
 	return name
 }
 
-// widen converts bytes to floats.
-func (x isa) widen() string {
-	name := x.begin("Widen", "(dst *float32, src *uint8, vectors int)")
-	dst, src := argument("dst"), argument("src")
+// castBytes converts bytes to floats.
+func (x isa) castBytes() string {
+	name := x.begin("CastBytes", "(dst *float32, src *uint8, vectors int)")
+	dst := argument("dst")
+	src := argument("src")
 	repeat(argument("vectors"), func() {
 		VMOVUPS(x.apply(VCVTDQ2PS, x.apply(VPMOVZXBD, Mem{Base: src})), Mem{Base: dst})
 		ADDQ(Imm(uint64(x.lanes)), src)
 		ADDQ(Imm(uint64(x.bytes())), dst)
 	})
 	finish()
-	return "widen: " + name + ",\n"
+	return "castBytes: " + name + ",\n"
 }
 
 // Rounding modes, with the inexact exception suppressed.
@@ -176,7 +180,8 @@ func (x isa) expOfSum(a, tail vector) vector {
 
 // log writes a as 2^e m with m near 1, and uses log m = 2 atanh((m-1)/(m+1)).
 func (x isa) log(a vector) vector {
-	one, infinity := x.constant(1), float32(math.Inf(1))
+	one := x.constant(1)
+	infinity := float32(math.Inf(1))
 	e, m := x.exponentAndMantissa(a)
 	s := x.apply(VDIVPS, x.apply(VADDPS, one, m), x.apply(VSUBPS, one, m))
 	result := x.apply(VMULPS, s, x.polynomial(x.apply(VMULPS, s, s), 2./9, 2./7, 2./5, 2./3, 2))

@@ -56,7 +56,8 @@ func (x isa) pooling() string {
 
 	backward := x.begin("MaxPoolGrad", signature)
 	overPixels("dst", func(m memory, at, dst, labels, src reg.Register) {
-		sum, zero := x.zero(), x.zero()
+		sum := x.zero()
+		zero := x.zero()
 		overTaps(at, func(offset reg.Register, label vector) {
 			won := x.compare(m.load(indexed(labels, offset)), equal, label)
 			VADDPS(x.choose(won, m.load(indexed(src, offset)), zero), sum, sum)

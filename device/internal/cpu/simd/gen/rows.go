@@ -13,7 +13,7 @@ func (x isa) rowRoutines() string {
 		overRow(func(m memory, at Mem) { m.store(v, at) })
 	})
 	sums := x.eachRow("RowSums", func(number Mem, overRow func(func(memory, Mem))) {
-		// Each vector of a turn has a sum of its own, so that no addition waits for the last.
+		// Each vector of an iteration has a sum of its own, so that no addition waits for the last.
 		var sums [cheap]vector
 		for i := range sums {
 			sums[i] = x.zero()

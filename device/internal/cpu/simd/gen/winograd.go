@@ -75,7 +75,8 @@ type transform struct {
 // Lagrange's denominators go into G, which is used least.
 func (m method) transforms() []transform {
 	points := m.points
-	a, g := evaluation(points, m.outputs()), evaluation(points, m.taps)
+	a := evaluation(points, m.outputs())
+	g := evaluation(points, m.taps)
 	var bT matrix
 	for i := range len(points) + 1 {
 		bT = append(bT, vanishing(points, i))
@@ -135,7 +136,8 @@ func (x isa) transform(t transform) string {
 	if x == avx512 { // which has the registers to keep them all
 		kept := map[float64]vector{}
 		for _, w := range slices.Concat(t.matrix...) {
-			if w = math.Abs(w); w != 0 && kept[w] == nil {
+			w = math.Abs(w)
+			if w != 0 && kept[w] == nil {
 				kept[w] = weight(w)
 			}
 		}
@@ -150,7 +152,10 @@ func (x isa) transform(t transform) string {
 			ADDQ(stride, row)
 		}
 	}
-	dst, dstStride, src, srcStride := argument("dst"), strideArgument("dstStride"), argument("src"), strideArgument("srcStride")
+	dst := argument("dst")
+	dstStride := strideArgument("dstStride")
+	src := argument("src")
+	srcStride := strideArgument("srcStride")
 	overRow := x.sweep(argument("cols"), 1)
 	repeat(argument("count"), func() {
 		overRow(func(m memory, at reg.Register) {

@@ -76,7 +76,8 @@ func shift(word, field uint32, name string, n uint32) instruction {
 func (r *routine) into(in instruction, destination *vector, operands ...*vector) *vector {
 	vectors := append([]*vector{destination}, operands...)
 	r.lines = append(r.lines, line{vectors, func() string {
-		word, numbers := in.word, []any{}
+		word := in.word
+		numbers := []any{}
 		for i, v := range vectors {
 			word |= uint32(v.number) << []int{0, 5, 16}[i]
 			numbers = append(numbers, v.number)
@@ -132,7 +133,7 @@ type address struct {
 	single bool
 }
 
-// on is the same place in another row.
+// on is the same offset in another row.
 func (a address) on(base integer) address {
 	a.base = base
 	return a
@@ -166,7 +167,8 @@ func (r *routine) broadcast(base integer, offset int) *vector {
 
 // broadcastArgument keeps an integer's low word in every lane.
 func (r *routine) broadcastArgument(name string) *vector {
-	v, n := r.keep(), r.argument(name)
+	v := r.keep()
+	n := r.argument(name)
 	r.lines = append(r.lines, known(fmt.Sprintf("VDUP %s, V%%d.S4", n), v))
 	return v
 }

@@ -24,7 +24,7 @@ var assembly, declarations bytes.Buffer
 
 func main() {
 	controlRoutines()
-	fields := tiles() + transpose() + widen() + pointwise() + pairs() + rowRoutines() + philox() + pooling() + transforms()
+	fields := tiles() + transpose() + castBytes() + pointwise() + pairs() + rowRoutines() + philox() + pooling() + transforms()
 	source, err := format.Source(fmt.Appendf(nil, `%spackage simd
 
 import "github.com/origo/origo/internal/ir"

@@ -3,12 +3,15 @@ package main
 // philox emits Philox4x32-10, with a counter in each lane.
 func philox() string {
 	return "uniform: " + define("neonUniform", declared("uniform"), func(r *routine) {
-		dst, keys := r.argument("dst"), r.argument("keys")
-		counter, step := r.broadcastArgument("counter"), r.broadcastArgument("step")
+		dst := r.argument("dst")
+		keys := r.argument("keys")
+		counter := r.broadcastArgument("counter")
+		step := r.broadcastArgument("step")
 		r.into(add, counter, counter, r.literal([lanes]uint32{0, 1, 2, 3}))
 		// mix multiplies x, and gives the product's high words with y and a key in them, and its low words.
 		mix := func(x *vector, multiplier uint32, y *vector, key int) (high, low *vector) {
-			front, back := r.apply(umull, x, r.bits(multiplier)), r.apply(umull2, x, r.bits(multiplier))
+			front := r.apply(umull, x, r.bits(multiplier))
+			back := r.apply(umull2, x, r.bits(multiplier))
 			return r.apply(eor, r.apply(eor, y, r.broadcast(keys, 8*key)), r.apply(oddWords, front, back)), r.apply(evenWords, front, back)
 		}
 		r.repeat(r.argument("batches"), func() {

@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// Cheap routines take several vectors a turn, or the loop would cost as much as they do.
+// Cheap routines take several vectors an iteration, or the loop would cost as much as they do.
 const cheap, costly = 4, 1
 
 type unary struct {
@@ -75,7 +75,7 @@ func pairs() string {
 	return list + "},\n"
 }
 
-func elementwise(name string, operands, turn int, f func(*routine, []*vector) *vector) string {
+func elementwise(name string, operands, unroll int, f func(*routine, []*vector) *vector) string {
 	signature := declared("pointwiseFunc")
 	if operands == 3 {
 		signature = declared("pairFunc")
@@ -83,11 +83,12 @@ func elementwise(name string, operands, turn int, f func(*routine, []*vector) *v
 	return define("neon"+name, signature, func(r *routine) {
 		var pointers, strides []integer
 		for _, array := range []string{"dst", "a", "b", "c"}[:1+operands] {
-			pointers, strides = append(pointers, r.argument(array)), append(strides, r.strideArgument(array+"Stride"))
+			pointers = append(pointers, r.argument(array))
+			strides = append(strides, r.strideArgument(array+"Stride"))
 		}
 		cols := r.argument("cols")
 		r.repeat(r.argument("rows"), func() {
-			r.sweep(cols, turn, pointers, func(at []address) {
+			r.sweep(cols, unroll, pointers, func(at []address) {
 				var values []*vector
 				for _, operand := range at[1:] {
 					values = append(values, r.load(operand))
@@ -101,10 +102,11 @@ func elementwise(name string, operands, turn int, f func(*routine, []*vector) *v
 	})
 }
 
-// widen converts bytes to floats.
-func widen() string {
-	return "widen: " + define("neonWiden", declared("widen"), func(r *routine) {
-		dst, src := r.argument("dst"), r.argument("src")
+// castBytes converts bytes to floats.
+func castBytes() string {
+	return "castBytes: " + define("neonCastBytes", declared("castBytes"), func(r *routine) {
+		dst := r.argument("dst")
+		src := r.argument("src")
 		r.repeat(r.argument("vectors"), func() {
 			fourBytes := r.load(address{base: src, single: true})
 			r.store(r.apply(scvtf, r.apply(halvesToWords, r.apply(bytesToHalves, fourBytes))), address{base: dst})
@@ -143,7 +145,9 @@ func (r *routine) exp(a *vector) *vector {
 
 // log writes a as 2^e m with m near 1, and uses log m = 2 atanh((m-1)/(m+1)).
 func (r *routine) log(a *vector) *vector {
-	zero, one, infinity := r.constant(0), r.constant(1), float32(math.Inf(1))
+	zero := r.constant(0)
+	one := r.constant(1)
+	infinity := float32(math.Inf(1))
 	e := r.apply(sshr(23), r.apply(sub, a, r.constant(math.Sqrt2/2)))
 	m := r.apply(sub, a, r.apply(shl(23), e))
 	s := r.apply(fdiv, r.apply(fsub, m, one), r.apply(fadd, m, one))

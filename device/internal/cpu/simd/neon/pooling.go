@@ -6,7 +6,8 @@ import "math"
 // each vector of channels visit a list of taps: pairs of an offset and a label.
 func pooling() string {
 	forward := define("neonMaxPool", declared("poolFunc"), func(r *routine) {
-		best, winner := r.keep(), r.keep()
+		best := r.keep()
+		winner := r.keep()
 		r.overPixels("src", func(dst, labels, src address, taps integer) {
 			r.move(best, r.constant(float32(math.Inf(-1))))
 			r.move(winner, r.broadcast(taps, 4))
@@ -36,7 +37,9 @@ func pooling() string {
 // overPixels steps the array named wide by stride, and the others by one pixel.
 func (r *routine) overPixels(wide string, body func(dst, labels, src address, taps integer)) {
 	pointers := []integer{r.argument("dst"), r.argument("labels"), r.argument("src")}
-	stride, channels, taps := r.argument("stride"), r.argument("channels"), r.argument("taps")
+	stride := r.argument("stride")
+	channels := r.argument("channels")
+	taps := r.argument("taps")
 	r.repeat(r.argument("pixels"), func() {
 		r.sweep(channels, 1, pointers, func(at []address) { body(at[0], at[1], at[2], taps) })
 		for i, array := range []string{"dst", "labels", "src"} {
@@ -51,7 +54,9 @@ func (r *routine) overPixels(wide string, body func(dst, labels, src address, ta
 
 // overTaps visits each tap's label, and its vector from each of some origins.
 func (r *routine) overTaps(taps integer, origins []address, visit func(label *vector, tapped []*vector)) {
-	tap, offset, pixel := r.copyOf(taps), r.integer(), r.integer()
+	tap := r.copyOf(taps)
+	offset := r.integer()
+	pixel := r.integer()
 	r.repeat(r.argument("count"), func() {
 		label := r.broadcast(tap, 4)
 		r.emit("MOVW.P 8(%s), %s", tap, offset)

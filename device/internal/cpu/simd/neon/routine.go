@@ -89,7 +89,8 @@ func (r *routine) keep() *vector {
 // integer takes a general register for the whole routine.
 func (r *routine) integer() integer {
 	// R18 is the platform's, R27 the assembler's, and those above are Go's.
-	if r.integers++; r.integers == 18 {
+	r.integers++
+	if r.integers == 18 {
 		r.integers++
 	}
 	if r.integers >= 27 {
@@ -143,12 +144,13 @@ func (r *routine) repeat(count integer, body func()) {
 }
 
 // sweep passes over a row of n floats, from and through pointers, which it leaves
-// as they were. It takes turn vectors at a time, then one, and then, since NEON
+// as they were. It takes unroll vectors at a time, then one, and then, since NEON
 // has no masks, one float. body is given an address in each row.
-func (r *routine) sweep(n integer, turn int, pointers []integer, body func(at []address)) {
+func (r *routine) sweep(n integer, unroll int, pointers []integer, body func(at []address)) {
 	left := r.copyOf(n)
-	for _, floats := range slices.Compact([]int{turn * lanes, lanes, 1}) {
-		top, done := r.newLabel("sweep"), r.newLabel("done")
+	for _, floats := range slices.Compact([]int{unroll * lanes, lanes, 1}) {
+		top := r.newLabel("sweep")
+		done := r.newLabel("done")
 		r.emit("CMP $%d, %s", floats, left)
 		r.emit("BLT %s", done)
 		r.emit("%s:", top)

@@ -10,7 +10,7 @@ func rowRoutines() string {
 		})
 	})
 	sums := define("neonRowSums", declared("rowFunc"), func(r *routine) {
-		// Each vector of a turn has a sum of its own, so that no addition waits for the last.
+		// Each vector of an iteration has a sum of its own, so that no addition waits for the last.
 		var sums [cheap]*vector
 		for i := range sums {
 			sums[i] = r.keep()

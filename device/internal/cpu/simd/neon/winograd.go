@@ -16,12 +16,17 @@ func transforms() string {
 }
 
 func (r *routine) transform(matrix [][]float32) {
-	dst, dstStride, dstStep := r.argument("dst"), r.strideArgument("dstStride"), r.strideArgument("dstStep")
-	src, srcStride, srcStep := r.argument("src"), r.strideArgument("srcStride"), r.strideArgument("srcStep")
+	dst := r.argument("dst")
+	dstStride := r.strideArgument("dstStride")
+	dstStep := r.strideArgument("dstStep")
+	src := r.argument("src")
+	srcStride := r.strideArgument("srcStride")
+	srcStep := r.strideArgument("srcStep")
 	cols := r.argument("cols")
 	r.repeat(r.argument("count"), func() {
 		r.sweep(cols, 1, []integer{dst, src}, func(at []address) {
-			row, column := r.copyOf(src), make([]*vector, len(matrix[0]))
+			row := r.copyOf(src)
+			column := make([]*vector, len(matrix[0]))
 			for k := range column {
 				column[k] = r.load(at[1].on(row))
 				r.emit("ADD %s, %s", srcStride, row)

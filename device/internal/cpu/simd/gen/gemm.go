@@ -15,7 +15,7 @@ const maxTileRows = 8
 func (x isa) tileRows(vectors int) int { return min(maxTileRows, x.accumulators/vectors) }
 
 // tiles emits a micro-kernel for every shape that fits the registers, so that
-// the edges of a product waste no work.
+// the edges of a GEMM waste no work.
 func (x isa) tiles() string {
 	list := "tiles: [][]tileFunc{\n"
 	for vectors := 1; vectors <= x.tileVectors; vectors++ {
@@ -33,7 +33,8 @@ func (x isa) tile(rows, vectors int) string {
 	name := x.begin(fmt.Sprintf("Tile%dx%d", rows, vectors*x.lanes),
 		"(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)")
 	// The registers that would hold these are needed for the rows.
-	nextSums, nextRows := AllocLocal(8), AllocLocal(8)
+	nextSums := AllocLocal(8)
+	nextRows := AllocLocal(8)
 	MOVQ(argument("c"), nextSums)
 	MOVQ(argument("rows"), nextRows)
 	ahead := startLookahead()
@@ -43,7 +44,8 @@ func (x isa) tile(rows, vectors int) string {
 			sums[i] = x.zero()
 		}
 		overTile := func(move func(sum vector, at Mem)) (below reg.Register) {
-			c, stride := GP64(), strideArgument("stride")
+			c := GP64()
+			stride := strideArgument("stride")
 			MOVQ(nextSums, c)
 			for i := range rows {
 				for j := range vectors {
@@ -54,13 +56,15 @@ func (x isa) tile(rows, vectors int) string {
 			return c
 		}
 
-		fresh, accumulate := newLabel("fresh"), Load(Param("accumulate"), GP8())
+		fresh := newLabel("fresh")
+		accumulate := Load(Param("accumulate"), GP8())
 		TESTB(accumulate, accumulate)
 		JZ(fresh)
 		overTile(func(sum vector, at Mem) { VMOVUPS(at, sum) })
 		Label(string(fresh))
 
-		a, offsets := argument("a"), GP64()
+		a := argument("a")
+		offsets := GP64()
 		MOVQ(nextRows, offsets)
 		rowStarts := make([]reg.Register, rows)
 		for i := range rowStarts {
@@ -69,7 +73,7 @@ func (x isa) tile(rows, vectors int) string {
 			LEAQ(Mem{Base: a, Index: rowStarts[i], Scale: 4}, rowStarts[i])
 		}
 		ADDQ(Imm(uint64(4*rows)), nextRows)
-		x.addProducts(sums, rowStarts, ahead)
+		x.multiplyTerms(sums, rowStarts, ahead)
 		MOVQ(overTile(func(sum vector, at Mem) { VMOVUPS(sum, at) }), nextSums)
 	})
 	ahead.save()
@@ -77,35 +81,38 @@ func (x isa) tile(rows, vectors int) string {
 	return name
 }
 
-// addProducts emits the loop over the terms. A strip of about full height, where the
-// time goes, takes several terms a turn, and fetches a stretch of the lookahead:
+// multiplyTerms emits the loop over the terms. A strip of about full height, where the
+// time goes, takes several terms an iteration, and fetches a stretch of the lookahead:
 // about as often as memory can deliver one.
-func (x isa) addProducts(sums []vector, rowStarts []reg.Register, ahead lookahead) {
+func (x isa) multiplyTerms(sums []vector, rowStarts []reg.Register, ahead lookahead) {
 	vectors := len(sums) / len(rowStarts)
-	terms, b, depth := argument("terms"), argument("b"), argument("depth")
+	terms := argument("terms")
+	b := argument("b")
+	depth := argument("depth")
 	take := func(count int) {
 		for k := range count {
-			x.addProduct(sums, rowStarts, Mem{Base: terms, Disp: 4 * k}, Mem{Base: b, Disp: k * vectors * x.bytes()})
+			x.multiplyTerm(sums, rowStarts, Mem{Base: terms, Disp: 4 * k}, Mem{Base: b, Disp: k * vectors * x.bytes()})
 		}
 		ADDQ(Imm(uint64(4*count)), terms)
 		ADDQ(U32(count*vectors*x.bytes()), b)
 	}
 	done := newLabel("done")
 	if len(rowStarts) >= x.tileRows(vectors)-1 {
-		turn := uint64(4)
+		unroll := uint64(4)
 		if len(sums) <= 12 {
-			turn = 8
+			unroll = 8
 		}
-		top, rest := newLabel("turn"), newLabel("rest")
-		SUBQ(Imm(turn), depth)
+		top := newLabel("unrolled")
+		rest := newLabel("rest")
+		SUBQ(Imm(unroll), depth)
 		JL(rest)
 		Label(string(top))
-		ahead.turn()
-		take(int(turn))
-		SUBQ(Imm(turn), depth)
+		ahead.advance()
+		take(int(unroll))
+		SUBQ(Imm(unroll), depth)
 		JGE(top)
 		Label(string(rest))
-		ADDQ(Imm(turn), depth)
+		ADDQ(Imm(unroll), depth)
 		JZ(done)
 	}
 	repeat(depth, func() { take(1) })
@@ -114,44 +121,49 @@ func (x isa) addProducts(sums []vector, rowStarts []reg.Register, ahead lookahea
 
 // lookahead walks a simd.Lookahead, whose words are next, pace and the stretches.
 type lookahead struct {
-	place reg.GPVirtual // the address of next, plus its value
-	pace  Mem
+	cursor reg.GPVirtual // the address of next, plus its value
+	pace   Mem
 }
 
 func startLookahead() lookahead {
-	l, start, pace := lookahead{GP64(), AllocLocal(8)}, argument("ahead"), GP64()
+	l := lookahead{GP64(), AllocLocal(8)}
+	start := argument("ahead")
+	pace := GP64()
 	MOVQ(Mem{Base: start, Disp: 8}, pace)
 	MOVQ(pace, l.pace)
-	MOVQ(start, l.place)
-	ADDQ(Mem{Base: start}, l.place)
+	MOVQ(start, l.cursor)
+	ADDQ(Mem{Base: start}, l.cursor)
 	return l
 }
 
-// turn moves on by the pace. At the start of an address it fetches that stretch, or stays if it is the final zero.
-func (l lookahead) turn() {
-	stretch, between, ended := GP64(), newLabel("between"), newLabel("ended")
-	TESTQ(U32(7), l.place)
+// advance moves on by the pace. At the start of an address it fetches that stretch, or stays if it is the final zero.
+func (l lookahead) advance() {
+	stretch := GP64()
+	between := newLabel("between")
+	ended := newLabel("ended")
+	TESTQ(U32(7), l.cursor)
 	JNZ(between)
-	MOVQ(Mem{Base: l.place, Disp: 16}, stretch)
+	MOVQ(Mem{Base: l.cursor, Disp: 16}, stretch)
 	TESTQ(stretch, stretch)
 	JZ(ended)
 	for line := range 4 {
 		PREFETCHT1(Mem{Base: stretch, Disp: 64 * line})
 	}
 	Label(string(between))
-	ADDQ(l.pace, l.place)
+	ADDQ(l.pace, l.cursor)
 	Label(string(ended))
 }
 
 func (l lookahead) save() {
 	start := argument("ahead")
-	SUBQ(start, l.place)
-	MOVQ(l.place, Mem{Base: start})
+	SUBQ(start, l.cursor)
+	MOVQ(l.cursor, Mem{Base: start})
 }
 
-// addProduct emits one term.
-func (x isa) addProduct(sums []vector, rowStarts []reg.Register, offset, b Mem) {
-	term, panelRow := GP64(), make([]vector, len(sums)/len(rowStarts))
+// multiplyTerm emits one term.
+func (x isa) multiplyTerm(sums []vector, rowStarts []reg.Register, offset, b Mem) {
+	term := GP64()
+	panelRow := make([]vector, len(sums)/len(rowStarts))
 	MOVLQSX(offset, term)
 	for j := range panelRow {
 		panelRow[j] = x.apply(VMOVUPS, b.Offset(j*x.bytes()))
@@ -178,8 +190,10 @@ func (x isa) addProduct(sums []vector, rowStarts []reg.Register, offset, b Mem) 
 // lanes, the cheap kind.
 func (x isa) transpose() string {
 	name := x.begin("Transpose", "(dst *float32, dstStride int, src *float32, srcStride, quads int)")
-	dst, dstStride := argument("dst"), strideArgument("dstStride")
-	stride, triple := strideArgument("srcStride"), GP64()
+	dst := argument("dst")
+	dstStride := strideArgument("dstStride")
+	stride := strideArgument("srcStride")
+	triple := GP64()
 	LEAQ(Mem{Base: stride, Index: stride, Scale: 2}, triple)
 	bands := []reg.Register{argument("src")} // of four rows each
 	for len(bands) < x.lanes/4 {
@@ -204,7 +218,8 @@ func (x isa) transpose() string {
 			}
 		}
 		for _, interleave := range []func(...Op){VUNPCKLPS, VUNPCKHPS} {
-			upper, lower := x.apply(interleave, r[1], r[0]), x.apply(interleave, r[3], r[2])
+			upper := x.apply(interleave, r[1], r[0])
+			lower := x.apply(interleave, r[3], r[2])
 			for _, join := range []func(...Op){VUNPCKLPD, VUNPCKHPD} {
 				VMOVUPS(x.apply(join, lower, upper), Mem{Base: dst})
 				ADDQ(dstStride, dst)

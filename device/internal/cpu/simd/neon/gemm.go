@@ -9,7 +9,7 @@ import (
 const accumulators, maxTileVectors, maxTileRows = 24, 4, 8
 
 // tiles emits a micro-kernel for every shape that fits the registers, so that
-// the edges of a product waste no work.
+// the edges of a GEMM waste no work.
 func tiles() string {
 	list := "tiles: [][]tileFunc{\n"
 	for vectors := 1; vectors <= maxTileVectors; vectors++ {
@@ -28,7 +28,10 @@ func (r *routine) tile(rows, vectors int) {
 	for i := range sums {
 		sums[i] = r.keep()
 	}
-	c, stride, a, offsets := r.argument("c"), r.strideArgument("stride"), r.argument("a"), r.argument("rows")
+	c := r.argument("c")
+	stride := r.strideArgument("stride")
+	a := r.argument("a")
+	offsets := r.argument("rows")
 	overTile := func(row integer, visit func(sum *vector, at address)) {
 		for i, sum := range sums {
 			visit(sum, address{base: row, offset: i % vectors * vectorBytes})
@@ -54,14 +57,16 @@ func (r *routine) tile(rows, vectors int) {
 			r.emit("MOVW.P 4(%s), %s", offsets, rowStarts[i])
 			r.emit("ADD %s<<2, %s, %[1]s", rowStarts[i], a)
 		}
-		r.addProducts(sums, rowStarts)
+		r.multiplyTerms(sums, rowStarts)
 		overTile(c, r.store)
 	})
 }
 
-// addProducts emits the loop over the terms.
-func (r *routine) addProducts(sums []*vector, rowStarts []integer) {
-	terms, b, term := r.argument("terms"), r.argument("b"), r.integer()
+// multiplyTerms emits the loop over the terms.
+func (r *routine) multiplyTerms(sums []*vector, rowStarts []integer) {
+	terms := r.argument("terms")
+	b := r.argument("b")
+	term := r.integer()
 	r.repeat(r.argument("depth"), func() {
 		r.emit("MOVW.P 4(%s), %s", terms, term)
 		panelRow := make([]*vector, len(sums)/len(rowStarts))
@@ -81,7 +86,8 @@ func (r *routine) addProducts(sums []*vector, rowStarts []integer) {
 // transposed turns four rows into four columns.
 func (r *routine) transposed(rows [lanes]*vector) (columns []*vector) {
 	for _, interleave := range []instruction{zipLowWords, zipHighWords} {
-		upper, lower := r.apply(interleave, rows[0], rows[1]), r.apply(interleave, rows[2], rows[3])
+		upper := r.apply(interleave, rows[0], rows[1])
+		lower := r.apply(interleave, rows[2], rows[3])
 		columns = append(columns, r.apply(zipLowLongs, upper, lower), r.apply(zipHighLongs, upper, lower))
 	}
 	return columns
@@ -89,7 +95,10 @@ func (r *routine) transposed(rows [lanes]*vector) (columns []*vector) {
 
 func transpose() string {
 	return "transpose: " + define("neonTranspose", declared("transpose"), func(r *routine) {
-		dst, dstStride, src, srcStride := r.argument("dst"), r.strideArgument("dstStride"), r.argument("src"), r.strideArgument("srcStride")
+		dst := r.argument("dst")
+		dstStride := r.strideArgument("dstStride")
+		src := r.argument("src")
+		srcStride := r.strideArgument("srcStride")
 		r.repeat(r.argument("quads"), func() {
 			var rows [lanes]*vector
 			row := r.copyOf(src)
