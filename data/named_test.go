@@ -73,6 +73,9 @@ func TestBrokenNamedFields(t *testing.T) {
 		}
 		tree{"p.npz": arrays.zip(t)}.refuse(t, "p.npz", opts, c.want)
 	}
+	for _, source := range []string{"a.png", "in"} {
+		parcelFiles(t, "p.csv", nil).refuse(t, source, opts, `takes the fields ["photo" "size" "id" "route"]`)
+	}
 	for table, want := range map[string]string{
 		"photo,kg,id,route\na.png,1,2,sea\n":         `"cm"`,
 		"photo,kg,cm,id,route\na.png,1,,2,sea\n":     "the value is missing",

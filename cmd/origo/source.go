@@ -189,7 +189,7 @@ func (src source) save(s *shell, dir string, test *data.Set) (err error) {
 func readSource(path string) (src source, err error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return src, fault.Inputf("give the test data with --data: the run has no %s, as after --folds, which leaves no test part", sourceFile)
+		return src, fault.Inputf("give the test data with --data: the run has no %s, as after --folds or training from a Go program", sourceFile)
 	}
 	if err == nil {
 		err = json.Unmarshal(text, &src)

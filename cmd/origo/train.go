@@ -43,10 +43,10 @@ type trainCommand struct {
 var dataSettings = []models.Setting{
 	{Key: "validation", Default: "auto", Help: "items held out to be measured after each epoch; a twentieth up to 2000, or up to 20 of a text; or of a table, arrays, a series or lines 15% up to 20000"},
 	{Key: "image-size", Default: "auto", Help: "side of the square that images are brought to"},
-	{Key: "memory", Default: "2048", Help: "megabytes of pixels above which a folder of images is streamed"},
+	{Key: "memory", Default: "2048", Help: "megabytes above which a folder of images is streamed, or a text, for which the default is 256"},
 	{Key: "window", Default: "auto", Help: "length of an item: 100 symbols of a text, a season of a series, or enough for nearly all lines or pairs"},
 	{Key: "horizon", Default: "1", Help: "steps of a series to forecast"},
-	{Key: "vocabulary", Default: "10000", Help: "most symbols kept of lines, or of a side of pairs"},
+	{Key: "vocabulary", Default: "10000", Help: "most symbols kept of lines, or of a side of pairs; or of byte-pair encoding, for which the default is 2000"},
 }
 
 // settings gathers the flags that change the recipe. It gives the model's and the data's apart.

@@ -100,7 +100,7 @@ func convert(array npy.Array, f codec.Field) (*tensor.Dense, error) {
 }
 
 // addArrays adds the items of an npz file, and names them.
-func (w *writer) addArrays(ctx context.Context, src files.Source, _ codec.Options) (names []string, err error) {
+func (w *writer) addArrays(ctx context.Context, src files.Source) (names []string, err error) {
 	arrays, err := ReadArrays(src, w.fields)
 	if err != nil {
 		return nil, err

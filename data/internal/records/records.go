@@ -8,6 +8,7 @@ import (
 
 	"github.com/origo/origo/data/internal/codec"
 	"github.com/origo/origo/data/internal/files"
+	"github.com/origo/origo/data/internal/images"
 	"github.com/origo/origo/data/internal/sniff"
 	"github.com/origo/origo/internal/fault"
 )
@@ -34,11 +35,7 @@ func read(ctx context.Context, sources []files.Source, schema codec.Schema, fiel
 	w := newWriter(fields, "", opts.Memory)
 	var names []string
 	for _, src := range sources {
-		add := w.addTable
-		if holdsArrays(src) {
-			add = w.addArrays
-		}
-		added, err := add(ctx, src, opts)
+		added, err := w.addSource(ctx, src, opts)
 		if err != nil {
 			w.spool.Discard()
 			return nil, nil, err
@@ -50,6 +47,22 @@ func read(ctx context.Context, sources []files.Source, schema codec.Schema, fiel
 	}
 	set, err := w.finish(ctx, schema)
 	return set, names, err
+}
+
+// addSource adds the items of an npz or CSV file, and names them.
+func (w *writer) addSource(ctx context.Context, src files.Source, opts codec.Options) ([]string, error) {
+	if holdsArrays(src) && len(arrayFiles(src)) > 0 {
+		return w.addArrays(ctx, src)
+	}
+	match, err := images.Codec{}.Recognise(ctx, codec.NewProbe(src, opts))
+	switch {
+	case err != nil:
+		return nil, err
+	case match == codec.Certain || src.Form != files.SingleFile:
+		return nil, fault.Inputf("%s: the model takes the fields %q; give an npz file with an array for each, or a CSV file with their columns and any image's path",
+			src.Name, codec.FieldNames(w.fields))
+	}
+	return w.addTable(ctx, src, opts)
 }
 
 // NamesFields reports whether a source has an array or a column with the name of a schema's first
