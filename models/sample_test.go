@@ -72,6 +72,18 @@ func TestFilesWithoutTheFunctionSampleAlike(t *testing.T) {
 	}
 }
 
+// The first release trained these on bands(6).
+func TestTheFirstReleasesFilesDrawWhatTheyWereShown(t *testing.T) {
+	for _, name := range []string{"rbm", "rbm-gaussian", "rbm-softmax", "dbm", "helmholtz", "dbn-generative"} {
+		net := must(engine.Load(testdevice.CPU(t, 1), "../testdata/format1/generative/"+name+".safetensors"))
+		counts := bandsDrawn(t, net, "")
+		if counts[0]+counts[1]+counts[2] < 40 {
+			t.Errorf("%s: of 60 samples the bands are %v", name, counts)
+		}
+		net.Close()
+	}
+}
+
 // The images are in colour, and have sides that do not halve evenly.
 func TestAResumedGenerativeRunDrawsTheSamePictures(t *testing.T) {
 	shape := []int{7, 10, 3}
