@@ -43,26 +43,34 @@ func convolve(m masked, x engine.Value) engine.Value {
 	return x.Conv(filter, engine.ConvOptions{PadBefore: []int{pad, pad}, PadAfter: []int{0, pad}, Dilation: m.dilation}).Add(bias)
 }
 
-// reach is how many pixels back, in the order of drawing, the filter's first tap lies.
-func (m masked) reach(columns int) int { return m.dilation * m.radius * (columns + 1) }
+// slots is the length of the ring buffer in which sampling caches the layer's inputs: from
+// the filter's first tap to its centre. Pixel p, in the order of drawing, has slot p mod that.
+func (m masked) slots(columns int) int { return m.dilation*m.radius*(columns+1) + 1 }
 
-// atPixel applies m at one pixel, in some column [N,1]. The window [N,reach+1,C] holds the
-// inputs up to that pixel, and zeros where they would lie above the image.
-func (m masked) atPixel(window, column engine.Value, columns int) engine.Value {
-	g, batch, centre := window.Graph(), window.Dim(0), m.reach(columns)
-	var taps []engine.Value
+// store puts x [N,1,C], the input at the pixel position [N], in a cache [N,slots,C].
+func store(cache, x, position engine.Value) engine.Value {
+	slots := cache.Dim(1)
+	slot := position.ModInt(cache.Graph().ConstInt(slots))
+	return engine.Select(slot.OneHot(slots).Reshape(-1, slots, 1), x, cache)
+}
+
+// atPixel applies m at one pixel, in some row and column [N,1], from a cache of the inputs up to it.
+func (m masked) atPixel(cache, row, column engine.Value, columns int) engine.Value {
+	g, batch := cache.Graph(), cache.Dim(0)
+	var down, across []int32
 	for dy := -m.radius; dy <= 0; dy++ {
 		for dx := -m.radius; dx <= m.radius; dx++ {
-			// A tap past the centre is masked or outside the image, so any input serves for it.
-			at := min(centre+m.dilation*(dy*columns+dx), centre)
-			taps = append(taps, window.Slice(1, at, at+1))
+			down = append(down, int32(dy*m.dilation))
+			across = append(across, int32(dx*m.dilation))
 		}
 	}
-	width := 2*m.radius + 1
-	// Beyond the image's sides lies padding, where the window has the neighbouring row.
-	tapColumns := column.Add(g.Iota(width).Shift(float64(-m.radius)).Scale(float64(m.dilation)))
-	inside := g.Const(-1).Less(tapColumns).Mul(tapColumns.Less(g.Const(float64(columns))))
-	patch := engine.Concat(1, taps...).Reshape(batch, m.radius+1, width, m.inputs).Mul(inside.Reshape(batch, 1, width, 1))
+	tapRows := row.AddInt(g.ConstArrayInt(down))
+	tapColumns := column.AddInt(g.ConstArrayInt(across))
+	width, none := g.ConstInt(columns), g.ConstInt(-1)
+	inside := none.Less(tapRows).Mul(none.Less(tapColumns)).Mul(tapColumns.Less(width))
+	// A tap past the centre finds an old input in its slot, which the mask hides.
+	slots := tapRows.MulInt(width).AddInt(tapColumns).ModInt(g.ConstInt(cache.Dim(1)))
+	patch := cache.GatherLast(engine.Select(inside, slots, none))
 	filter, bias := m.params(g)
 	weight := filter.Transpose(2, 3, 1, 0).Reshape(-1, m.outputs)
 	return patch.Reshape(batch, -1).MatMul(weight).Add(bias).Reshape(batch, 1, m.outputs)

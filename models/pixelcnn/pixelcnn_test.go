@@ -66,13 +66,14 @@ func TestAConvolutionAtEachPixelIsThatOfTheWholeImage(t *testing.T) {
 		image := func(g *engine.Graph) engine.Value { return g.State("image", engine.Normal(1), 1, rows, columns, channels) }
 		want := evaluate(t, func(g *engine.Graph) engine.Value { return convolve(m, image(g)) })
 		got := evaluate(t, func(g *engine.Graph) engine.Value {
-			reach := m.reach(columns)
-			padded := engine.Concat(1, g.Const(0).Broadcast(1, reach, channels), image(g).Reshape(1, -1, channels))
-			var windows []engine.Value
-			for pixel := range rows * columns {
-				windows = append(windows, padded.Slice(1, pixel, pixel+reach+1))
+			pixels := image(g).Reshape(1, -1, channels)
+			cache := g.Const(0).Broadcast(1, m.slots(columns), channels)
+			var outputs []engine.Value
+			for p := range rows * columns {
+				cache = store(cache, pixels.Slice(1, p, p+1), g.ConstInt(p).Reshape(1))
+				outputs = append(outputs, m.atPixel(cache, g.ConstInt(p/columns).Reshape(1, 1), g.ConstInt(p%columns).Reshape(1, 1), columns))
 			}
-			return m.atPixel(engine.Concat(0, windows...), g.Iota(columns).Broadcast(rows, columns).Reshape(-1, 1), columns)
+			return engine.Concat(1, outputs...)
 		})
 		if err := opcheck.Compare(map[string][]float32{"y": got}, map[string][]float32{"y": want}, 1e-4); err != nil {
 			t.Errorf("%+v: %v", m, err)

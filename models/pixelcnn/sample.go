@@ -63,7 +63,7 @@ func (n net) sampleFunction() engine.Function {
 	integer := engine.Port{DType: engine.Int32, Shape: []int{engine.Batch}}
 	state := map[string]engine.Port{"position": integer, "canvas": floats(n.rows*n.columns, n.channels)}
 	for _, m := range n.convolutions() {
-		state[m.name] = floats(m.reach(n.columns), m.inputs)
+		state[m.name] = floats(m.slots(n.columns), m.inputs)
 	}
 	return engine.Function{
 		Inputs: map[string]engine.Port{"images": floats(n.rows, n.columns, n.channels), "rows": integer},
@@ -78,19 +78,14 @@ func (n net) drawPixel(in engine.Value) engine.Value {
 	column := position.ModInt(g.ConstInt(n.columns)).Reshape(batch, 1)
 	next := engine.Fields{"position": position.AddInt(g.ConstInt(1))}
 
-	// A cache holds a layer's inputs at the pixels before this one, the oldest first.
-	push := func(m masked, x engine.Value) engine.Value {
-		window := engine.Concat(1, in.Field(m.name), x)
-		next[m.name] = window.Slice(1, 1, window.Dim(1))
-		return window
-	}
+	// This pixel is yet to be drawn, and the first layer's mask hides what stands in for it.
 	x := g.Const(0).Broadcast(batch, 1, n.channels)
 	features := n.features(x, row, column, func(m masked, x engine.Value) engine.Value {
-		return m.atPixel(push(m, x), column, n.columns)
+		next[m.name] = store(in.Field(m.name), x, position)
+		return m.atPixel(next[m.name], row, column, n.columns)
 	})
 
-	here := position.OneHot(pixels).Reshape(batch, pixels, 1)
-	given := n.round(in.Field("images").Reshape(batch, pixels, n.channels).Mul(here).Sum(1)).Reshape(batch, 1, n.channels)
+	given := n.round(in.Field("images").Reshape(batch, pixels, n.channels).GatherLast(position.Reshape(batch, 1)))
 	isGiven := row.Less(in.Field("rows").Reshape(batch, 1)).Reshape(batch, 1, 1)
 	var channels []engine.Value
 	for channel := range n.channels {
@@ -98,9 +93,9 @@ func (n net) drawPixel(in engine.Value) engine.Value {
 		channels = append(channels, engine.Select(isGiven, given.Slice(2, channel, channel+1), drawn))
 		x = n.centred(engine.Concat(2, channels...))
 	}
-	// Only now is the first layer's input known.
-	push(n.convolutions()[0], x)
-	next["canvas"] = engine.Select(here, engine.Concat(2, channels...).Div(g.Const(float64(n.Levels-1))), in.Field("canvas"))
+	first := n.convolutions()[0].name
+	next[first] = store(in.Field(first), x, position)
+	next["canvas"] = store(in.Field("canvas"), engine.Concat(2, channels...).Div(g.Const(float64(n.Levels-1))), position)
 	next["prediction"] = next["canvas"].Reshape(batch, n.rows, n.columns, n.channels)
 	return engine.Record(next)
 }
