@@ -19,14 +19,16 @@ func (s sweep) jordan(x engine.Value, output func(engine.Value) engine.Value) (e
 }
 
 func (s sweep) gru(x engine.Value) (engine.Value, State) {
-	z, bias := s.product(x, "ih", 3).Add(s.bias("ih", 3)), s.bias("hh", 3)
+	z := s.project(x, "ih", 3).Add(s.bias("ih", 3))
+	bias := s.bias("hh", 3)
 	if s.fusable() {
 		h := engine.GRU(s.pinned(z, 0, 1, 0), s.weight("hh", 3, s.hidden), bias, s.start.H, s.reverse)
 		return h, State{H: at(h, s.time(s.steps-1))}
 	}
 	return s.unroll(z, func(z engine.Value, before State) State {
 		q := s.recurrent(before.H, 3).Add(bias)
-		reset, keep := s.gate(z, 0).Add(s.gate(q, 0)).Sigmoid(), s.gate(z, 1).Add(s.gate(q, 1)).Sigmoid()
+		reset := s.gate(z, 0).Add(s.gate(q, 0)).Sigmoid()
+		keep := s.gate(z, 1).Add(s.gate(q, 1)).Sigmoid()
 		return State{H: mix(keep, before.H, s.gate(z, 2).Add(reset.Mul(s.gate(q, 2))).Tanh())}
 	})
 }

@@ -10,8 +10,8 @@ type CropOptions struct {
 	Mirror bool
 }
 
-// RandomCrop cuts a height by width part from each of images [N,H,W,C]: in
-// training from a place drawn afresh at each step, and otherwise from the centre.
+// RandomCrop takes a height by width part from each of images [N,H,W,C]: in
+// training at an offset drawn afresh at each step, and otherwise from the centre.
 func RandomCrop(x engine.Value, height, width int, opts CropOptions) engine.Value {
 	g, count := x.Graph(), x.Dim(0)
 	slackY, slackX := x.Dim(1)-height, x.Dim(2)-width
@@ -26,11 +26,11 @@ func RandomCrop(x engine.Value, height, width int, opts CropOptions) engine.Valu
 		mirrors = 2
 	}
 	choices := triple(g, slackY+2*opts.Pad+1, slackX+2*opts.Pad+1, mirrors)
-	places := g.Uniform("crop", count, 3).Mul(choices).Floor().Sub(triple(g, opts.Pad, opts.Pad, 0))
-	return x.Crop(places, height, width)
+	offsets := g.Uniform("crop", count, 3).Mul(choices).Floor().Sub(triple(g, opts.Pad, opts.Pad, 0))
+	return x.Crop(offsets, height, width)
 }
 
-// Crop cuts the same part from each of images [N,H,W,C].
+// Crop takes the same part from each of images [N,H,W,C].
 func Crop(x engine.Value, top, left, height, width int, mirror bool) engine.Value {
 	flip := 0
 	if mirror {

@@ -10,17 +10,19 @@ import (
 // AvgPool takes the mean of each size by size window of images [N,H,W,C].
 // Padding counts as zeros, as in PyTorch. The global average is x.Mean(1, 2).
 func AvgPool(x engine.Value, size int, opts engine.PoolOptions) engine.Value {
-	g, w := x.Graph(), newWindow(size, opts)
+	g := x.Graph()
+	w := newWindow(size, opts)
 	if !w.fits(x, "AvgPool") {
 		return x
 	}
 	if w.stride == size && w.pad == 0 {
-		height, width := w.places(x.Dim(1)), w.places(x.Dim(2))
+		height := w.positions(x.Dim(1))
+		width := w.positions(x.Dim(2))
 		tiled := part(part(x, 1, 0, height*size), 2, 0, width*size)
 		return tiled.Reshape(x.Dim(0), height, size, width, size, x.Dim(3)).Mean(2, 4)
 	}
 	means := func(length int) engine.Value {
-		offset := g.Iota(length).Shift(float64(w.pad)).Sub(column(g, w.places(length)).Scale(float64(w.stride)))
+		offset := g.Iota(length).Shift(float64(w.pad)).Sub(column(g, w.positions(length)).Scale(float64(w.stride)))
 		return between(offset, -1, size).Scale(1 / float64(size))
 	}
 	return resample(x, means(x.Dim(1)), means(x.Dim(2)))
@@ -49,7 +51,8 @@ func AdaptiveAvgPool(x engine.Value, height, width int) engine.Value {
 // it draws one value from each window, with a probability in proportion to the
 // value; otherwise it gives the mean of that draw. Negative values count as 0.
 func StochasticPool(x engine.Value, size int, opts engine.PoolOptions) engine.Value {
-	g, w := x.Graph(), newWindow(size, opts)
+	g := x.Graph()
+	w := newWindow(size, opts)
 	if !w.fits(x, "StochasticPool") {
 		return x
 	}
@@ -88,12 +91,12 @@ func (w window) fits(x engine.Value, layer string) bool {
 	return ok
 }
 
-// places counts the window's positions along a side.
-func (w window) places(length int) int { return (length+2*w.pad-w.size)/w.stride + 1 }
+// positions counts where the window fits along a side.
+func (w window) positions(length int) int { return (length+2*w.pad-w.size)/w.stride + 1 }
 
 // taps gives, for each offset in the window along an axis, what lies there at each of its positions.
 func (w window) taps(x engine.Value, axis int) []engine.Value {
-	count := w.places(x.Dim(axis))
+	count := w.positions(x.Dim(axis))
 	blocks := count + (w.size-1)/w.stride
 	split := part(x, axis, -w.pad, blocks*w.stride-w.pad).Reshape(resized(x, axis, blocks, w.stride)...)
 	taps := make([]engine.Value, w.size)
@@ -127,8 +130,8 @@ func resized(x engine.Value, axis int, lengths ...int) []int {
 func resample(x, down, across engine.Value) engine.Value {
 	count, channels := x.Dim(0), x.Dim(3)
 	mix := func(x, weights engine.Value) engine.Value { return x.Reshape(-1, weights.Dim(1)).MatMul(weights.T()) }
-	narrow := mix(x.Transpose(0, 3, 1, 2), across).Reshape(count, channels, down.Dim(1), across.Dim(0))
-	return mix(narrow.Transpose(0, 1, 3, 2), down).Reshape(count, channels, across.Dim(0), down.Dim(0)).Transpose(0, 3, 2, 1)
+	rows := mix(x.Transpose(0, 3, 1, 2), across).Reshape(count, channels, down.Dim(1), across.Dim(0))
+	return mix(rows.Transpose(0, 1, 3, 2), down).Reshape(count, channels, across.Dim(0), down.Dim(0)).Transpose(0, 3, 2, 1)
 }
 
 // column is 0, 1, ... n-1, as a matrix of one column.

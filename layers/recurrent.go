@@ -70,7 +70,7 @@ func Jordan(x engine.Value, name string, hidden int, output func(h engine.Value)
 }
 
 // ConvLSTM is [LSTM] over frames [T,B,H,W,C], with a convolution of odd size in
-// place of each product. Its states are images [B,H,W,hidden].
+// place of each matmul. Its states are images [B,H,W,hidden].
 func ConvLSTM(x engine.Value, name string, hidden, size int, opts RecurrentOptions) (engine.Value, []State) {
 	if size%2 != 1 {
 		x = x.Graph().Errorf("ConvLSTM: the size is %d, and must be odd", size)
@@ -84,7 +84,8 @@ func (s sweep) stack(layer string, x engine.Value, cell func(sweep, engine.Value
 	if s.Bidirectional {
 		directions = append(directions, "_reverse")
 	}
-	after, rank := make([]State, max(1, s.Layers)*len(directions)), 3+len(s.filter)
+	after := make([]State, max(1, s.Layers)*len(directions))
+	rank := 3 + len(s.filter)
 	switch {
 	case len(x.Shape()) != rank:
 		return g.Errorf("%s: the input is %v, and needs %d axes, from time to features", layer, x, rank), after
@@ -107,13 +108,16 @@ func (s sweep) stack(layer string, x engine.Value, cell func(sweep, engine.Value
 		outputs := make([]engine.Value, len(directions))
 		for d, direction := range directions {
 			i := level*len(directions) + d
-			s.suffix, s.reverse, s.start = fmt.Sprint("_l", level, direction), d == 1, State{zeros, zeros}
+			s.suffix = fmt.Sprint("_l", level, direction)
+			s.reverse = d == 1
+			s.start = State{zeros, zeros}
 			if s.Before != nil {
 				s.start = s.Before[i]
 			}
 			outputs[d], after[i] = cell(s, x)
 		}
-		if x = engine.Concat(-1, outputs...); s.ragged() {
+		x = engine.Concat(-1, outputs...)
+		if s.ragged() {
 			x = x.Mul(s.live)
 		}
 	}

@@ -14,7 +14,7 @@ type sweep struct {
 	g            *engine.Graph
 	name, suffix string
 	hidden       int
-	filter       []int // the height and width, if products are convolutions
+	filter       []int // the height and width, if matmuls are convolutions
 	steps        int
 	reverse      bool
 	start        State
@@ -52,8 +52,8 @@ func (s sweep) bias(role string, gates int) engine.Value {
 	return s.param("bias_"+role, gates*s.hidden)
 }
 
-// product is the share that x, of any number of steps, has in some gates.
-func (s sweep) product(x engine.Value, role string, gates int) engine.Value {
+// project gives the share that x, of any number of steps, has in some gates.
+func (s sweep) project(x engine.Value, role string, gates int) engine.Value {
 	weight := s.weight(role, gates, x.Dim(-1))
 	if s.filter == nil {
 		return s.normalised(linear(x, weight), role)
@@ -73,14 +73,14 @@ func (s sweep) normalised(x engine.Value, role string) engine.Value {
 func (s sweep) recurrent(h engine.Value, gates int) engine.Value {
 	for i := range s.Transition {
 		role := fmt.Sprint("transition", i+1)
-		h = h.Add(s.product(h, role, 1).Add(s.bias(role, 1)).Tanh())
+		h = h.Add(s.project(h, role, 1).Add(s.bias(role, 1)).Tanh())
 	}
-	return s.product(h, "hh", gates)
+	return s.project(h, "hh", gates)
 }
 
-// input is the input's share of some gates, with both biases: one large product, for all steps at once.
+// input is the input's share of some gates, with both biases: one large matmul, for all steps at once.
 func (s sweep) input(x engine.Value, gates int) engine.Value {
-	return s.product(x, "ih", gates).Add(s.bias("ih", gates).Add(s.bias("hh", gates)))
+	return s.project(x, "ih", gates).Add(s.bias("ih", gates).Add(s.bias("hh", gates)))
 }
 
 // gate is one of those that lie side by side in z.
@@ -104,7 +104,8 @@ func (s sweep) time(i int) int {
 
 // unroll applies step to each moment of z in turn.
 func (s sweep) unroll(z engine.Value, step func(z engine.Value, before State) State) (engine.Value, State) {
-	state, outputs := s.start, make([]engine.Value, s.steps)
+	state := s.start
+	outputs := make([]engine.Value, s.steps)
 	for i := range outputs {
 		t := s.time(i)
 		next := step(at(z, t), state)

@@ -8,6 +8,7 @@ import "github.com/origo/origo/engine"
 // kind are on, and none of the second. It has no parameters and passes no gradient.
 func McCullochPitts(x, wiring, thresholds engine.Value) engine.Value {
 	g := x.Graph()
-	excitation, inhibition := linear(x, wiring.ReLU()), linear(x, wiring.Scale(-1).ReLU())
+	excitation := linear(x, wiring.ReLU())
+	inhibition := linear(x, wiring.Scale(-1).ReLU())
 	return g.Const(1).Sub(excitation.Less(thresholds)).Mul(inhibition.Equal(g.Const(0)))
 }

@@ -36,7 +36,8 @@ func Suggest(set *data.Set) (name, holds string) {
 
 // suggestForImages takes a published net where the images are of the sort that it was made for.
 func suggestForImages(set *data.Set) (name, holds string) {
-	shorter, longer := min(set.Shape[0], set.Shape[1]), max(set.Shape[0], set.Shape[1])
+	shorter := min(set.Shape[0], set.Shape[1])
+	longer := max(set.Shape[0], set.Shape[1])
 	isSmall := set.Kind == data.Images && shorter >= 24 && longer <= 40
 	switch {
 	case isSmall && set.Shape[2] == 1:

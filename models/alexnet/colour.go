@@ -36,7 +36,8 @@ func measureColours(set *data.Set) colours {
 	if err != nil || images.Dtype() != tensor.Uint8 || images.Dims() != 4 {
 		return colours{err: cmp.Or(err, errors.New("images must be uint8 [N,H,W,C]"))}
 	}
-	bytes, channels := images.Uint8s(), images.Shape()[3]
+	bytes := images.Uint8s()
+	channels := images.Shape()[3]
 	const enough = 100_003
 	total := len(bytes) / channels
 	pixels := mat.NewDense(enough, channels, nil)

@@ -57,7 +57,8 @@ func pool(x engine.Value) engine.Value { return x.MaxPool(3, engine.PoolOptions{
 
 // scores is the net itself. The towers meet after conv2, conv5, fc6 and fc7.
 func (c Config) scores(images engine.Value, classes int) engine.Value {
-	p, g := planFor(c.Crop), images.Graph()
+	p := planFor(c.Crop)
+	g := images.Graph()
 	both := func(half func(t tower) engine.Value) engine.Value {
 		if c.Grouped {
 			return half(tower{halves: 2})

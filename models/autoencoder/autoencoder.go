@@ -51,7 +51,8 @@ func New(set *data.Set, c Config) engine.Model {
 	}
 	for layer := range len(c.Hidden) + 1 {
 		phase := recipe.RBMPhase(set, fmt.Sprint("pretrain", layer+1), n.pretrain(layer))
-		if phase.Epochs = recipe.Epochs(set, 100, 10, 500); layer == len(c.Hidden) || c.Pretrain != "rbm" {
+		phase.Epochs = recipe.Epochs(set, 100, 10, 500)
+		if layer == len(c.Hidden) || c.Pretrain != "rbm" {
 			// Linear units diverge at the rate of binary ones.
 			phase.Optimizer = engine.Optimizer{Method: "adam", Rate: 0.001}
 		}
@@ -104,7 +105,8 @@ func (n net) denoise(s *engine.Step, stack wakesleep.Stack, v engine.Value) []en
 func (n net) pretrain(layer int) func(*engine.Step) []engine.Update {
 	return func(s *engine.Step) []engine.Update {
 		stack, v := n.over(s.Inputs)
-		v, own := wakesleep.Stack{Up: stack.Up[:layer]}.Features(v).Detach(), stack.Up[layer:layer+1]
+		v = wakesleep.Stack{Up: stack.Up[:layer]}.Features(v).Detach()
+		own := stack.Up[layer : layer+1]
 		if n.Pretrain == "rbm" {
 			return rbm.CD{WeightCost: 0.0002}.Learn(s, own[0], v)
 		}

@@ -26,9 +26,9 @@ func (c Config) declare(g *engine.Graph, visible int) machine {
 	case c.Hidden < 1 || c.Split >= visible:
 		g.Errorf("hidden must be at least 1, and split under the %d inputs", visible)
 	}
-	place := g.Iota(units)
-	first := place.Less(g.Const(float64(c.Split)))
-	second := place.Less(g.Const(float64(visible))).Sub(first)
+	index := g.Iota(units)
+	first := index.Less(g.Const(float64(c.Split)))
+	second := index.Less(g.Const(float64(visible))).Sub(first)
 	across := first.Reshape(-1, 1).Mul(second).Add(second.Reshape(-1, 1).Mul(first))
 	return machine{g.Param("weight", nil, units, units), g.Param("bias", nil, units), recipe.OffDiagonal(g, units).Sub(across), visible, units}
 }

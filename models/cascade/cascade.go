@@ -17,7 +17,7 @@ import (
 // Config bounds the growth. Start from [Default].
 type Config struct {
 	Units      int `set:"units" help:"most hidden units to grow"`
-	Candidates int `set:"candidates" help:"units that compete for each place"`
+	Candidates int `set:"candidates" help:"units that compete to be the next one added"`
 }
 
 // Default is a configuration that works for set.
@@ -36,7 +36,9 @@ func New(set *data.Set, c Config) engine.Model {
 	phase := engine.Phase{Batch: 10_000, Steps: 200, Optimizer: engine.Optimizer{Method: "rprop", Rate: 0.05}}
 	outputs, candidates := phase, phase
 	outputs.Name, outputs.Then = "outputs", n.stopIfDone
-	candidates.Name, candidates.Rule, candidates.Then = "candidates", n.correlate, install
+	candidates.Name = "candidates"
+	candidates.Rule = n.correlate
+	candidates.Then = install
 	return engine.Model{Name: "cascade", Predict: n.predict, Phases: []engine.Phase{outputs, candidates}}
 }
 
@@ -45,16 +47,18 @@ func unitName(unit int) string { return fmt.Sprint("unit", unit, ".weight") }
 // poolName differs for each new unit, which gives its candidates other starting weights.
 func poolName(store *engine.Store) string { return fmt.Sprint("pool", host.Count(store, unitName)+1) }
 
-const meritsName = "merits"
+const scoresName = "merits"
 
 // grown gives a constant, the inputs and the hidden units side by side, and the class scores.
 func (n net) grown(inputs engine.Value) (features, sums engine.Value) {
-	g, classes := inputs.Graph(), recipe.Classes(inputs.Graph(), n.set)
+	g := inputs.Graph()
+	classes := recipe.Classes(g, n.set)
 	features = recipe.WithOne(recipe.Rows(inputs))
 	sums = features.MatMul(g.Param("direct.weight", nil, classes, features.Dim(1)).T())
 	for unit := 1; unit <= host.Count(g.Store(), unitName); unit++ {
 		y := features.MatMul(g.Param(unitName(unit), nil, 1, features.Dim(1)).T()).Tanh().Detach()
-		features, sums = engine.Concat(1, features, y), sums.Add(y.Mul(g.Param(fmt.Sprint("unit", unit, ".output"), nil, classes)))
+		features = engine.Concat(1, features, y)
+		sums = sums.Add(y.Mul(g.Param(fmt.Sprint("unit", unit, ".output"), nil, classes)))
 	}
 	return features, sums
 }
@@ -70,16 +74,17 @@ func (n net) correlate(s *engine.Step) []engine.Update {
 	residuals := sums.Softmax().Sub(recipe.Labels(s, n.set)).Detach()
 	pool := s.Param(poolName(s.Store()), engine.Uniform(-1, 1), n.Candidates, features.Dim(1))
 	covariances := features.MatMul(pool.T()).Tanh().T().MatMul(residuals.Sub(residuals.Mean(0)))
-	merits := covariances.Abs().Sum(1).Scale(1 / float64(features.Dim(0)))
-	s.Assign(s.State(meritsName, nil, n.Candidates), merits)
-	s.Report("covariance", merits)
-	return engine.Descend(merits.Sum().Scale(-1))
+	scores := covariances.Abs().Sum(1).Scale(1 / float64(features.Dim(0)))
+	s.Assign(s.State(scoresName, nil, n.Candidates), scores)
+	s.Report("covariance", scores)
+	return engine.Descend(scores.Sum().Scale(-1))
 }
 
 func (n net) stopIfDone(ctx context.Context, p *engine.Pause) error {
 	units := host.Count(p.Net.Store(), unitName)
 	separated, err := recipe.Separated(ctx, p, n.set)
-	if p.Findings["units"] = float64(units); separated || units >= n.Units {
+	p.Findings["units"] = float64(units)
+	if separated || units >= n.Units {
 		p.Next = ""
 	}
 	return err
@@ -89,13 +94,14 @@ func (n net) stopIfDone(ctx context.Context, p *engine.Pause) error {
 func install(_ context.Context, p *engine.Pause) error {
 	store := p.Net.Store()
 	pool, errOfPool := store.Get(poolName(store))
-	merits, err := store.Get(meritsName)
-	if err = cmp.Or(errOfPool, err); err != nil {
+	scores, err := store.Get(scoresName)
+	err = cmp.Or(errOfPool, err)
+	if err != nil {
 		return err
 	}
 	store.Remove(poolName(store))
-	width := len(pool) / len(merits)
+	width := len(pool) / len(scores)
 	p.Next = "outputs"
-	best := max(0, slices.Index(merits, slices.Max(merits)))
+	best := max(0, slices.Index(scores, slices.Max(scores)))
 	return host.Put(store, unitName(host.Count(store, unitName)+1), pool[best*width:][:width], 1, width)
 }

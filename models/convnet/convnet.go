@@ -28,7 +28,8 @@ type Config struct {
 
 // Default is a configuration that works for set.
 func Default(set *data.Set) Config {
-	side, widths := vision.Side(set), []int{32, 48, 96, 128, 192}
+	side := vision.Side(set)
+	widths := []int{32, 48, 96, 128, 192}
 	stages := 1
 	for stages < len(widths) && side/firstStride(side)>>stages > 4 {
 		stages++

@@ -78,7 +78,8 @@ func New(set *data.Set, c Config) engine.Model {
 }
 
 func (n net) over(x engine.Value) (machine, engine.Value) {
-	g, v := x.Graph(), recipe.Rows(n.probabilities(x))
+	g := x.Graph()
+	v := recipe.Rows(n.probabilities(x))
 	return machine{rbm.Declare(g, lowerName, v.Dim(1), n.Middle), rbm.Declare(g, upperName, n.Middle, n.Top)}, v
 }
 

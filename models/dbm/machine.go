@@ -31,7 +31,8 @@ func (m machine) meanField(v engine.Value, steps int) (middle, top engine.Value)
 // sweep draws the even layers from the middle one, and gives its new probabilities.
 func (m machine) sweep(middle engine.Value, site string) (v, next, top engine.Value) {
 	drawn := middle.Bernoulli(site)
-	v, top = m.lower.Down(drawn).Bernoulli(site), m.upper.Up(drawn).Bernoulli(site)
+	v = m.lower.Down(drawn).Bernoulli(site)
+	top = m.upper.Up(drawn).Bernoulli(site)
 	return v, m.middle(m.lower.HiddenInput(v), top), top
 }
 

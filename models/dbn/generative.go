@@ -56,7 +56,8 @@ func NewGenerative(set *data.Set, c GenerativeConfig) engine.Model {
 		})
 	}
 	last := &model.Phases[len(model.Phases)-1]
-	last.Then, model.Keep = n.findStarts(last.Then), []string{startsName}
+	last.Then = n.findStarts(last.Then)
+	model.Keep = []string{startsName}
 	if len(c.Hidden) > 0 {
 		model.Functions = map[string]engine.Function{"sample": sampleFunction(c.Hidden[len(c.Hidden)-1], set.Schema)}
 	}
@@ -67,7 +68,8 @@ func NewGenerative(set *data.Set, c GenerativeConfig) engine.Model {
 }
 
 func (n generative) over(x engine.Value) (wakesleep.Stack, memory, engine.Value) {
-	g, v := x.Graph(), recipe.Rows(n.probabilities(x))
+	g := x.Graph()
+	v := recipe.Rows(n.probabilities(x))
 	if len(n.Hidden) == 0 {
 		g.Errorf("hidden needs at least one layer")
 	}
@@ -82,7 +84,8 @@ func (n generative) scores(x engine.Value) engine.Value {
 
 func (n generative) measure(x, targets engine.Value) map[string]engine.Value {
 	stack, _, v := n.over(x)
-	measures, again := recipe.Errors(n.scores)(x, targets), stack.Features(v)
+	measures := recipe.Errors(n.scores)(x, targets)
+	again := stack.Features(v)
 	for _, layer := range slices.Backward(stack.Down) {
 		again = layer.Down(again)
 	}

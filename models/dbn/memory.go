@@ -22,18 +22,18 @@ func declareMemory(g *engine.Graph, features, hidden, classes int) memory {
 	}
 }
 
-// thought is a state of the memory. Of the hidden units it has the probabilities.
-type thought struct{ features, labels, hidden engine.Value }
+// gibbsState is a state of the memory. Of the hidden units it has the probabilities.
+type gibbsState struct{ features, labels, hidden engine.Value }
 
-func (m memory) see(features, labels engine.Value) thought {
-	return thought{features, labels, labels.MatMul(m.labelWeight).Add(m.HiddenInput(features)).Sigmoid()}
+func (m memory) infer(features, labels engine.Value) gibbsState {
+	return gibbsState{features, labels, labels.MatMul(m.labelWeight).Add(m.HiddenInput(features)).Sigmoid()}
 }
 
 // step is one of Gibbs sampling.
-func (m memory) step(t thought) thought {
+func (m memory) step(t gibbsState) gibbsState {
 	h := t.hidden.Bernoulli("hidden")
 	labels := recipe.Choose(h.MatMul(m.labelWeight.T()).Add(m.labelBias).Softmax(), "label")
-	return m.see(m.Down(h).Bernoulli("features"), labels)
+	return m.infer(m.Down(h).Bernoulli("features"), labels)
 }
 
 // scores is minus the free energy of some features with each label.
@@ -44,15 +44,15 @@ func (m memory) scores(features engine.Value) engine.Value {
 
 // learn is CD-k. It also gives the features at which the chain ended.
 func (m memory) learn(s *engine.Step, features, labels engine.Value, k int) ([]engine.Update, engine.Value) {
-	seen := m.see(features, labels)
-	imagined := m.step(seen)
+	positive := m.infer(features, labels)
+	negative := m.step(positive)
 	for range k - 1 {
-		imagined = m.step(imagined)
+		negative = m.step(negative)
 	}
-	s.Report("labels_lost", imagined.labels.Sub(labels).ReLU().Sum(1))
-	correlation := func(t thought) engine.Value { return t.labels.T().MatMul(t.hidden) }
-	return append(m.Contrast(features, seen.hidden, imagined.features, imagined.hidden, 0),
-		engine.Update{Param: m.labelWeight, Direction: correlation(seen).Sub(correlation(imagined)).Scale(1 / float64(labels.Dim(0)))},
-		engine.Update{Param: m.labelBias, Direction: labels.Sub(imagined.labels).Mean(0)},
-	), imagined.features
+	s.Report("labels_lost", negative.labels.Sub(labels).ReLU().Sum(1))
+	correlation := func(t gibbsState) engine.Value { return t.labels.T().MatMul(t.hidden) }
+	return append(m.Contrast(features, positive.hidden, negative.features, negative.hidden, 0),
+		engine.Update{Param: m.labelWeight, Direction: correlation(positive).Sub(correlation(negative)).Scale(1 / float64(labels.Dim(0)))},
+		engine.Update{Param: m.labelBias, Direction: labels.Sub(negative.labels).Mean(0)},
+	), negative.features
 }

@@ -70,7 +70,7 @@ func sampleFunction(features int, schema data.Schema) engine.Function {
 			if g.Store().Shape(startsName) != nil {
 				start = g.State(startsName, nil, classes, features).Gather(labels)
 			}
-			above := top.see(start.Add(in.Field("moved")), labels.OneHot(classes)).hidden.Bernoulli("hidden")
+			above := top.infer(start.Add(in.Field("moved")), labels.OneHot(classes)).hidden.Bernoulli("hidden")
 			drawn := top.Down(above).Bernoulli("features")
 			return engine.Record(engine.Fields{"moved": drawn.Sub(start), "prediction": recipe.Items(stack.Generate(drawn, "sample")[0], schema.Shape)})
 		},

@@ -58,7 +58,8 @@ func (c Config) read(g *engine.Graph) (s search, err error) {
 	}
 	g.State(genomesName, engine.Uniform(0, 1), c.Population*c.Generations, genes)
 	all, err := g.Store().Get(genomesName)
-	if s.genomes = slices.Collect(slices.Chunk(all, genes)); err == nil && g.Store().Shape(lossesName) != nil {
+	s.genomes = slices.Collect(slices.Chunk(all, genes))
+	if err == nil && g.Store().Shape(lossesName) != nil {
 		s.losses, err = g.Store().Get(lossesName)
 	}
 	return s, err
@@ -112,7 +113,8 @@ func (c Config) judge(ctx context.Context, p *engine.Pause) error {
 	store := p.Net.Store()
 	measures, errOfMeasures := p.Net.Evaluate(ctx, p.Validation)
 	s, err := c.read(store.Graph())
-	if err = cmp.Or(errOfMeasures, err); err != nil {
+	err = cmp.Or(errOfMeasures, err)
+	if err != nil {
 		return err
 	}
 	s.losses = append(s.losses, float32(cmp.Or(measures["loss"], measures["rmse"])))
@@ -127,9 +129,12 @@ func (c Config) judge(ctx context.Context, p *engine.Pause) error {
 	remove(store, layerPrefix)
 	if trials == len(s.genomes) {
 		err = cmp.Or(err, rename(store, bestPrefix+layerPrefix, layerPrefix))
-	} else if p.Next = "trial"; trials%c.Population == 0 {
-		for _, child := range s.genomes[trials:][:c.Population] {
-			s.breed(child, p.Random)
+	} else {
+		p.Next = "trial"
+		if trials%c.Population == 0 {
+			for _, child := range s.genomes[trials:][:c.Population] {
+				s.breed(child, p.Random)
+			}
 		}
 	}
 	return cmp.Or(err, host.Put(store, lossesName, s.losses, trials), store.Set(genomesName, slices.Concat(s.genomes...)))

@@ -52,7 +52,8 @@ func New(set *data.Set, c Config) engine.Model {
 	}
 	rule := func(s *engine.Step) []engine.Update {
 		m, v := over(s.Inputs)
-		wake, sleep := m.Wake(v.Bernoulli("data")), m.generate(v.Dim(0), "sleep")
+		wake := m.Wake(v.Bernoulli("data"))
+		sleep := m.generate(v.Dim(0), "sleep")
 		sleep[0] = sleep[0].Bernoulli("sleep")
 		s.Report("bound", m.bound(wake))
 		return append(m.Learn(wake, sleep), engine.Update{Param: m.prior, Direction: wake[len(wake)-1].Mean(0).Sub(m.prior.Sigmoid())})

@@ -68,8 +68,10 @@ func (c Config) damage(states engine.Value) engine.Value {
 // store adds x xᵀ / N for each pattern. Storkey's rule takes from it what the other
 // units' fields predict already: with h = W x, it adds (2W - x hᵀ - h xᵀ) / N.
 func (c Config) store(s *engine.Step, x engine.Value) []engine.Update {
-	w, units := weights(x), x.Dim(1)
-	change, field := x.T().MatMul(x), x.MatMul(w)
+	w := weights(x)
+	units := x.Dim(1)
+	change := x.T().MatMul(x)
+	field := x.MatMul(w)
 	s.Report("novelty", field.Mul(x).Less(s.Const(1e-6)).Mean(1))
 	switch c.Rule {
 	case "storkey":
@@ -83,7 +85,8 @@ func (c Config) store(s *engine.Step, x engine.Value) []engine.Update {
 
 // recall flips units that oppose their fields. One at a time, that never raises the energy.
 func (c Config) recall(states engine.Value) engine.Value {
-	w, zero := weights(states), states.Graph().Const(0)
+	w := weights(states)
+	zero := states.Graph().Const(0)
 	if !c.Asynchronous {
 		for range cmp.Or(c.Recall, 20) {
 			states = engine.Select(states.MatMul(w).Mul(states).Less(zero), states.Scale(-1), states)
@@ -92,10 +95,11 @@ func (c Config) recall(states engine.Value) engine.Value {
 	}
 	field := states.MatMul(w)
 	for range cmp.Or(c.Recall, 1+states.Dim(1)/3) {
-		strain := field.Mul(states).Scale(-1)
-		unit := strain.ArgMax()
-		change := unit.OneHot(states.Dim(1)).Mul(zero.Less(strain)).Mul(states).Scale(-2)
-		states, field = states.Add(change), field.Add(w.Gather(unit).Mul(change.Sum(1).Reshape(-1, 1)))
+		instability := field.Mul(states).Scale(-1)
+		unit := instability.ArgMax()
+		change := unit.OneHot(states.Dim(1)).Mul(zero.Less(instability)).Mul(states).Scale(-2)
+		states = states.Add(change)
+		field = field.Add(w.Gather(unit).Mul(change.Sum(1).Reshape(-1, 1)))
 	}
 	return states
 }

@@ -43,7 +43,7 @@ var reads = [16][]int{
 // name.links, puts each in its place in a filter that is otherwise zero.
 func sparseConv(x engine.Value, name string) engine.Value {
 	const inputs, outputs, links, size = 6, len(reads), 60, 5
-	place := func(_ *rand.Rand, matrix []float32) {
+	scatter := func(_ *rand.Rand, matrix []float32) {
 		link := 0
 		for output, sources := range reads {
 			for _, input := range sources {
@@ -54,7 +54,7 @@ func sparseConv(x engine.Value, name string) engine.Value {
 	}
 	g := x.Graph()
 	kernels := g.Param(name+".weight", engine.Normal(0.1), links, size, size).Reshape(links, -1)
-	filter := g.State(name+".links", place, outputs*inputs, links).MatMul(kernels).Reshape(outputs, inputs, size, size)
+	filter := g.State(name+".links", scatter, outputs*inputs, links).MatMul(kernels).Reshape(outputs, inputs, size, size)
 	return x.Conv(filter, engine.ConvOptions{}).Add(g.Param(name+".bias", nil, outputs))
 }
 

@@ -122,7 +122,9 @@ func pick(x engine.Value, columns []int) engine.Value {
 func (e embedding) embedNumbers(x engine.Value) engine.Value {
 	g, count := x.Graph(), len(e.numbers)
 	fitted := g.State("bins.ramps", e.fitRamps, 3, count, e.bins)
-	start, slope, mean := fitted.Slice(0, 0, 1), fitted.Slice(0, 1, 2), fitted.Slice(0, 2, 3)
+	start := fitted.Slice(0, 0, 1)
+	slope := fitted.Slice(0, 1, 2)
+	mean := fitted.Slice(0, 2, 3)
 	ramps := x.Reshape(-1, count, 1).Sub(start).Mul(slope).ReLU()
 	ramps = ramps.Min(g.Const(1)).Sub(mean)
 	weight := g.Param("bins.weight", engine.Normal(0.1), count, numberSize, e.bins)
@@ -167,7 +169,8 @@ const maxSample = 10_000
 
 // sampleOf copies a feature from rows at even intervals.
 func sampleOf(set *data.Set, feature int) []float32 {
-	inputs, width := set.Inputs.Float32s(), set.Inputs.Shape()[1]
+	inputs := set.Inputs.Float32s()
+	width := set.Inputs.Shape()[1]
 	values := make([]float32, min(set.Len(), maxSample))
 	for i := range values {
 		values[i] = inputs[sampledRow(set, i)*width+feature]

@@ -12,10 +12,12 @@ import (
 // and others, 2024). A member has its own hidden biases, and its own scale for each input
 // of the first and the last layer. So each layer is still one matmul.
 func (n network) members(inputs engine.Value) engine.Value {
-	g, x := inputs.Graph(), n.features(inputs)
+	g := inputs.Graph()
+	x := n.features(inputs)
 	x = x.Reshape(x.Dim(0), 1, -1)
 	for i, units := range n.Hidden {
-		name, fanIn := layerName(i), x.Dim(2)
+		name := layerName(i)
+		fanIn := x.Dim(2)
 		if i == 0 {
 			x = x.Mul(g.Param(name+".scale", engine.Normal(1), n.Members, fanIn))
 		}

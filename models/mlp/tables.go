@@ -28,7 +28,8 @@ func affordablePasses(set *data.Set) int {
 	width := set.Shape[0]
 	if isEmbeddable(set) {
 		// A set that cannot be read fails again, with its cause, when the model is made.
-		if sample, err := recipe.Sample(set); err == nil {
+		sample, err := recipe.Sample(set)
+		if err == nil {
 			width = findFeatures(sample).width()
 		}
 	}

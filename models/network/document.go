@@ -16,20 +16,20 @@ import (
 // maxBytes has room for thousands of layers.
 const maxBytes = 256 << 10
 
-// place is a line of a file.
-type place struct {
+// position is a line of a file.
+type position struct {
 	file string
 	line int
 }
 
-func (p place) errorf(format string, args ...any) error {
+func (p position) errorf(format string, args ...any) error {
 	return engine.Inputf("%s:%d: %s", p.file, p.line, fmt.Sprintf(format, args...))
 }
 
 // node is a TOML value that knows where it was written. It is the same whether
 // a table has a header, braces or dotted keys.
 type node struct {
-	place
+	position
 	key      string
 	kind     unstable.Kind
 	text     string  // of a string, a number or a boolean
@@ -44,8 +44,8 @@ func (n *node) child(key string) *node {
 	return nil
 }
 
-func (n *node) add(key string, at place) *node {
-	n.children = append(n.children, &node{place: at, key: key, kind: unstable.Table})
+func (n *node) add(key string, at position) *node {
+	n.children = append(n.children, &node{position: at, key: key, kind: unstable.Table})
 	return n.children[len(n.children)-1]
 }
 
@@ -70,13 +70,13 @@ type document struct {
 }
 
 func parseDocument(file string, text []byte) (*node, error) {
-	root := &node{place: place{file, 1}, kind: unstable.Table}
+	root := &node{position: position{file, 1}, kind: unstable.Table}
 	if len(text) > maxBytes {
 		return nil, root.errorf("the file has %d bytes, and a network's may have %d", len(text), maxBytes)
 	}
 	// The decoder knows all of TOML's rules, but only the parser gives the lines of what obeys them.
 	if err := toml.Unmarshal(text, new(map[string]any)); err != nil {
-		at := root.place
+		at := root.position
 		if decoding, ok := errors.AsType[*toml.DecodeError](err); ok {
 			at.line, _ = decoding.Position()
 		}
@@ -85,31 +85,34 @@ func parseDocument(file string, text []byte) (*node, error) {
 	d := &document{file: file}
 	d.Reset(text)
 	for current := root; d.NextExpression(); {
-		switch expression := d.Expression(); expression.Kind {
+		expression := d.Expression()
+		switch expression.Kind {
 		case unstable.KeyValue:
 			d.assign(current, expression)
 		case unstable.Table:
 			current, _ = d.descend(root, expression)
 		case unstable.ArrayTable:
 			list, at := d.descend(root, expression)
-			list.kind, current = unstable.Array, list.add("", at)
+			list.kind = unstable.Array
+			current = list.add("", at)
 		}
 	}
 	return root, nil
 }
 
-func (d *document) placeOf(n *unstable.Node) place {
-	return place{d.file, 1 + bytes.Count(d.Data()[:n.Raw.Offset], []byte("\n"))}
+func (d *document) positionOf(n *unstable.Node) position {
+	return position{d.file, 1 + bytes.Count(d.Data()[:n.Raw.Offset], []byte("\n"))}
 }
 
 // descend follows an expression's dotted key from a table, and makes the entries that are missing.
-func (d *document) descend(n *node, expression *unstable.Node) (_ *node, at place) {
+func (d *document) descend(n *node, expression *unstable.Node) (_ *node, at position) {
 	for keys := expression.Key(); keys.Next(); {
 		if n.kind == unstable.Array {
 			n = n.children[len(n.children)-1]
 		}
 		key := string(keys.Node().Data)
-		if at = d.placeOf(keys.Node()); n.child(key) == nil {
+		at = d.positionOf(keys.Node())
+		if n.child(key) == nil {
 			n.add(key, at)
 		}
 		n = n.child(key)
@@ -124,17 +127,19 @@ func (d *document) assign(table *node, keyValue *unstable.Node) {
 
 func (d *document) fill(n *node, value *unstable.Node) {
 	if value.Kind != unstable.InlineTable {
-		n.kind, n.text = value.Kind, string(value.Data)
+		n.kind = value.Kind
+		n.text = string(value.Data)
 	}
 	for parts := value.Children(); parts.Next(); {
-		switch part := parts.Node(); part.Kind {
+		part := parts.Node()
+		switch part.Kind {
 		case unstable.KeyValue:
 			d.assign(n, part)
 		case unstable.Array:
 			// The parser gives a list no position.
-			d.fill(n.add("", n.place), part)
+			d.fill(n.add("", n.position), part)
 		default:
-			d.fill(n.add("", d.placeOf(part)), part)
+			d.fill(n.add("", d.positionOf(part)), part)
 		}
 	}
 }

@@ -52,14 +52,17 @@ func plain(f func(engine.Value) engine.Value) func(*table, *names) transform {
 }
 
 func readActivation(t *table) func(engine.Value) engine.Value {
-	if activation, ok := activations[t.choice("activation", "none", append(slices.Sorted(maps.Keys(activations)), "none"))]; ok {
+	activation, ok := activations[t.choice("activation", "none", append(slices.Sorted(maps.Keys(activations)), "none"))]
+	if ok {
 		return activation
 	}
 	return func(x engine.Value) engine.Value { return x }
 }
 
 func dense(t *table, n *names) transform {
-	units, activation, name := t.size("units"), readActivation(t), n.read(t, "fc")
+	units := t.size("units")
+	activation := readActivation(t)
+	name := n.read(t, "fc")
 	return func(x engine.Value) (engine.Value, error) {
 		x = layers.Flatten(x)
 		if err := within(maxWeights, "weights", units, x.Dim(1)); err != nil {
@@ -73,9 +76,11 @@ func dense(t *table, n *names) transform {
 }
 
 func conv(t *table, n *names) transform {
-	filters, size := t.size("filters"), t.size("size")
+	filters := t.size("filters")
+	size := t.size("size")
 	opts := engine.ConvOptions{Stride: t.whole("stride", 1, 1), Pad: t.whole("pad", 0, 0), Groups: t.whole("groups", 1, 1)}
-	activation, name := readActivation(t), n.read(t, "conv")
+	activation := readActivation(t)
+	name := n.read(t, "conv")
 	t.check("groups", filters%opts.Groups == 0, "a divisor of filters")
 	return func(x engine.Value) (engine.Value, error) {
 		if err := slides(x, size, opts.Stride, opts.Pad, filters); err != nil {
@@ -143,14 +148,17 @@ func onImages(f func(engine.Value) engine.Value) transform {
 
 func norm(f func(engine.Value, string) engine.Value, prefix string) func(*table, *names) transform {
 	return func(t *table, n *names) transform {
-		activation, name := readActivation(t), n.read(t, prefix)
+		activation := readActivation(t)
+		name := n.read(t, prefix)
 		return func(x engine.Value) (engine.Value, error) { return activation(f(x, name)), nil }
 	}
 }
 
 func lrn(t *table, _ *names) transform {
 	size := t.whole("size", 5, 1)
-	k, alpha, beta := t.number("k", 2, positive), t.number("alpha", 1e-4, positive), t.number("beta", 0.75, positive)
+	k := t.number("k", 2, positive)
+	alpha := t.number("alpha", 1e-4, positive)
+	beta := t.number("beta", 0.75, positive)
 	t.check("size", size%2 == 1, "odd")
 	return func(x engine.Value) (engine.Value, error) { return x.LRN(size, k, alpha, beta), nil }
 }
@@ -161,7 +169,8 @@ func dropout(t *table, _ *names) transform {
 }
 
 func randomCrop(t *table, n *names) transform {
-	size, opts := t.whole("size", 0, 1), layers.CropOptions{Pad: t.whole("pad", 0, 0), Mirror: t.flag("mirror")}
+	size := t.whole("size", 0, 1)
+	opts := layers.CropOptions{Pad: t.whole("pad", 0, 0), Mirror: t.flag("mirror")}
 	checkFirst(t, n)
 	return func(x engine.Value) (engine.Value, error) {
 		if err := slides(x, max(size, 1), 1, opts.Pad, x.Dim(-1)); err != nil {
@@ -208,7 +217,7 @@ func slides(x engine.Value, size, stride, pad, channels int) error {
 }
 
 const (
-	// maxWeights in a layer take a gigabyte. More is a slip, which would exhaust memory before any error.
+	// maxWeights in a layer take a gigabyte. More is a typo, which would exhaust memory before any error.
 	maxWeights = 1 << 28
 	// maxValues is the engine's bound on an array.
 	maxValues = math.MaxInt32

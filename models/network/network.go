@@ -35,7 +35,7 @@ type Network struct {
 }
 
 type layer struct {
-	place
+	position
 	title, settings string
 	apply           transform
 }
@@ -48,7 +48,9 @@ func Parse(name string, text []byte) (*Network, error) {
 		return nil, err
 	}
 	file := newTable(root, "the file")
-	list, output, train := file.entry("layer"), newTable(file.entry("output"), "the output layer"), newTable(file.entry("train"), "[train]")
+	list := file.entry("layer")
+	output := newTable(file.entry("output"), "the output layer")
+	train := newTable(file.entry("train"), "[train]")
 	file.check("layer", list == nil || list.kind == unstable.Array, "a list of tables, each under [[layer]]")
 	if err := file.finish(); err != nil {
 		return nil, err
@@ -56,16 +58,18 @@ func Parse(name string, text []byte) (*Network, error) {
 	if len(root.children) == 0 {
 		return nil, root.errorf("the file is empty: describe each layer under [[layer]]")
 	}
-	n, names := &Network{file: name}, &names{counts: map[string]int{}, owners: map[string]place{}}
+	n := &Network{file: name}
+	names := &names{counts: map[string]int{}, owners: map[string]position{}}
 	for _, entry := range cmp.Or(list, &node{}).children {
 		t := newTable(entry, "a layer")
 		apply := readLayer(t, names)
 		if err := t.finish(); err != nil {
 			return nil, err
 		}
-		n.layers = append(n.layers, layer{t.place, t.title, t.String(), apply})
+		n.layers = append(n.layers, layer{t.position, t.title, t.String(), apply})
 	}
-	n.output, n.training = names.read(output, "fc"), readTraining(train)
+	n.output = names.read(output, "fc")
+	n.training = readTraining(train)
 	if err := cmp.Or(output.finish(), train.finish()); err != nil {
 		return nil, err
 	}
@@ -92,7 +96,7 @@ func (n *Network) Model(set *data.Set) engine.Model {
 func (n *Network) predict(x engine.Value, set *data.Set) engine.Value {
 	g := x.Graph()
 	if x.DType() != engine.Float32 {
-		return g.Errorf("%w", place{n.file, 1}.errorf("the network takes images or numbers, and the data is symbols"))
+		return g.Errorf("%w", position{n.file, 1}.errorf("the network takes images or numbers, and the data is symbols"))
 	}
 	for _, l := range n.layers {
 		y, err := l.apply(x)
@@ -107,7 +111,7 @@ func (n *Network) predict(x engine.Value, set *data.Set) engine.Value {
 // names gives each layer that has weights a name of its own.
 type names struct {
 	counts map[string]int // of the layers with each prefix
-	owners map[string]place
+	owners map[string]position
 }
 
 var validName = regexp.MustCompile(`^\w+(\.\w+)*$`)
@@ -119,6 +123,6 @@ func (n *names) read(t *table, prefix string) string {
 	if owner, taken := n.owners[name]; taken {
 		t.err = cmp.Or(t.err, owner.errorf("this layer is named %s, and so is %s below it", name, t.title))
 	}
-	n.owners[name] = t.place
+	n.owners[name] = t.position
 	return name
 }

@@ -26,7 +26,8 @@ type table struct {
 func newTable(n *node, title string) *table {
 	t := &table{node: cmp.Or(n, &node{kind: unstable.Table}), title: title}
 	if t.kind != unstable.Table {
-		t.err, t.node = n.errorf("%s must be a table, not %v", title, n), &node{}
+		t.err = n.errorf("%s must be a table, not %v", title, n)
+		t.node = &node{}
 	}
 	return t
 }
@@ -65,9 +66,11 @@ func (t *table) String() string { return strings.Join(t.settings, " ") }
 // read gives the value of a key, or fallback if there is none or parse refuses it.
 func read[T int | float64 | bool | string](t *table, key string, fallback T, wanted string, parse func(*node) (T, bool)) T {
 	value := fallback
-	if n := t.entry(key); n != nil {
+	n := t.entry(key)
+	if n != nil {
 		parsed, ok := parse(n)
-		if t.check(key, ok, wanted); ok {
+		t.check(key, ok, wanted)
+		if ok {
 			value = parsed
 		}
 	}

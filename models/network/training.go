@@ -28,14 +28,17 @@ func readTraining(t *table) training {
 	r := training{epochs: t.whole("epochs", 0, 1), batch: t.whole("batch", 0, 1)}
 	// Adam is the default because one rate serves nets of most shapes.
 	o, momentum := &r.optimizer, 0.0
-	if o.Method = t.choice("optimizer", "adam", slices.Sorted(maps.Keys(rates))); o.Method == "sgd" {
+	o.Method = t.choice("optimizer", "adam", slices.Sorted(maps.Keys(rates)))
+	if o.Method == "sgd" {
 		momentum = 0.9
 	}
-	o.Rate, o.Momentum = t.number("lr", rates[o.Method], positive), t.number("momentum", momentum, fraction)
+	o.Rate = t.number("lr", rates[o.Method], positive)
+	o.Momentum = t.number("momentum", momentum, fraction)
 	t.check("momentum", o.Method == "sgd" || o.Method == "rmsprop", `left out unless optimizer is "sgd" or "rmsprop"`)
 	o.WeightDecay = t.number("weight_decay", 1e-4, notNegative)
 	r.schedule = t.choice("schedule", "cosine", slices.Sorted(maps.Keys(schedules)))
-	o.RateSchedule, r.patience = schedules[r.schedule], t.whole("patience", 0, 0)
+	o.RateSchedule = schedules[r.schedule]
+	r.patience = t.whole("patience", 0, 0)
 	return r
 }
 

@@ -34,8 +34,10 @@ func NewAdaline(set *data.Set) engine.Model {
 // whether the training set has been separated.
 func model(name string, set *data.Set, output func(sums engine.Value) engine.Value, phase engine.Phase) engine.Model {
 	layer := func(x engine.Value) (sums, weight, bias engine.Value) {
-		g, classes := x.Graph(), recipe.Classes(x.Graph(), set)
-		weight, bias = g.Param("fc.weight", nil, classes, recipe.Rows(x).Dim(1)), g.Param("fc.bias", nil, classes)
+		g := x.Graph()
+		classes := recipe.Classes(g, set)
+		weight = g.Param("fc.weight", nil, classes, recipe.Rows(x).Dim(1))
+		bias = g.Param("fc.bias", nil, classes)
 		return recipe.Rows(x).MatMul(weight.T()).Add(bias), weight, bias
 	}
 	predict := func(x engine.Value) engine.Value {

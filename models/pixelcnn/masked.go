@@ -66,7 +66,8 @@ func (m masked) atPixel(cache, row, column engine.Value, columns int) engine.Val
 	}
 	tapRows := row.AddInt(g.ConstArrayInt(down))
 	tapColumns := column.AddInt(g.ConstArrayInt(across))
-	width, none := g.ConstInt(columns), g.ConstInt(-1)
+	width := g.ConstInt(columns)
+	none := g.ConstInt(-1)
 	inside := none.Less(tapRows).Mul(none.Less(tapColumns)).Mul(tapColumns.Less(width))
 	// A tap past the centre finds an old input in its slot, which the mask hides.
 	slots := tapRows.MulInt(width).AddInt(tapColumns).ModInt(g.ConstInt(cache.Dim(1)))

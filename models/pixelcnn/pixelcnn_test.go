@@ -63,7 +63,9 @@ func TestAConvolutionAtEachPixelIsThatOfTheWholeImage(t *testing.T) {
 	const rows, columns, channels = 6, 5, 2
 	for _, m := range []masked{{radius: 3, dilation: 1}, {radius: 1, dilation: 2, seesCentre: true}, {radius: 1, dilation: 7, seesCentre: true}} {
 		m.name, m.inputs, m.outputs = "conv", channels, 3
-		image := func(g *engine.Graph) engine.Value { return g.State("image", engine.Normal(1), 1, rows, columns, channels) }
+		image := func(g *engine.Graph) engine.Value {
+			return g.State("image", engine.Normal(1), 1, rows, columns, channels)
+		}
 		want := evaluate(t, func(g *engine.Graph) engine.Value { return convolve(m, image(g)) })
 		got := evaluate(t, func(g *engine.Graph) engine.Value {
 			pixels := image(g).Reshape(1, -1, channels)

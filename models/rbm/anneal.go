@@ -19,13 +19,15 @@ const annealingRuns = 100
 func (m Machine) LogPartition(ctx context.Context, base engine.Value, temperatures int) (logZ, margin float64, err error) {
 	g, visible, hidden := base.Graph(), m.Weight.Dim(1), m.Weight.Dim(0)
 	baseInput := m.Visible.inputFor(base.Reshape(1, visible))
-	step, drawn := g.Input("step", engine.Float32), g.Input("drawn", engine.Float32, annealingRuns, hidden)
+	step := g.Input("step", engine.Float32)
+	drawn := g.Input("drawn", engine.Float32, annealingRuns, hidden)
 	logWeights := g.Input("log weights", engine.Float32, annealingRuns)
 	// The steps shorten towards the end, where the distribution changes most.
 	inverseTemperature := func(step engine.Value) engine.Value {
 		return step.Scale(-1 / float64(temperatures)).Shift(1).Square().Scale(-1).Shift(1)
 	}
-	before, after := inverseTemperature(step), inverseTemperature(step.Shift(1))
+	before := inverseTemperature(step)
+	after := inverseTemperature(step.Shift(1))
 
 	input := m.VisibleInput(drawn).Sub(baseInput).Mul(before).Add(baseInput)
 	v := m.Visible.draw(m.Visible.mean(input), "anneal")

@@ -48,7 +48,8 @@ func (cd CD) Learn(s *engine.Step, m Machine, v0 engine.Value) []engine.Update {
 			due := s.Schedule(func(t engine.Time) float64 { return min(1, math.Floor(t.Fraction*float64(cd.K)/float64(k))) })
 			next = engine.Select(due, next, v)
 		}
-		v, h = next, m.Up(next)
+		v = next
+		h = m.Up(next)
 	}
 	if persistent {
 		// Chains that cannot cross between modes would leave some unvisited, and those would grow without bound.

@@ -31,7 +31,8 @@ func savedConfig(net *engine.Net) Config {
 
 // encoder turns a batch of inputs into the means of the visible units.
 func (c Config) encoder(set *data.Set) func(engine.Value) engine.Value {
-	probabilities, moments := recipe.Probabilities(set), host.Moments(set)
+	probabilities := recipe.Probabilities(set)
+	moments := host.Moments(set)
 	return func(x engine.Value) engine.Value {
 		switch c.units(x.Graph()).(type) {
 		case Gaussian:

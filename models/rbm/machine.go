@@ -67,7 +67,8 @@ func (m Machine) Contrast(v0, h0, v, h engine.Value, weightCost float64) []engin
 // centredContrast takes the states about their means, so that a weight does not also act as
 // a bias. Without that, hidden units can stick on or off while they learn the data's mean.
 func (m Machine) centredContrast(v0, h0, v, h engine.Value, weightCost float64) []engine.Update {
-	visible, hidden := v0.Mean(0).Add(v.Mean(0)).Scale(0.5), h0.Mean(0).Add(h.Mean(0)).Scale(0.5)
+	visible := v0.Mean(0).Add(v.Mean(0)).Scale(0.5)
+	hidden := h0.Mean(0).Add(h.Mean(0)).Scale(0.5)
 	updates := m.Contrast(v0.Sub(visible), h0.Sub(hidden), v.Sub(visible), h.Sub(hidden), weightCost)
 	weights := updates[0].Direction
 	updates[1].Direction = updates[1].Direction.Sub(visible.Reshape(1, -1).MatMul(weights.T()).Reshape(-1))

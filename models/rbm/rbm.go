@@ -55,7 +55,8 @@ func New(set *data.Set, c Config) engine.Model {
 	})
 	if c.Chains > 0 {
 		// Persistent chains keep up only with weights that change slowly.
-		phase.Epochs, phase.Optimizer = 2*phase.Epochs, engine.Optimizer{Method: "sgd", Rate: 0.05, Momentum: 0.5, RateSchedule: engine.Cosine}
+		phase.Epochs = 2 * phase.Epochs
+		phase.Optimizer = engine.Optimizer{Method: "sgd", Rate: 0.05, Momentum: 0.5, RateSchedule: engine.Cosine}
 	}
 	if c.Visible == "gaussian" {
 		// Units with no bound diverge at the rate of the others.
@@ -70,7 +71,8 @@ func New(set *data.Set, c Config) engine.Model {
 		Measure: func(x, _ engine.Value) map[string]engine.Value {
 			m, v := machine(x)
 			measures := map[string]engine.Value{"reconstruction_error": m.Down(m.Up(v)).Sub(v).Square().Sum(1)}
-			if g := x.Graph(); g.Store().Shape(logZName) != nil {
+			g := x.Graph()
+			if g.Store().Shape(logZName) != nil {
 				measures["log_likelihood"] = m.FreeEnergy(c.observed(v)).Add(g.State(logZName, nil, 1)).Scale(-1)
 			}
 			return measures

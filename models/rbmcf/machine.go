@@ -45,7 +45,7 @@ func (u users) hidden(v engine.Value) engine.Value {
 	return u.up(u.centredVisible(v)).Add(u.Bias).Sigmoid()
 }
 
-// probabilities are those of each level at each place, rated or not.
+// probabilities are those of each level at each slot, rated or not.
 func (u users) probabilities(h engine.Value) engine.Value {
 	input := u.decode(u.down(u.centredHidden(h)).Add(u.ofItems(u.VisibleBias)))
 	if u.Offsets {
@@ -103,7 +103,8 @@ func (m machine) expected(v engine.Value) engine.Value { return v.Mul(m.ratings)
 
 // softmax runs along the last axis but one. The weight cost keeps its inputs far from overflow.
 func softmax(x engine.Value) engine.Value {
-	odds, shape := x.Exp(), x.Shape()
+	odds := x.Exp()
+	shape := x.Shape()
 	if len(shape) > 1 { // a value of a failed graph has no shape
 		shape[len(shape)-2] = 1
 	}

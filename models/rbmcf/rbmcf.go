@@ -114,7 +114,8 @@ func (u users) contrast(s *engine.Step, inBatch, inAll float64) []engine.Update 
 // measure sums the errors over each row's targets, beside those of the training mean.
 func (u users) measure(targets engine.Value, mean float64) map[string]engine.Value {
 	wanted := u.oneHot(targets)
-	rating, counted := u.expected(wanted), wanted.Sum(1)
+	rating := u.expected(wanted)
+	counted := wanted.Sum(1)
 	measures := map[string]engine.Value{"count": counted.Sum(1)}
 	add := func(prefix string, miss engine.Value) {
 		measures[prefix+"squared_error"] = miss.Square().Mul(counted).Sum(1)
@@ -134,7 +135,8 @@ type summary struct {
 
 func summarize(set *data.Set) summary {
 	s := summary{users: set.Len(), shares: make([]float32, len(set.Levels))}
-	counts, total := make([]int, len(set.Levels)), 0
+	counts := make([]int, len(set.Levels))
+	total := 0
 	for r := range set.KnownRatings() {
 		s.users = max(s.users, r.User+1)
 		s.mean += float64(set.Levels[r.Level])

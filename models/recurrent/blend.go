@@ -69,7 +69,8 @@ func (t trial) bestBlend() blend {
 		return t.loss(b) + (linear*linear+recurrent*recurrent)/2
 	}
 	// The cost is convex, so a pattern search finds its minimum.
-	best, least := priorBlend, cost(priorBlend)
+	best := priorBlend
+	least := cost(priorBlend)
 	for step := 1.0; step > 0.02; {
 		from := best
 		for _, direction := range []blend{{1, 0}, {-1, 0}, {0, 1}, {0, -1}} {

@@ -66,7 +66,8 @@ func (n net) forecastChanges(windows engine.Value) engine.Value {
 
 // targetScale turns the standard units of the windows into those of the targets.
 func (n net) targetScale() data.Scale {
-	scale, unit := n.schema.Columns[0].Scale, n.schema.TargetScales.Unit()
+	scale := n.schema.Columns[0].Scale
+	unit := n.schema.TargetScales.Unit()
 	origin := n.schema.TargetScales.Decode([]float32{0})[0]
 	return data.Scale{Mean: (scale.Mean - origin) / unit, Deviation: scale.Deviation / unit}
 }
@@ -154,7 +155,8 @@ func (f *forecaster) settle(_ context.Context, p *engine.Pause) error {
 		sets = append(sets, p.Validation)
 		fit = func() *autoreg.Average { return autoreg.Fit(sets...) }
 	}
-	average, store := fit(), p.Net.Store()
+	average := fit()
+	store := p.Net.Store()
 	if err := cmp.Or(average.Store(store), store.Set(shareName, []float32{float32(share)})); err != nil {
 		return err
 	}
@@ -164,7 +166,8 @@ func (f *forecaster) settle(_ context.Context, p *engine.Pause) error {
 	case average.Held == nil:
 		return nil
 	}
-	forecasts, scale := make([]float32, len(average.HeldForecasts)), f.targetScale()
+	forecasts := make([]float32, len(average.HeldForecasts))
+	scale := f.targetScale()
 	for i, standard := range average.HeldForecasts {
 		forecasts[i] = float32(standard*scale.Deviation + scale.Mean)
 	}
@@ -195,7 +198,8 @@ func weighCorrection(p *engine.Pause) (share float64, forecasts []float32, err e
 		return 0, nil, err
 	}
 	// This is James and Stein's shrinkage: nothing for a gain within its standard error, and nearly all for a clear one.
-	if t := gainScore(p.Validation, with, without); t > 1 {
+	t := gainScore(p.Validation, with, without)
+	if t > 1 {
 		share = 1 - 1/(t*t)
 	}
 	forecasts, err = predict(share)
@@ -204,10 +208,11 @@ func weighCorrection(p *engine.Pause) (share float64, forecasts []float32, err e
 
 // gainScore is by how many standard errors some forecasts have a lower squared error than others.
 func gainScore(set *data.Set, forecasts, others []float32) float64 {
-	horizon, gains := len(forecasts)/set.Len(), make([]float64, set.Len())
+	horizon := len(forecasts) / set.Len()
+	gains := make([]float64, set.Len())
 	for i, y := range set.Targets.Float32s() {
-		miss, otherMiss := float64(forecasts[i]-y), float64(others[i]-y)
-		gains[i/horizon] += otherMiss*otherMiss - miss*miss
+		residual, otherResidual := float64(forecasts[i]-y), float64(others[i]-y)
+		gains[i/horizon] += otherResidual*otherResidual - residual*residual
 	}
 	// Items that share targets are not independent.
 	independent := float64(len(gains)) / math.Sqrt(float64(horizon))
@@ -218,7 +223,8 @@ func gainScore(set *data.Set, forecasts, others []float32) float64 {
 // pick copies some items, numbered on from one set to the next.
 func pick(sets []*data.Set, items []int) *data.Set {
 	first := sets[0]
-	size, horizon := first.Inputs.Size()/first.Len(), first.Targets.Size()/first.Len()
+	size := first.Inputs.Size() / first.Len()
+	horizon := first.Targets.Size() / first.Len()
 	var inputs, targets []float32
 	for _, item := range items {
 		set := first

@@ -119,8 +119,12 @@ func (n net) recur(x engine.Value, opts layers.RecurrentOptions) (engine.Value, 
 		x = layers.Embedding(x, "embedding", len(n.schema.Classes), n.Embedding)
 	}
 	x = n.deepen(x, "input", n.DeepInput)
-	opts.Layers, opts.Dropout, opts.Bidirectional = n.Layers, n.Dropout, n.Bidirectional
-	opts.Peepholes, opts.LayerNorm, opts.Transition = n.Peepholes, n.LayerNorm, n.DeepTransition
+	opts.Layers = n.Layers
+	opts.Dropout = n.Dropout
+	opts.Bidirectional = n.Bidirectional
+	opts.Peepholes = n.Peepholes
+	opts.LayerNorm = n.LayerNorm
+	opts.Transition = n.DeepTransition
 	name := string(n.cell)
 	switch n.cell {
 	case LSTM:
@@ -165,7 +169,8 @@ func (n net) summary(items engine.Value) engine.Value {
 	case n.Carry:
 		return g.Errorf("carry is for a text, whose windows follow one another")
 	case n.schema.Kind == data.Lines:
-		items, opts.Lengths = items.T(), g.Const(-1).Less(items).Sum(1)
+		opts.Lengths = g.Const(-1).Less(items).Sum(1)
+		items = items.T()
 	default:
 		items = items.Reshape(items.Dim(0), items.Dim(1), -1).Transpose(1, 0, 2)
 	}

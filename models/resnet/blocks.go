@@ -49,7 +49,8 @@ func (p plan) features(x engine.Value, c Config) engine.Value {
 			if stage > 0 && i == 0 {
 				b.stride = 2
 			}
-			if b.branch = p.branch(c.Width<<stage, b.stride); c.PreActivation {
+			b.branch = p.branch(c.Width<<stage, b.stride)
+			if c.PreActivation {
 				x = b.preActivated(x)
 			} else {
 				x = b.original(x)

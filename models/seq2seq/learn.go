@@ -25,7 +25,7 @@ func (d decoder) objective(targets engine.Value) (losses, objective engine.Value
 	}
 	states := d.follow(targets)
 	weights := d.attention(states)
-	// A choice of place changes no later state, so one symbol's loss is all its cost.
+	// A choice of position changes no later state, so one symbol's loss is all its cost.
 	losses, objective = reinforce(weights, func(choice engine.Value) engine.Value {
 		return engine.CrossEntropy(d.scores(states, choice), targets.T())
 	})
@@ -35,7 +35,7 @@ func (d decoder) objective(targets engine.Value) (losses, objective engine.Value
 // tiny keeps a logarithm, and its derivative, finite.
 const tiny = 1e-20
 
-// reinforce draws places by their weights [...,S], and gives the loss of the
+// reinforce draws positions by their weights [...,S], and gives the loss of the
 // draws with a surrogate whose gradient is, on average, that of the expected loss.
 // The function loss takes one-hot rows, and must treat each alone.
 //

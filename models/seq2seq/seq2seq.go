@@ -15,9 +15,9 @@ type Attention string
 
 // The kinds of attention.
 const (
-	// Soft reads a weighted mean of all places.
+	// Soft reads a weighted mean of all positions.
 	Soft Attention = "soft"
-	// Hard reads one place: drawn by its weight in training, and otherwise the heaviest.
+	// Hard reads one position: drawn by its weight in training, and otherwise the heaviest.
 	Hard Attention = "hard"
 	// None leaves the decoder only the encoder's final state.
 	None Attention = "none"
@@ -30,7 +30,7 @@ type Config struct {
 	Layers         int       `set:"layers" help:"depth of the encoder; less by default for a small set"`
 	Dropout        float64   `set:"dropout" help:"fraction of each layer's outputs dropped; more by default for a small set"`
 	Attention      Attention `set:"attention" help:"soft, hard or none"`
-	AttentionWidth int       `set:"attention-width" help:"units in the layer that scores a place"`
+	AttentionWidth int       `set:"attention-width" help:"units in the layer that scores a position"`
 	Entropy        float64   `set:"entropy" help:"reward for the entropy of hard attention, which keeps it exploring"`
 	Beam           int       `set:"beam" help:"hypotheses kept in decoding; 1 is greedy"`
 }

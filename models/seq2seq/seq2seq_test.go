@@ -189,9 +189,9 @@ func TestReinforceAveragesToTheGradientOfTheExpectedLoss(t *testing.T) {
 		d, g := r.encode(sources), sources.Graph()
 		states := d.follow(targets)
 		weights, expected := d.attention(states).Slice(0, 0, 2), g.Const(0)
-		for place := range 3 {
-			there := g.Const(float64(place)).Broadcast(3, 1).OneHot(4)
-			loss, chance := engine.CrossEntropy(d.scores(states, there), targets.T()).Slice(0, 0, 2), weights.Slice(2, place, place+1).Reshape(2, 1)
+		for position := range 3 {
+			there := g.Const(float64(position)).Broadcast(3, 1).OneHot(4)
+			loss, chance := engine.CrossEntropy(d.scores(states, there), targets.T()).Slice(0, 0, 2), weights.Slice(2, position, position+1).Reshape(2, 1)
 			expected = expected.Add(chance.Mul(loss.Add(chance.Log().Scale(r.Entropy))))
 		}
 		return r.gradients(expected)

@@ -34,7 +34,8 @@ func Default(set *data.Set) Config {
 func New(set *data.Set, c Config) engine.Model {
 	phase := engine.Phase{Name: "train", Batch: 4096, Epochs: recipe.Epochs(set, 4096, 10, 100), Rule: c.learn, Optimizer: engine.Optimizer{Method: "sgd", Rate: 1}}
 	if c.Online {
-		phase.Batch, phase.Epochs = 1, recipe.Epochs(set, 1, 1, 20_000)
+		phase.Batch = 1
+		phase.Epochs = recipe.Epochs(set, 1, 1, 20_000)
 		phase.Optimizer.Rate, phase.Optimizer.RateSchedule = 0.3, engine.Cosine
 	}
 	return engine.Model{
@@ -76,14 +77,17 @@ func (c Config) apart(a, b engine.Value) engine.Value {
 
 // learn moves each unit by x - w, weighted by how near it lies to the winner for x.
 func (c Config) learn(s *engine.Step) []engine.Update {
-	x, first := recipe.Rows(s.Inputs), max(float64(max(c.Rows, c.Columns))/2, c.FinalRadius)
-	w, nearness := c.weights(x), c.nearness(x)
+	x := recipe.Rows(s.Inputs)
+	first := max(float64(max(c.Rows, c.Columns))/2, c.FinalRadius)
+	w := c.weights(x)
+	nearness := c.nearness(x)
 	winner := nearness.ArgMax().Reshape(-1, 1)
 	s.Report("quantisation_error", nearness.GatherLast(winner).Reshape(-1).Scale(-1))
 	// The radius rests for the last fifth, for the units to settle.
 	radius := s.Schedule(func(t engine.Time) float64 { return first * math.Pow(c.FinalRadius/first, min(1, t.Fraction/0.8)) })
 	pull := c.apart(winner, s.IotaInt(w.Dim(0))).Div(radius.Square()).Scale(-0.5).Exp()
-	total, divisor := pull.Sum(0).Reshape(-1, 1), s.Const(float64(x.Dim(0)))
+	total := pull.Sum(0).Reshape(-1, 1)
+	divisor := s.Const(float64(x.Dim(0)))
 	if !c.Online {
 		divisor = total.Shift(1e-20)
 	}
@@ -106,13 +110,16 @@ func (c Config) uMatrix(net *engine.Net) (engine.Figure, error) {
 	for i, unit := range units {
 		neighbours := 0.
 		for j, other := range units {
-			if down, across := i/c.Columns-j/c.Columns, i%c.Columns-j%c.Columns; down*down+across*across == 1 {
-				heights[i], neighbours = heights[i]+floats.Distance(unit, other, 2), neighbours+1
+			down, across := i/c.Columns-j/c.Columns, i%c.Columns-j%c.Columns
+			if down*down+across*across == 1 {
+				heights[i] = heights[i] + floats.Distance(unit, other, 2)
+				neighbours = neighbours + 1
 			}
 		}
 		heights[i] /= neighbours
 	}
-	shades, highest := make([]float32, len(units)), floats.Max(heights)
+	shades := make([]float32, len(units))
+	highest := floats.Max(heights)
 	for i, height := range heights {
 		shades[i] = float32(1 - height/cmp.Or(highest, 1))
 	}

@@ -67,7 +67,8 @@ func next(store *engine.Store, set *data.Set, classes []float32) (pocket.Task, e
 		if err != nil {
 			return pocket.Task{}, err
 		}
-		if targets := confused(all, classes); targets != nil {
+		targets := confused(all, classes)
+		if targets != nil {
 			return pocket.Task{Unit: unitName(layer, width(store, layer)+1), Inputs: sees(layer - 1), Targets: targets}, nil
 		}
 	}
@@ -75,7 +76,7 @@ func next(store *engine.Store, set *data.Set, classes []float32) (pocket.Task, e
 }
 
 // confused gives targets for the largest group of items that share a state and not a class, if
-// there is one. Both classes weigh the same, so that any cut beats one answer for all.
+// there is one. Both classes weigh the same, so that any split beats one answer for all.
 func confused(states, classes []float32) (targets []float32) {
 	var keys []string
 	counts := map[string]map[float32]int{}

@@ -54,7 +54,8 @@ func next(store *engine.Store, set *data.Set, classes []float32) (pocket.Task, e
 			return pocket.Task{}, err
 		}
 		for i, daughter := range []string{off, on} {
-			if targets := corrections(mother.Targets, outputs, float32(2*i-1)); slices.Contains(targets, 1) {
+			targets := corrections(mother.Targets, outputs, float32(2*i-1))
+			if slices.Contains(targets, 1) {
 				queue = append(queue, pocket.Task{Unit: mother.Unit + daughter, Targets: targets})
 			}
 		}

@@ -28,7 +28,8 @@ func Default(set *data.Set) Config {
 	if recipe.NearlyBinary(set) {
 		c.Outputs = "bernoulli"
 	}
-	switch size := itemSize(set); {
+	size := itemSize(set)
+	switch {
 	case size < 100:
 		c.Hidden = []int{64, 64}
 		c.Code = max(1, min(size, 8))
@@ -62,7 +63,8 @@ func New(set *data.Set, c Config) engine.Model {
 	if c.Outputs == "bernoulli" {
 		n.likelihood = newBernoulli(set)
 	}
-	batch, epochs := 100, recipe.Epochs(set, 100, 40, 3000)
+	batch := 100
+	epochs := recipe.Epochs(set, 100, 40, 3000)
 	if len(c.Channels) > 0 {
 		batch = 32
 		epochs = recipe.Epochs(set, batch, 10, 3000)

@@ -110,7 +110,7 @@ func Repeat(ctx context.Context, result engine.Value, steps int) ([]float32, err
 	return p.Get("result")
 }
 
-// Pictures cuts values into items of a shape.
+// Pictures groups values into items of a shape.
 func Pictures(values []float32, shape ...int) *tensor.Dense {
 	return tensor.New(tensor.WithShape(append([]int{len(values) / tensor.Shape(shape).TotalSize()}, shape...)...), tensor.WithBacking(values))
 }
@@ -127,7 +127,9 @@ func Moments(set *data.Set) func(*engine.Graph) (mean, variance engine.Value) {
 		if err != nil {
 			return nil, err
 		}
-		means, column, total := make([]float32, len(values)/shape[0]), make([]float64, shape[0]), 0.
+		means := make([]float32, len(values)/shape[0])
+		column := make([]float64, shape[0])
+		total := 0.
 		for j := range means {
 			for i := range column {
 				column[i] = float64(values[i*len(means)+j])

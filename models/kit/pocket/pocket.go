@@ -48,7 +48,8 @@ const perceptrons, corrections = 32, 8
 // Model has one phase, which runs again for each unit, until set is separated or there are maxUnits.
 func (gr Grower) Model(name string, set *data.Set, maxUnits int) engine.Model {
 	predict := func(x engine.Value) engine.Value {
-		if classes := recipe.Classes(x.Graph(), set); classes != 2 {
+		classes := recipe.Classes(x.Graph(), set)
+		if classes != 2 {
 			x.Graph().Errorf("%s parts two classes, and the data has %d: cascade takes more", name, classes)
 		}
 		y := gr.Output(x)
@@ -90,10 +91,12 @@ func (gr Grower) Model(name string, set *data.Set, maxUnits int) engine.Model {
 			return err
 		}
 		p.Findings["units"]++
-		if separated, err := recipe.Separated(ctx, p, set); separated || err != nil {
+		separated, err := recipe.Separated(ctx, p, set)
+		if separated || err != nil {
 			return err
 		}
-		if task, err = next(p.Net.Store()); task.Unit != "" && int(p.Findings["units"]) < maxUnits {
+		task, err = next(p.Net.Store())
+		if task.Unit != "" && int(p.Findings["units"]) < maxUnits {
 			p.Next = "grow"
 		}
 		return err
@@ -104,36 +107,43 @@ func (gr Grower) Model(name string, set *data.Set, maxUnits int) engine.Model {
 }
 
 func learn(s *engine.Step, task Task) []engine.Update {
-	x, own := recipe.WithOne(task.Inputs(s.Inputs)), task.Unit+"/"
+	x := recipe.WithOne(task.Inputs(s.Inputs))
+	own := task.Unit + "/"
 	targets := s.State(own+"targets", engine.Exactly(task.Targets...), len(task.Targets)).Gather(s.Rows)
 	start := s.State(own+"perceptrons", engine.Normal(1), perceptrons, x.Dim(1))
-	keptWeights, keptMerits := s.State(own+"pockets", nil, perceptrons, x.Dim(1)), s.State(own+"merits", engine.Exactly(-1e30), perceptrons, 1)
-	w, pockets, merits, wanted := start, keptWeights, keptMerits, recipe.Sign(targets)
+	keptWeights := s.State(own+"pockets", nil, perceptrons, x.Dim(1))
+	keptScores := s.State(own+"merits", engine.Exactly(-1e30), perceptrons, 1)
+	w := start
+	pockets := keptWeights
+	scores := keptScores
+	wanted := recipe.Sign(targets)
 	for range corrections {
 		costs := recipe.Sign(w.MatMul(x.T())).Mul(targets).Scale(-1).ReLU()
-		merit := costs.Sum(1).Scale(-1).Reshape(-1, 1)
-		pockets, merits = engine.Select(merits.Less(merit), w, pockets), merits.Max(merit)
+		score := costs.Sum(1).Scale(-1).Reshape(-1, 1)
+		pockets = engine.Select(scores.Less(score), w, pockets)
+		scores = scores.Max(score)
 		// A perceptron with no mistakes draws an item that costs nothing, and stays.
 		mistake := recipe.Choose(costs, "mistake").Mul(s.Const(0).Less(costs))
 		w = w.Add(mistake.Mul(wanted).MatMul(x))
 	}
 	s.Assign(keptWeights, pockets)
-	s.Assign(keptMerits, merits)
-	s.Report("mistakes", merits.Scale(-1))
+	s.Assign(keptScores, scores)
+	s.Report("mistakes", scores.Scale(-1))
 	return []engine.Update{{Param: start, Direction: w.Sub(start)}}
 }
 
 // install makes the best pocket a unit, and clears the task away.
 func install(store *engine.Store, unit string) error {
 	pockets, errOfPockets := store.Get(unit + "/pockets")
-	merits, err := store.Get(unit + "/merits")
-	if err = cmp.Or(errOfPockets, err); err != nil {
+	scores, err := store.Get(unit + "/merits")
+	err = cmp.Or(errOfPockets, err)
+	if err != nil {
 		return err
 	}
 	for _, part := range []string{"targets", "perceptrons", "pockets", "merits"} {
 		store.Remove(unit + "/" + part)
 	}
 	width := len(pockets) / perceptrons
-	best := max(0, slices.Index(merits, slices.Max(merits)))
+	best := max(0, slices.Index(scores, slices.Max(scores)))
 	return host.Put(store, unit, pockets[best*width:][:width], 1, width)
 }

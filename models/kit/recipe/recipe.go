@@ -71,7 +71,9 @@ func Head(x engine.Value, name string, set *data.Set) engine.Value {
 func targetMoments(set *data.Set) (mean, deviation engine.Init) {
 	targets := set.Targets.Float32s()
 	outputs := len(targets) / set.Len()
-	means, deviations, column := make([]float32, outputs), make([]float32, outputs), make([]float64, set.Len())
+	means := make([]float32, outputs)
+	deviations := make([]float32, outputs)
+	column := make([]float64, set.Len())
 	for j := range outputs {
 		for i := range column {
 			column[i] = float64(targets[i*outputs+j])
@@ -98,9 +100,11 @@ func Probabilities(set *data.Set) func(engine.Value) engine.Value {
 		return unchanged
 	}
 	features := len(values) / set.Len()
-	low, high := slices.Clone(values[:features]), slices.Clone(values[:features])
+	low := slices.Clone(values[:features])
+	high := slices.Clone(values[:features])
 	for i, v := range values {
-		low[i%features], high[i%features] = min(low[i%features], v), max(high[i%features], v)
+		low[i%features] = min(low[i%features], v)
+		high[i%features] = max(high[i%features], v)
 	}
 	spans := make([]float32, features)
 	for i := range spans {

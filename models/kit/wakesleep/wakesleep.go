@@ -68,7 +68,8 @@ func (s Stack) Generate(top engine.Value, site string) []engine.Value {
 func (s Stack) Learn(wake, sleep []engine.Value) (updates []engine.Update) {
 	for i, up := range s.Up {
 		down := s.Down[i]
-		below, above := wake[i].Sub(down.Down(wake[i+1])), sleep[i+1].Sub(up.Up(sleep[i]))
+		below := wake[i].Sub(down.Down(wake[i+1]))
+		above := sleep[i+1].Sub(up.Up(sleep[i]))
 		updates = append(updates,
 			engine.Update{Param: down.Weight, Direction: wake[i+1].T().MatMul(below).Scale(1 / float64(below.Dim(0)))},
 			engine.Update{Param: down.VisibleBias, Direction: below.Mean(0)},
@@ -99,7 +100,8 @@ func Sizes(store *engine.Store) (visible int, hidden []int) {
 		if len(shape) != 2 {
 			return visible, hidden
 		}
-		visible, hidden = cmp.Or(visible, shape[1]), append(hidden, shape[0])
+		visible = cmp.Or(visible, shape[1])
+		hidden = append(hidden, shape[0])
 	}
 }
 

@@ -78,7 +78,8 @@ func Fit(sets ...*data.Set) *Average {
 	size := it.horizon * it.length * it.features
 	a := &Average{log: branch{weight: make([]float64, size), bias: make([]float64, it.horizon)}}
 	contests := []*contest{it.newContest(0, parts)}
-	if t, floor := it.logarithm(sets[0].Columns[0].Scale); t > minRate {
+	t, floor := it.logarithm(sets[0].Columns[0].Scale)
+	if t > minRate {
 		contests = append(contests, it.newContest(t, parts))
 		a.floor = floor
 	}
@@ -173,8 +174,8 @@ func (c *contest) score(parts []fold, weights []float64) {
 			for e := first; e < len(c.entries); e++ {
 				for j, y := range c.forecast(i, c.solve(c.entries[e].candidate, equations)) {
 					item := part.held[j/c.horizon]
-					miss := y - c.targets[item][j%c.horizon]
-					c.entries[e].loss += weights[item] * miss * miss
+					residual := y - c.targets[item][j%c.horizon]
+					c.entries[e].loss += weights[item] * residual * residual
 				}
 			}
 		}
@@ -209,8 +210,10 @@ func (c *contest) average(best []entry, heldForecasts []float64) branch {
 		}
 		heldForecasts = heldForecasts[len(forecasts):]
 	}
-	coefficients, size := c.meanCoefficients(own, c.grams[len(c.held)]), c.length*c.features
-	b.weight, b.bias = make([]float64, c.horizon*size), coefficients.RawRowView(c.inputs()-1)
+	coefficients := c.meanCoefficients(own, c.grams[len(c.held)])
+	size := c.length * c.features
+	b.weight = make([]float64, c.horizon*size)
+	b.bias = coefficients.RawRowView(c.inputs() - 1)
 	for input := range c.inputs() - 1 {
 		for ahead := range c.horizon {
 			b.weight[ahead*size+c.indexInWindow(input)] = coefficients.At(input, ahead)
@@ -220,7 +223,8 @@ func (c *contest) average(best []entry, heldForecasts []float64) branch {
 }
 
 func (c *contest) meanCoefficients(entries []entry, gram *mat.Dense) *mat.Dense {
-	mean, systems := mat.NewDense(c.inputs(), c.horizon, nil), map[*family]*system{}
+	mean := mat.NewDense(c.inputs(), c.horizon, nil)
+	systems := map[*family]*system{}
 	total := 0.0
 	for _, e := range entries {
 		if systems[e.family] == nil {

@@ -163,7 +163,8 @@ type system struct {
 
 func (it *items) system(f *family, gram *mat.Dense) *system {
 	inputs := it.inputs()
-	among, withTargets := gram.Slice(0, inputs, 0, inputs), gram.Slice(0, inputs, inputs, inputs+it.horizon)
+	among := gram.Slice(0, inputs, 0, inputs)
+	withTargets := gram.Slice(0, inputs, inputs, inputs+it.horizon)
 	var s system
 	var left mat.Dense
 	s.products.Product(f.basis.T(), among, f.basis)
@@ -178,7 +179,8 @@ func (it *items) system(f *family, gram *mat.Dense) *system {
 func (it *items) solve(c candidate, s *system) *mat.Dense {
 	constant := it.inputs() - 1
 	used := slices.Concat(ascending(0, c.lags), ascending(it.length, it.length+c.otherLags*(it.features-1)), []int{constant})
-	products, sides := mat.NewSymDense(len(used), nil), mat.NewDense(len(used), it.horizon, nil)
+	products := mat.NewSymDense(len(used), nil)
+	sides := mat.NewDense(len(used), it.horizon, nil)
 	for i, a := range used {
 		for j, b := range used[:i] {
 			products.SetSym(i, j, s.products.At(a, b))

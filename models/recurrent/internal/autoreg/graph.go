@@ -23,19 +23,19 @@ func (a *Average) variables() map[string][]float64 {
 func (a *Average) Store(store *engine.Store) error {
 	variables := a.variables()
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		if err := store.Set(name, narrowed(variables[name])); err != nil {
+		if err := store.Set(name, toFloat32(variables[name])); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func narrowed(values []float64) []float32 {
-	narrow := make([]float32, len(values))
+func toFloat32(values []float64) []float32 {
+	cast := make([]float32, len(values))
 	for i, v := range values {
-		narrow[i] = float32(v)
+		cast[i] = float32(v)
 	}
-	return narrow
+	return cast
 }
 
 // Forecast gives the next values [B,horizon] of windows [B,T,F], in their standard units.
@@ -43,7 +43,7 @@ func narrowed(values []float64) []float32 {
 func Forecast(windows engine.Value, horizon int, fit func() *Average) engine.Value {
 	g, steps, features := windows.Graph(), windows.Dim(1), windows.Dim(2)
 	state := func(name string, shape ...int) engine.Value {
-		return g.State(name, func(_ *rand.Rand, values []float32) { copy(values, narrowed(fit().variables()[name])) }, shape...)
+		return g.State(name, func(_ *rand.Rand, values []float32) { copy(values, toFloat32(fit().variables()[name])) }, shape...)
 	}
 	regress := func(name string, x engine.Value) engine.Value {
 		weight := state(name+".weight", horizon, steps*features)
@@ -51,7 +51,8 @@ func Forecast(windows engine.Value, horizon int, fit func() *Average) engine.Val
 	}
 	plain := regress("linear", windows)
 
-	rate, floor := state("linear.log.rate", 1), state("linear.log.floor", 1)
+	rate := state("linear.log.rate", 1)
+	floor := state("linear.log.floor", 1)
 	values := windows.Slice(2, 0, 1)
 	logs := values.Max(floor).Mul(rate).Shift(1).Log().Div(rate)
 	if features > 1 {

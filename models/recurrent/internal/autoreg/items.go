@@ -105,8 +105,10 @@ func (it *items) logarithm(scale data.Scale) (t transform, floor float64) {
 	if scale.Mean <= 0 {
 		return 0, 0
 	}
-	rate, lowest := scale.Deviation/scale.Mean, it.lowest()
-	switch least := 1 + rate*lowest; {
+	rate := scale.Deviation / scale.Mean
+	lowest := it.lowest()
+	least := 1 + rate*lowest
+	switch {
 	case least < -nearZero:
 		return 0, 0
 	case least < nearZero:
@@ -189,7 +191,8 @@ func (it *items) largestChange(t transform, item int) (largest float64) {
 func (it *items) grams(t transform, weights []float64, ends []int) (grams []*mat.Dense) {
 	const chunk = 1024
 	size := it.inputs() + it.horizon
-	sum, from := mat.NewSymDense(size, nil), 0
+	sum := mat.NewSymDense(size, nil)
+	from := 0
 	for _, end := range ends {
 		for chosen := range slices.Chunk(ascending(from, end), chunk) {
 			rows := it.rows(t, chosen)

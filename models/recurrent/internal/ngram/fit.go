@@ -28,7 +28,8 @@ type Item struct {
 
 // Items lists those of a labelled set that the engine has accepted.
 func (c Classifier) Items(set *data.Set) (items []Item, err error) {
-	inputs, targets := set.Inputs.Materialize().(*tensor.Dense), set.Targets.Materialize().(*tensor.Dense)
+	inputs := set.Inputs.Materialize().(*tensor.Dense)
+	targets := set.Targets.Materialize().(*tensor.Dense)
 	for line := range slices.Chunk(inputs.Int32s(), inputs.Shape()[1]) {
 		for len(line) > 0 && line[len(line)-1] < 0 {
 			line = line[:len(line)-1]
@@ -85,7 +86,8 @@ func (w *Weights) Store(store *engine.Store, factor float32, offsets []float32) 
 		return err
 	}
 
-	keys, ngrams := make([]float32, w.buckets*slots), make([]float32, int(w.buckets)*slots*width)
+	keys := make([]float32, w.buckets*slots)
+	ngrams := make([]float32, int(w.buckets)*slots*width)
 	for _, h := range slices.SortedFunc(maps.Keys(w.ngrams), func(a, b hash) int { return cmp.Compare(w.ngrams[a], w.ngrams[b]) }) {
 		first := int(h.bucket) * slots
 		row := first + slices.Index(keys[first:], 0)

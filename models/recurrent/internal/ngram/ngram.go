@@ -69,7 +69,8 @@ func (c Classifier) Scores(lines engine.Value) engine.Value {
 	squares, scores := pool(rows, lines.Shift(1)) // as floats, which compare faster
 	for _, hashes := range c.hashes(lines) {
 		moreSquares, moreScores := pool(c.lookUp(hashes), hashes.Slice(2, 1, 2))
-		squares, scores = squares.Add(moreSquares), scores.Add(moreScores)
+		squares = squares.Add(moreSquares)
+		scores = scores.Add(moreScores)
 	}
 	return scores.Div(squares.Shift(emptySquare).Sqrt()).Add(g.State(biasName, nil, classes))
 }
@@ -107,8 +108,10 @@ func (c Classifier) hashes(lines engine.Value) (all []engine.Value) {
 
 // lookUp finds the rows [B,positions,1+classes] of hashes. One that the table lacks gets zeros.
 func (c Classifier) lookUp(hashes engine.Value) engine.Value {
-	g, buckets := hashes.Graph(), c.buckets()
-	sum, key := hashes.Slice(2, 0, 1), hashes.Slice(2, 1, 2)
+	g := hashes.Graph()
+	buckets := c.buckets()
+	sum := hashes.Slice(2, 0, 1)
+	key := hashes.Slice(2, 1, 2)
 	bucket := sum.ToInt32().ModInt(g.ConstInt(buckets))
 	keys := g.State(keysName, nil, buckets, slots).Gather(bucket.Reshape(hashes.Dim(0), -1))
 	// With no key that matches, the row is -1. An empty slot's key is 0, which no n-gram has.

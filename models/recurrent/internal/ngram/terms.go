@@ -120,7 +120,8 @@ func piecesOf(word string) (pieces []string) {
 
 // weighFeatures gives each feature its inverse document frequency, or 0 if no line has it.
 func (l *lexicon) weighFeatures(items []Item) {
-	frequencies, lastLine := make([]int32, l.featureCount), make([]int32, l.featureCount)
+	frequencies := make([]int32, l.featureCount)
+	lastLine := make([]int32, l.featureCount)
 	for i, item := range items {
 		for _, term := range l.termsOf(item.Symbols) {
 			for _, f := range l.features[term] {
