@@ -28,7 +28,7 @@ func accumulating(batch, batches int) engine.Model {
 func TestAccumulationEqualsTheLargeBatch(t *testing.T) {
 	d := testdevice.CPU(t, 1)
 	run := func(d *device.Device, model engine.Model, items int) (weights map[string][]float32, steps int, loss float64) {
-		net := must(engine.Train(t.Context(), d, model, quadrants(items), engine.Options{Progress: func(p engine.Progress) {
+		net := must(engine.Train(t.Context(), d, model, threeFeatures(items), engine.Options{Progress: func(p engine.Progress) {
 			steps = p.Step
 			loss = p.Metrics["loss"]
 		}}))
@@ -57,7 +57,7 @@ func TestAccumulationEqualsTheLargeBatch(t *testing.T) {
 }
 
 func TestAccumulationResumesToTheSameFiles(t *testing.T) {
-	model, set := twoPhases(), quadrants(53)
+	model, set := twoPhases(), threeFeatures(53)
 	model.Phases[0].Accumulate = 3
 	model.Phases[1].Accumulate = 2
 	whole := t.TempDir()

@@ -30,8 +30,8 @@ func lossesOf(dir string) (losses []float64) {
 }
 
 func TestMoreEpochsGiveTheFilesOfARunThatHadThemFromTheStart(t *testing.T) {
-	set := quadrants(50)
-	whole := engine.Options{Dir: t.TempDir(), Validation: quadrants(9)}
+	set := threeFeatures(50)
+	whole := engine.Options{Dir: t.TempDir(), Validation: threeFeatures(9)}
 	train(t, lasting(5, 0), set, whole)
 	parts := engine.Options{Dir: t.TempDir(), Validation: whole.Validation, Resume: true}
 	for _, epochs := range []int{1, 2, 2, 5} {
@@ -41,7 +41,7 @@ func TestMoreEpochsGiveTheFilesOfARunThatHadThemFromTheStart(t *testing.T) {
 }
 
 func TestMoreStepsCompleteTheEpochThatARunEndedIn(t *testing.T) {
-	set := quadrants(50)
+	set := threeFeatures(50)
 	whole, parts := t.TempDir(), t.TempDir()
 	train(t, lasting(1, 8), set, engine.Options{Dir: whole})
 	for _, steps := range []int{1, 2, 4, 8} {
@@ -85,7 +85,7 @@ func TestARunThatStoppedEarlyGoesOnWithMorePatience(t *testing.T) {
 }
 
 func TestOnlyTheEndOfAFinishedRunCanGrow(t *testing.T) {
-	set := quadrants(50)
+	set := threeFeatures(50)
 	finished, unfinished := t.TempDir(), t.TempDir()
 	train(t, lasting(2, 0), set, engine.Options{Dir: finished})
 	train(t, lasting(2, 0), set, engine.Options{Dir: unfinished, Hooks: []engine.Hook{{AfterPhase: does((*engine.Loop).Stop)}}})

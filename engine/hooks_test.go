@@ -24,6 +24,18 @@ func does(f func(*engine.Loop)) func(context.Context, *engine.Loop) error {
 	}
 }
 
+// threeFeatures is quadrants with a third feature, which spares each report the many predictions of a decision boundary.
+func threeFeatures(n int) *data.Set {
+	set := quadrants(n)
+	var points []float32
+	for point := range slices.Chunk(set.Inputs.Float32s(), 2) {
+		points = append(points, point[0], point[1], point[0]-point[1])
+	}
+	set.Shape = []int{3}
+	set.Inputs = dense(points, n, 3)
+	return set
+}
+
 func wantSameRun(t *testing.T, got, want string) {
 	t.Helper()
 	for _, name := range []string{"model.safetensors", "checkpoint.safetensors", "metrics.jsonl"} {
@@ -73,8 +85,8 @@ func TestHooksSeeTheNetAsItStands(t *testing.T) {
 }
 
 func TestARunThatAHookStopsIsSavedAndResumesToTheSameFiles(t *testing.T) {
-	d, set := testdevice.Open(t), quadrants(25)
-	whole := engine.Options{Validation: quadrants(9), Dir: t.TempDir()}
+	d, set := testdevice.Open(t), threeFeatures(25)
+	whole := engine.Options{Validation: threeFeatures(9), Dir: t.TempDir()}
 	train(t, twoPhases(), set, whole)
 	stop := does((*engine.Loop).Stop)
 	for name, c := range map[string]struct {
@@ -117,7 +129,7 @@ func TestAPhaseThatAHookEndsStaysEnded(t *testing.T) {
 }
 
 func TestAHookThatDrawsAndMeasuresLeavesNoTrace(t *testing.T) {
-	set := quadrants(25)
+	set := threeFeatures(25)
 	plain, hooked := t.TempDir(), t.TempDir()
 	train(t, twoPhases(), set, engine.Options{Dir: plain})
 	train(t, twoPhases(), set, engine.Options{Dir: hooked, Hooks: []engine.Hook{{AfterStep: func(ctx context.Context, l *engine.Loop) error {
@@ -136,7 +148,7 @@ func TestAHooksErrorFailsTheRun(t *testing.T) {
 	fail := func(context.Context, *engine.Loop) error { return full }
 	for _, hook := range []engine.Hook{{AfterStep: fail}, {AfterEpoch: fail}, {AfterPhase: fail}} {
 		opts := engine.Options{Dir: t.TempDir(), Hooks: []engine.Hook{hook}}
-		_, err := engine.Train(t.Context(), testdevice.Open(t), twoPhases(), quadrants(9), opts)
+		_, err := engine.Train(t.Context(), testdevice.Open(t), twoPhases(), threeFeatures(9), opts)
 		if !errors.Is(err, full) {
 			t.Errorf("got %v", err)
 		}
@@ -153,7 +165,7 @@ func TestOneRanksHookActsOnAll(t *testing.T) {
 		"first: another rank has failed": {AfterEpoch: fail},
 	} {
 		got := testteam.Run(t, 2, func(d *device.Device, rank int) string {
-			net, err := engine.Train(t.Context(), d, twoPhases(), quadrants(25), engine.Options{Hooks: []engine.Hook{hook}[:rank]})
+			net, err := engine.Train(t.Context(), d, twoPhases(), threeFeatures(25), engine.Options{Hooks: []engine.Hook{hook}[:rank]})
 			if err != nil {
 				return err.Error()
 			}

@@ -62,7 +62,7 @@ func TestANaNNamesTheOpThatFirstMadeIt(t *testing.T) {
 		}, []string{"at step 14, the first NaN came from Sqrt"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := engine.Train(t.Context(), testdevice.Open(t), doomed(test.spoil), quadrants(20), engine.Options{})
+			_, err := engine.Train(t.Context(), testdevice.Open(t), doomed(test.spoil), threeFeatures(20), engine.Options{})
 			wantError(t, err, append(test.want, c.line)...)
 			t.Log(err)
 		})
@@ -72,7 +72,7 @@ func TestANaNNamesTheOpThatFirstMadeIt(t *testing.T) {
 func TestTheSearchForANaNWorksInEveryKindOfRun(t *testing.T) {
 	const want = "at step 14, the first NaN came from Sqrt"
 	spoil := func(h, fuse engine.Value) engine.Value { return h.Add(fuse.Shift(0.5).Sqrt()) }
-	d, set := testdevice.Open(t), quadrants(20)
+	d, set := testdevice.Open(t), threeFeatures(20)
 	for _, opts := range []engine.Options{
 		{CheckpointEvery: time.Nanosecond}, {Dir: t.TempDir()}, {Dir: t.TempDir(), CheckpointEvery: time.Nanosecond},
 	} {
