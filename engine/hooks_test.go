@@ -68,7 +68,8 @@ func TestHooksSeeTheNetAsItStands(t *testing.T) {
 	var calls []string
 	note := func(event string) func(context.Context, *engine.Loop) error {
 		return does(func(l *engine.Loop) {
-			calls = append(calls, fmt.Sprintln(event, l.Phase, l.Step, countOf(l.Net()), math.Round(math.Pow(l.Metrics["validation_rmse"], 2))))
+			rmse := l.Metrics["validation_rmse"]
+			calls = append(calls, fmt.Sprintln(event, l.Phase, l.Step, countOf(l.Net()), math.Round(rmse*rmse)))
 		})
 	}
 	train(t, stepCounter(engine.Phase{Name: "a"}, engine.Phase{Name: "b"}), line(6), engine.Options{
