@@ -91,6 +91,8 @@ ROWS = [
     *((f"{model} --set width=8 --epochs 10", CIFAR) for model in SLIMMED),
     ("lstm", SHAKESPEARE),
     *((f"{cell} --epochs 1", SHAKESPEARE) for cell in ("gru", "elman", "jordan")),
+    ("gpt", SHAKESPEARE),
+    ("gpt --set context=64 --set dropout=0 --batch 12 --steps 2000", SHAKESPEARE),
     *((cell, SUNSPOTS) for cell in ("lstm", "gru", "elman", "jordan")),
     ("seq2seq", CMUDICT),
     ("seq2seq --set attention=hard --epochs 1", CMUDICT),
