@@ -23,7 +23,7 @@ type size struct {
 }
 
 var sizes = []size{
-	{symbols: 300_000, layers: 2, width: 96, dropout: 0.1, epochs: 15, batch: 1024},
+	{symbols: 300_000, layers: 2, width: 96, dropout: 0.1, epochs: 30, batch: 512},
 	{symbols: 2_000_000, layers: 4, width: 128, dropout: 0.05, epochs: 12, batch: 2048},
 	{symbols: 6_000_000, layers: 4, width: 128, epochs: 5, batch: 2048},
 	{symbols: 30_000_000, layers: 4, width: 192, epochs: 2, batch: 4096},
