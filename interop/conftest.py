@@ -42,7 +42,6 @@ def recipes(tmp_path_factory):
         "lenet": ["lenet"],
         "lstm": ["lstm", *text],
         "gru": ["gru", *text],
-        "gpt": ["gpt", *text, "--set", "layers=2", "--set", "width=24", "--set", "heads=2"],
         "elman": ["elman", *text, *small],
         "gpt": ["gpt", *text, "--set", "width=24", "--set", "layers=2"],
         "jordan": ["jordan", *series],
