@@ -107,23 +107,23 @@ func newStopwatch(d *device.Device, duration time.Duration) *stopwatch {
 	return &stopwatch{device: d, duration: duration, times: make([]time.Duration, 0, maxSteps)}
 }
 
-// stepped is told that a step has been started, and its place in the lap, from 1.
+// stepped is told that a step has been started, and its position in the lap, from 1.
 // The first steps of a lap are not timed.
-func (w *stopwatch) stepped(place int) {
-	if w.finished || place > warmSteps+lapSteps {
+func (w *stopwatch) stepped(position int) {
+	if w.finished || position > warmSteps+lapSteps {
 		return
 	}
 	w.err = w.device.Wait()
-	if place > warmSteps {
+	if position > warmSteps {
 		elapsed := time.Since(w.last)
 		w.times = append(w.times, elapsed)
 		w.total += elapsed
 	}
 	w.finished = w.err != nil || len(w.times) == maxSteps || len(w.times) >= minSteps && w.total >= w.duration
-	if place == warmSteps || place == warmSteps+lapSteps || w.finished {
+	if position == warmSteps || position == warmSteps+lapSteps || w.finished {
 		before := w.memory.Mallocs
 		runtime.ReadMemStats(&w.memory)
-		if place > warmSteps {
+		if position > warmSteps {
 			w.allocations += w.memory.Mallocs - before
 		}
 	}

@@ -14,7 +14,7 @@ const (
 	// With fewer elements in all its patches, a convolution loses less to small pieces than
 	// padding costs in launches. This is an estimate.
 	fewElements = 1 << 22
-	// A patch no longer than this takes only a few turns of a main loop.
+	// A patch no longer than this takes only a few iterations of a main loop.
 	shortPatch = 256
 )
 
@@ -86,7 +86,7 @@ func (g *Graph) padChannels(elementBytes int) {
 	}
 }
 
-// add makes an op that has the lane of another, and its place in the schedule.
+// add makes an op that has the lane of another, and its position in the schedule.
 func (p padder) add(like *Node, op ir.Op, inputs ...Value) Value {
 	v := p.graph.Add(op, like.lane, inputs, ir.Type{Shape: op.Shape})[0]
 	v.Node.order = like.order
@@ -101,7 +101,9 @@ func (p padder) zeros(like *Node, shape ...int) Value {
 // that comes from a Crop needs no second one.
 func (p padder) image(conv *Node, padded int) Value {
 	x := conv.inputs[0]
-	count, pixels, channels := x.Shape[0], x.Shape[1]*x.Shape[2], x.Shape[3]/conv.Groups
+	count := x.Shape[0]
+	pixels := x.Shape[1] * x.Shape[2]
+	channels := x.Shape[3] / conv.Groups
 	key := paddedImage{x.storage(), conv.Groups, channels, padded}
 	if _, made := p.images[key]; !made {
 		source := x.Node
@@ -118,7 +120,10 @@ func (p padder) image(conv *Node, padded int) Value {
 
 func (p padder) filter(conv *Node, padded int) Value {
 	filter := conv.inputs[1]
-	height, width, channels, filters := filter.Shape[0], filter.Shape[1], filter.Shape[2], filter.Shape[3]
+	height := filter.Shape[0]
+	width := filter.Shape[1]
+	channels := filter.Shape[2]
+	filters := filter.Shape[3]
 	taps := height * width
 	joined := p.add(conv, ir.Op{Kind: ir.Concat, Shape: ir.Shape{taps, padded * filters}},
 		filter.as(ir.Shape{taps, channels * filters}), p.zeros(conv, taps, (padded-channels)*filters))
