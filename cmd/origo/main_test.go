@@ -214,8 +214,8 @@ func TestBadUsageExitsWithItsCause(t *testing.T) {
 
 func TestListingsAreJSON(t *testing.T) {
 	if list := parse[[]struct{ Name string }](t, origo(t, "models --json")); fmt.Sprint(list) != "[{mlp} {perceptron} {adaline} {hebb} {oja} {som} {hopfield} {cascade} {tiling} {upstart} {evolve} {neocognitron} "+
-		"{rbm} {dbn} {dbn-generative} {helmholtz} {dbm} {boltzmann} {autoencoder} {rbm-cf} {convnet} {lenet} {alexnet} {vgg11} {vgg16} {vgg19} "+
-		"{resnet20} {resnet18} {resnet34} {resnet50} {resnet152} {elman} {jordan} {lstm} {gru} {seq2seq}]" {
+		"{rbm} {dbn} {dbn-generative} {helmholtz} {dbm} {boltzmann} {autoencoder} {rbm-cf} {vae} {gan} {pixelcnn} {convnet} {lenet} {alexnet} {vgg11} {vgg16} {vgg19} "+
+		"{resnet20} {resnet18} {resnet34} {resnet50} {resnet152} {elman} {jordan} {lstm} {gru} {seq2seq} {gpt}]" {
 		t.Errorf("got %v", list)
 	}
 	if text := origo(t, "models"); !strings.Contains(text, "hidden=500,500,2000") || !strings.Contains(text, "pretrain.lr=0.1") {
