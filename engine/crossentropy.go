@@ -55,7 +55,7 @@ type crossEntropy struct {
 func newCrossEntropy(scores, classes Value) crossEntropy {
 	g := scores.Graph()
 	if classes.DType() != Int32 {
-		classes = classes.Scale(1).ToInt32()
+		classes = classes.ToInt32()
 	}
 	c := crossEntropy{scores: scores, classes: classes.Reshape(-1, 1)}
 	if g.err != nil {
