@@ -3,8 +3,10 @@ package models
 import (
 	"cmp"
 	"context"
+	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"gorgonia.org/tensor"
 
@@ -43,12 +45,19 @@ const maxPictures = 1 << 16
 
 // Sample draws pictures from any net with a function "sample", and text from any
 // with a function "step" or that learnt from a text.
-func Sample(net *engine.Net, opts SampleOptions) (figure engine.Figure, err error) {
+func Sample(net *engine.Net, opts SampleOptions) (engine.Figure, error) {
+	var text strings.Builder
+	images, err := Stream(context.Background(), &text, net, opts)
+	return engine.Figure{Images: images, Text: text.String()}, err
+}
+
+// Stream is [Sample] that stops when ctx ends. It returns pictures, or else writes text as it is drawn.
+func Stream(ctx context.Context, text io.Writer, net *engine.Net, opts SampleOptions) (images *tensor.Dense, err error) {
 	if min(opts.Count, opts.Steps, opts.Rows, opts.TopK) < 0 || !(opts.Temperature >= 0) {
-		return figure, engine.Inputf("the count, the steps, the rows, top-k and the temperature cannot be negative")
+		return nil, engine.Inputf("the count, the steps, the rows, top-k and the temperature cannot be negative")
 	}
 	if err := migrateSample(net); err != nil {
-		return figure, err
+		return nil, err
 	}
 	info := net.Info()
 	signature, drawsPictures := net.Signature("sample")
@@ -63,13 +72,13 @@ func Sample(net *engine.Net, opts SampleOptions) (figure engine.Figure, err erro
 	case opts.Rows > 0 && opts.Complete == nil:
 		err = engine.Inputf("there are no images to keep %d rows of: give some to complete", opts.Rows)
 	case info.Schema.Kind == data.Text || hasStep && !drawsPictures:
-		figure.Text, err = continueText(net, cmp.Or(opts.Count, 500), opts)
+		err = continueText(ctx, text, net, cmp.Or(opts.Count, 500), opts)
 	case drawsPictures:
-		figure.Images, err = drawPictures(net, signature, cmp.Or(opts.Count, 64), opts)
+		images, err = drawPictures(ctx, net, signature, cmp.Or(opts.Count, 64), opts)
 	default:
 		err = engine.Inputf(`this %s is not a generative model: it has no function "sample" or "step"`, info.Name)
 	}
-	return figure, err
+	return images, err
 }
 
 // migrateSample serves the files that were saved before models had functions.
@@ -83,7 +92,7 @@ func migrateSample(net *engine.Net) error {
 	return define(net)
 }
 
-func drawPictures(net *engine.Net, signature engine.Signature, count int, opts SampleOptions) (*tensor.Dense, error) {
+func drawPictures(ctx context.Context, net *engine.Net, signature engine.Signature, count int, opts SampleOptions) (*tensor.Dense, error) {
 	info := net.Info()
 	if count > maxPictures {
 		return nil, engine.Inputf("the count is %d, and the most pictures drawn at once is %d", count, maxPictures)
@@ -103,7 +112,7 @@ func drawPictures(net *engine.Net, signature engine.Signature, count int, opts S
 		}
 		maps.Copy(inputs, upper)
 	}
-	images, err := host.Sample(net, inputs, count, opts.Steps, opts.Seed)
+	images, err := host.SampleContext(ctx, net, inputs, count, opts.Steps, opts.Seed)
 	if err != nil {
 		return nil, err
 	}

@@ -5,17 +5,13 @@ import (
 	"cmp"
 	"encoding/binary"
 	"hash/crc32"
-	"image"
-	"image/color"
 	"image/png"
-	"math"
 	"slices"
-
-	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
+	"github.com/origo/origo/internal/readout"
 	"github.com/origo/origo/models"
 )
 
@@ -62,7 +58,7 @@ func (c *sampleCommand) Run(s *shell) error {
 			return nil
 		}
 		var file bytes.Buffer
-		if err := png.Encode(&file, contactSheet(samples.Images)); err != nil {
+		if err := png.Encode(&file, readout.ContactSheet(samples.Images)); err != nil {
 			return err
 		}
 		if err := writeFile(path, slices.Insert(file.Bytes(), pngHeaderBytes, softwareChunk()...)); err != nil {
@@ -102,20 +98,4 @@ func softwareChunk() []byte {
 	chunk := binary.BigEndian.AppendUint32(nil, uint32(len(text)))
 	chunk = append(chunk, kind+text...)
 	return binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE([]byte(kind+text)))
-}
-
-// contactSheet lays grey or colour images out in a square, a pixel apart.
-func contactSheet(images *tensor.Dense) image.Image {
-	shape, values := images.Shape(), images.Float32s()
-	count, height, width, channels := shape[0], shape[1], shape[2], shape[3]
-	columns := int(math.Ceil(math.Sqrt(float64(count))))
-	sheet := image.NewNRGBA(image.Rect(0, 0, columns*(width+1)-1, (count+columns-1)/columns*(height+1)-1))
-	for pixel := range count * height * width {
-		i, y, x := pixel/(height*width), pixel/width%height, pixel%width
-		level := func(channel int) uint8 {
-			return uint8(255*min(max(values[pixel*channels+channel%channels], 0), 1) + 0.5)
-		}
-		sheet.Set(i%columns*(width+1)+x, i/columns*(height+1)+y, color.NRGBA{level(0), level(1), level(2), 255})
-	}
-	return sheet
 }

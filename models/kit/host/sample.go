@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
@@ -15,6 +16,11 @@ import (
 // the function asks, and gives the last prediction. A function that asks for no steps is called once.
 // Any of its inputs that is not given is zero.
 func Sample(net *engine.Net, inputs data.Fields, count, steps int, seed uint64) (*tensor.Dense, error) {
+	return SampleContext(context.Background(), net, inputs, count, steps, seed)
+}
+
+// SampleContext is [Sample], and stops between steps when ctx ends.
+func SampleContext(ctx context.Context, net *engine.Net, inputs data.Fields, count, steps int, seed uint64) (*tensor.Dense, error) {
 	session, err := net.Start("sample", count, seed)
 	if err != nil {
 		return nil, err
@@ -24,6 +30,9 @@ func Sample(net *engine.Net, inputs data.Fields, count, steps int, seed uint64) 
 	inputs = withZeros(inputs, signature.Inputs, count)
 	if signature.Steps > 0 {
 		for range cmp.Or(steps, signature.Steps) - 1 {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
 			if err := session.Run(inputs); err != nil {
 				return nil, err
 			}

@@ -3,10 +3,13 @@ package language
 
 import (
 	"cmp"
+	"context"
+	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/origo/origo/engine"
 )
@@ -28,13 +31,20 @@ type Options struct {
 // [engine.Function] describes. Otherwise Predict must score the next symbol at each
 // step of a window, and the last window is read afresh for each symbol.
 func Sample(net *engine.Net, opts Options) (string, error) {
+	var text strings.Builder
+	err := Stream(context.Background(), &text, net, opts)
+	return text.String(), err
+}
+
+// Stream is [Sample], and writes each character as it is drawn. It stops when ctx ends or a write fails.
+func Stream(ctx context.Context, w io.Writer, net *engine.Net, opts Options) error {
 	if opts.Count < 0 || opts.TopK < 0 || !(opts.Temperature >= 0) {
-		return "", engine.Inputf("the count, the temperature and top-k cannot be negative")
+		return engine.Inputf("the count, the temperature and top-k cannot be negative")
 	}
 	schema := net.Info().Schema
 	text, err := schema.EncodeText(opts.Prompt)
 	if err != nil {
-		return "", err
+		return err
 	}
 	if len(text) == 0 {
 		text, err = schema.EncodeText("\n")
@@ -45,21 +55,34 @@ func Sample(net *engine.Net, opts Options) (string, error) {
 	}
 	model, err := newScorer(net, opts.Seed)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer model.close()
 
 	random := rand.New(rand.NewPCG(opts.Seed, 0))
-	prompted := len(text)
-	for range opts.Count {
-		scores, err := model.scoresAfter(text)
+	written := len(text)
+	for i := range opts.Count {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		scores, err := model.scoresAfter(ctx, text)
 		if err != nil {
-			return "", err
+			return err
 		}
 		text = append(text, draw(scores, opts, random))
+
+		// A byte-pair encoding can spell part of a character, which then waits for the rest.
+		piece := schema.DecodeText(text[written:])
+		last, _ := utf8.DecodeLastRuneInString(piece)
+		if last == utf8.RuneError && i < opts.Count-1 {
+			continue
+		}
+		written = len(text)
+		if _, err := io.WriteString(w, strings.ToValidUTF8(piece, "\uFFFD")); err != nil {
+			return err
+		}
 	}
-	// A byte-pair encoding can spell part of a character.
-	return strings.ToValidUTF8(schema.DecodeText(text[prompted:]), "\uFFFD"), nil
+	return nil
 }
 
 // Illustrate is an [engine.Model]'s Illustrate, which shows a sample in the report.

@@ -1,6 +1,7 @@
 package language
 
 import (
+	"context"
 	"slices"
 
 	"gorgonia.org/tensor"
@@ -11,7 +12,7 @@ import (
 
 // A scorer rates each symbol as the next of a text, which grows from call to call.
 type scorer interface {
-	scoresAfter(text []int32) ([]float32, error)
+	scoresAfter(ctx context.Context, text []int32) ([]float32, error)
 	close()
 }
 
@@ -57,7 +58,7 @@ type stepScorer struct {
 	from, to int
 }
 
-func (s *stepScorer) scoresAfter(text []int32) ([]float32, error) {
+func (s *stepScorer) scoresAfter(ctx context.Context, text []int32) ([]float32, error) {
 	if s.capacity > 0 && len(text)-s.from > s.capacity {
 		// A state that holds positions cannot drop its oldest symbols, so it starts again.
 		// After the prompt it leaves room, or each further symbol would cost a whole context.
@@ -72,6 +73,9 @@ func (s *stepScorer) scoresAfter(text []int32) ([]float32, error) {
 		}
 	}
 	for ; len(text)-s.to > s.chunk; s.to += s.chunk {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		if err := s.session.Run(data.Fields{"inputs": row(text[s.to:][:s.chunk])}); err != nil {
 			return nil, err
 		}
@@ -98,7 +102,7 @@ type windowScorer struct {
 	info engine.Info
 }
 
-func (s windowScorer) scoresAfter(text []int32) ([]float32, error) {
+func (s windowScorer) scoresAfter(_ context.Context, text []int32) ([]float32, error) {
 	// A short text is padded at its end, which a model that predicts the next symbol cannot look at.
 	window := make([]int32, s.info.Schema.Shape[0])
 	used := copy(window, text[max(0, len(text)-len(window)):])
