@@ -10,7 +10,7 @@ func init() {
 }
 
 func (t *translator) scalar(v float64) string {
-	return t.store(request{text: fmt.Sprint("scalar ", v)}, "scalar", func() message { return float32Tensor(nil, []float32{float32(v)}) })
+	return t.store(request{text: fmt.Sprint("scalar ", v)}, "scalar", func() stored { return float32Tensor(nil, []float32{float32(v)}) })
 }
 
 // attention stores the scores, since opset 17 has no fused form.

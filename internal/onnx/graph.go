@@ -10,7 +10,7 @@ import (
 // graph is a list of ONNX nodes and initializers. Asking twice for one adds it once.
 type graph struct {
 	nodes        []node
-	initializers []message
+	initializers []stored
 	made         map[request][]string // the tensors that each gave
 	taken        map[string]int       // how often each name has been asked for
 }
@@ -24,7 +24,7 @@ type request struct {
 type node struct {
 	op              string
 	inputs, outputs []string
-	attributes      []message
+	attributes      []attribute
 }
 
 func newGraph() *graph {
@@ -42,12 +42,12 @@ func (g *graph) fresh(name string) string {
 
 func (g *graph) op(op string, inputs ...string) string { return g.node(op, inputs) }
 
-func (g *graph) node(op string, inputs []string, attributes ...message) string {
+func (g *graph) node(op string, inputs []string, attributes ...attribute) string {
 	return g.nodeWithOutputs(op, 1, inputs, attributes...)[0]
 }
 
-func (g *graph) nodeWithOutputs(op string, count int, inputs []string, attributes ...message) []string {
-	r := request{text: fmt.Sprintf("%s%q%x", op, inputs, attributes)}
+func (g *graph) nodeWithOutputs(op string, count int, inputs []string, attributes ...attribute) []string {
+	r := request{text: fmt.Sprintf("%s%q%v", op, inputs, attributes)}
 	if g.made[r] == nil {
 		for range count {
 			g.made[r] = append(g.made[r], g.fresh(strings.ToLower(op)))
@@ -57,18 +57,20 @@ func (g *graph) nodeWithOutputs(op string, count int, inputs []string, attribute
 	return g.made[r]
 }
 
-// store adds the tensor that contents encodes, unless the same request has been made.
-func (g *graph) store(r request, name string, contents func() message) string {
+// store adds the tensor that contents makes, unless the same request has been made.
+func (g *graph) store(r request, name string, contents func() stored) string {
 	if g.made[r] == nil {
 		g.made[r] = []string{g.fresh(name)}
-		g.initializers = append(g.initializers, namedTensor(contents(), g.made[r][0]))
+		tensor := contents()
+		tensor.Name = new(g.made[r][0])
+		g.initializers = append(g.initializers, tensor)
 	}
 	return g.made[r][0]
 }
 
 // initializer holds a constant's values in the given dimensions.
 func (g *graph) initializer(c *Call, dims []Dim) string {
-	return g.store(request{c, fmt.Sprint(dims)}, cmp.Or(c.Name, "constant"), func() message {
+	return g.store(request{c, fmt.Sprint(dims)}, cmp.Or(c.Name, "constant"), func() stored {
 		if c.Integer {
 			return int64Tensor(dims, c.Integers)
 		}
@@ -77,15 +79,15 @@ func (g *graph) initializer(c *Call, dims []Dim) string {
 }
 
 func (g *graph) ints(values ...int) string {
-	return g.store(request{text: fmt.Sprint(values)}, "ints", func() message { return int64Tensor([]Dim{{Fixed: len(values)}}, values) })
+	return g.store(request{text: fmt.Sprint(values)}, "ints", func() stored { return int64Tensor([]Dim{{Fixed: len(values)}}, values) })
 }
 
 func (g *graph) int(value int) string {
-	return g.store(request{text: fmt.Sprint(value)}, "int", func() message { return int64Tensor(nil, []int{value}) })
+	return g.store(request{text: fmt.Sprint(value)}, "int", func() stored { return int64Tensor(nil, []int{value}) })
 }
 
 func (g *graph) zero() string {
-	return g.store(request{text: "zero"}, "zero", func() message { return float32Tensor(nil, []float32{0}) })
+	return g.store(request{text: "zero"}, "zero", func() stored { return float32Tensor(nil, []float32{0}) })
 }
 
 // reserveNames keeps the ports' names from other tensors. It returns the outputs, renamed where an input has their name.
@@ -125,8 +127,8 @@ func (g *graph) publish(results []string, outputs []Port) {
 
 // rescaled applies an output's Unit and Offsets to its result, in float64.
 func (g *graph) rescaled(result string, p Port) string {
-	unit := g.store(request{text: "unit of " + p.Name}, "target.unit", func() message { return float64Tensor(nil, []float64{p.Unit}) })
-	offsets := g.store(request{text: "offsets of " + p.Name}, "target.offset", func() message { return float64Tensor(p.Call.Shape[1:], p.Offsets) })
+	unit := g.store(request{text: "unit of " + p.Name}, "target.unit", func() stored { return float64Tensor(nil, []float64{p.Unit}) })
+	offsets := g.store(request{text: "offsets of " + p.Name}, "target.offset", func() stored { return float64Tensor(p.Call.Shape[1:], p.Offsets) })
 	exact := g.node("Cast", []string{result}, intAttribute("to", float64Type))
 	return g.op("Add", g.op("Mul", exact, unit), offsets)
 }

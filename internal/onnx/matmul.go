@@ -56,7 +56,7 @@ func (t *translator) factor(c *Call, i int) string {
 // conv translates a Conv or a ConvTranspose of x with weights: a filter, and perhaps a bias.
 func (t *translator) conv(c *Call, x value, weights []string) value {
 	filter := c.Args[1].Shape
-	attributes := []message{
+	attributes := []attribute{
 		intsAttribute("kernel_shape", filter[2].Fixed, filter[3].Fixed),
 		intsAttribute("strides", c.int(0), c.int(1)),
 		intsAttribute("dilations", c.int(2), c.int(3)),

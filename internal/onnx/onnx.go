@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/origo/origo/internal/fault"
 )
 
@@ -119,11 +121,11 @@ func (m Model) Encode() ([]byte, error) {
 		return nil, t.err
 	}
 	t.publish(results, m.Outputs)
-	contents := t.encode(m)
-	if len(contents) > math.MaxInt32 {
-		return nil, fault.Inputf("it takes %d bytes, and an ONNX file holds at most 2 GiB", len(contents))
+	model := t.modelProto(m)
+	if size := proto.Size(model); size > math.MaxInt32 {
+		return nil, fault.Inputf("it takes %d bytes, and an ONNX file holds at most 2 GiB", size)
 	}
-	return contents, nil
+	return proto.Marshal(model)
 }
 
 // output gives a tensor of the port's type.

@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 )
 
@@ -36,7 +37,7 @@ func (t *translator) gru(c *Call) value {
 
 // recurrence translates an LSTM or a GRU, given its recurrent bias and the states
 // that it starts from. It returns the outputs, and those states at the end.
-func (t *translator) recurrence(c *Call, gates []int, bias *Call, states []*Call, attributes ...message) (outputs value, finals []value) {
+func (t *translator) recurrence(c *Call, gates []int, bias *Call, states []*Call, attributes ...attribute) (outputs value, finals []value) {
 	steps, batch, hidden := c.Shape[0], c.Shape[1], c.Shape[2]
 	if c.Args[1].Op != Constant || bias.Op != Constant {
 		for _, state := range states {
@@ -77,7 +78,7 @@ func (t *translator) recurrence(c *Call, gates []int, bias *Call, states []*Call
 // by their contents, so a decoder that calls its layer at each step holds them once.
 func (t *translator) directed(weights *Call) string {
 	contents := float32Tensor(append([]Dim{unit}, weights.Shape...), weights.Values)
-	return t.store(request{text: string(contents)}, cmp.Or(weights.Name, "constant"), func() message { return contents })
+	return t.store(request{text: fmt.Sprint(contents.Dims) + string(contents.RawData)}, cmp.Or(weights.Name, "constant"), func() stored { return contents })
 }
 
 // affine is x Wᵀ + b along the last axis, where x is some inputs side by side.
