@@ -11,9 +11,10 @@ import onnx
 import pytest
 import torch
 import torchvision
-import transformers
 
-from imported import assert_predicts_alike, run_cases
+from import_cases import OPS, write_cases
+from import_networks import Bert, as_if_trained, sentences
+from imported import assert_predicts_alike, predict, run_cases
 
 FULL_SIZE = bool(os.environ.get("ORIGO_FULL_SIZE"))
 
@@ -26,6 +27,14 @@ def test_node_cases_pass_or_are_refused():
     print(f"{len(passed)} passed, {len(refused)} refused")
     assert len(passed) + len(refused) == len(list(folder.iterdir())) >= 1678
     assert len(passed) >= 1200
+
+
+def test_random_cases_and_small_networks_pass(tmp_path):
+    count = 1000 if FULL_SIZE else 100
+    write_cases(tmp_path, count)
+    passed, refused = run_cases(tmp_path)
+    assert refused == []
+    assert len(passed) == len(list(tmp_path.iterdir())) > count * len(OPS)
 
 
 def pixels(random, *shape):
@@ -51,25 +60,12 @@ def test_pretrained(programs, tmp_path, name):
     assert_predicts_alike(programs, model, PRETRAINED[name](np.random.default_rng(0)), tmp_path)
 
 
-def export(module, inputs, path, free_axes, opset=17, **options):
+def export(module, inputs, path, free_axes, opset=17):
     axes = dict.fromkeys(inputs, free_axes)
     arguments = tuple(torch.from_numpy(array) for array in inputs.values())
-    options = {"input_names": list(inputs), "dynamic_axes": axes, "opset_version": opset, "dynamo": False} | options
+    options = {"input_names": list(inputs), "dynamic_axes": axes, "opset_version": opset, "dynamo": False}
     torch.onnx.export(module.eval(), arguments, path, **options)
     return path
-
-
-def as_if_trained(module, images):
-    """Fresh weights hide mistakes: biases and heads are zeros, and a deep net's output hardly depends on its input."""
-    with torch.no_grad():
-        for parameter in module.parameters():
-            if parameter.min() == parameter.max():
-                parameter += 0.1 * torch.randn_like(parameter)
-        for layer in module.modules():
-            if isinstance(layer, torch.nn.BatchNorm2d):
-                layer.momentum = None
-        module.train()(images)
-    return module
 
 
 def vision_model(name):
@@ -92,37 +88,77 @@ def test_torchvision(programs, tmp_path, name):
     assert np.linalg.norm(scores[0] - scores[1]) > 0.01 * np.linalg.norm(scores[0])
 
 
-class Encoder(torch.nn.Module):
-    def __init__(self, bert):
-        super().__init__()
-        self.bert = bert
-
-    def forward(self, ids, mask, types):
-        output = self.bert(input_ids=ids, attention_mask=mask, token_type_ids=types)
-        return output.last_hidden_state, output.pooler_output
-
-
-def sentences(count, length):
-    random = np.random.default_rng(length)
-    lengths = np.linspace(length, 3, count, dtype=np.int64)[:, None]
-    return {
-        "ids": random.integers(1000, size=(count, length)),
-        "mask": (np.arange(length) < lengths).astype(np.int64),
-        "types": random.integers(2, size=(count, length)),
-    }
-
-
 @pytest.mark.parametrize("attention, opset", [("sdpa", 17), ("eager", 14)])
 def test_bert(programs, tmp_path, attention, opset):
     torch.manual_seed(0)
-    small = {"vocab_size": 1000, "hidden_size": 48, "num_hidden_layers": 2, "intermediate_size": 96}
-    config = transformers.BertConfig(**({} if FULL_SIZE else small), attn_implementation=attention)
-    bert = transformers.BertModel(config)
-    module = Encoder(as_if_trained(bert, torch.from_numpy(sentences(1, 8)["ids"])))
+    module = Bert(attention, FULL_SIZE)
     path = export(module, sentences(2, 8), tmp_path / "bert.onnx", {0: "batch", 1: "length"}, opset)
     for inputs in [sentences(3, 17), sentences(1, 128)]:
         assert_predicts_alike(programs, path, inputs, tmp_path)
 
-    inputs["ids"][0, 5] = config.vocab_size
+    inputs["ids"][0, 5] = module.symbols
     with pytest.raises(RuntimeError, match="(?s)status 2.*an index is out of range"):
         assert_predicts_alike(programs, path, inputs, tmp_path)
+
+
+def test_types_scalars_and_empty_arrays_cross_the_command(programs, tmp_path):
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        edge (double[N] x, int64 rate, bool[N] keep, float[P, 2] past)
+            => (double[N] y, int16[N] whole, bool[N] drop, int64 twice, float[Q, 2] none) {
+            scale = Cast<to = 11>(rate)
+            y = Mul(x, scale)
+            whole = Cast<to = 5>(y)
+            drop = Not(keep)
+            twice = Add(rate, rate)
+            none = Concat<axis = 0>(past, past)
+        }""")
+    onnx.save(model, tmp_path / "edge.onnx")
+    inputs = {"x": np.array([0.5, -1.25]), "rate": np.array(8001), "keep": np.array([True, False])}
+    inputs["past"] = np.zeros((0, 2), np.float32)
+    assert_predicts_alike(programs, tmp_path / "edge.onnx", inputs, tmp_path)
+
+
+def test_half_weights_in_another_file(programs, tmp_path):
+    torch.manual_seed(0)
+    inputs = {"x": torch.randn(3, 8).numpy()}
+    model = onnx.load(export(torch.nn.Linear(8, 4), inputs, tmp_path / "linear.onnx", {0: "batch"}))
+    for weight in model.graph.initializer:
+        model.graph.node.insert(0, onnx.helper.make_node("Cast", [f"half {weight.name}"], [weight.name], to=1))
+        halves = onnx.numpy_helper.to_array(weight).astype(np.float16)
+        weight.CopyFrom(onnx.numpy_helper.from_array(halves, f"half {weight.name}"))
+    onnx.save(model, tmp_path / "half.onnx", save_as_external_data=True, location="half.data", size_threshold=0)
+    assert (tmp_path / "half.data").stat().st_size == 2 * (32 + 4)
+    assert_predicts_alike(programs, tmp_path / "half.onnx", inputs, tmp_path)
+
+
+def test_a_detector_that_suppresses_its_own_boxes(programs, tmp_path):
+    class Detector(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.head = torch.nn.Conv2d(3, 7, 4, stride=4)
+
+        def forward(self, images, threshold):
+            rows = self.head(images).flatten(2).transpose(1, 2)[0].sigmoid()
+            scores, classes = rows[:, 4:].max(1)
+            is_sure = scores > threshold
+            boxes = torch.cat([rows[:, :2], rows[:, :2] + rows[:, 2:4]], 1)[is_sure]
+            kept = torchvision.ops.nms(boxes, scores[is_sure], 0.5)[:10]
+            return boxes[kept], scores[is_sure][kept], classes[is_sure][kept]
+
+    torch.manual_seed(0)
+    inputs = {"images": 3 * torch.randn(1, 3, 32, 32).numpy(), "threshold": np.array(0.6, np.float32)}
+    path = export(Detector(), inputs, tmp_path / "detector.onnx", {})
+    for threshold, count in [(0.6, 10), (1, 0)]:
+        inputs["threshold"] = np.array(threshold, np.float32)
+        outputs = assert_predicts_alike(programs, path, inputs, tmp_path)
+        assert [len(array) for array in outputs.values()] == [count] * 3
+
+
+def test_a_model_that_needs_more_is_refused_with_status_2(programs, tmp_path):
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17, "com.example": 1]>
+        more (float[2, 2] x) => (float y) { d = Det(x)  y = com.example.Relu(d) }""")
+    onnx.save(model, tmp_path / "more.onnx")
+    with pytest.raises(RuntimeError, match="(?s)status 2.*does not import: Det, com.example.Relu"):
+        predict(programs, tmp_path / "more.onnx", {"x": np.eye(2)}, tmp_path)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"google.golang.org/protobuf/proto"
@@ -15,14 +16,15 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/device"
+	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/onnxpb"
 	"github.com/origo/origo/internal/testkit/testdevice"
 )
 
-// TestCases runs a folder of cases that is laid out as ONNX's node tests are. Each must give
-// its outputs or be refused, and it logs which. interop/test_import.py has the folders and counts.
+// TestCases runs a folder of cases that is laid out as ONNX's node tests are. Each must give its outputs,
+// but one of ONNX's own may be refused instead, and it logs which. interop/test_import.py has the folders and counts.
 func TestCases(t *testing.T) {
 	folder := os.Getenv("ORIGO_ONNX_CASES")
 	if folder == "" {
@@ -35,11 +37,15 @@ func TestCases(t *testing.T) {
 	d := testdevice.Open(t)
 	for _, path := range paths {
 		name := filepath.Base(filepath.Dir(path))
-		for _, form := range []string{"device", "constant", "host"} {
+		forms := []string{"device", "constant", "host"}
+		if strings.HasPrefix(name, "network_") {
+			forms = []string{"device", "traced"}
+		}
+		for _, form := range forms {
 			switch err := runCase(d, path, form); {
 			case err == nil:
 				t.Logf("%s passed: %s", form, name)
-			case isRefusal(err):
+			case isRefusal(err) && (form == "host" || strings.HasPrefix(name, "test_")):
 				t.Logf("%s refused: %s: %v", form, name, err)
 			default:
 				t.Errorf("%s failed: %s: %v", form, name, err)
@@ -65,9 +71,6 @@ func runCase(d *device.Device, path, form string) error {
 	if err != nil {
 		return err
 	}
-	if form != "device" && len(m.weights) > 0 {
-		return fault.Inputf("a model with weights is not folded")
-	}
 	inputs, err := readCaseTensors(path, "input", len(m.inputs))
 	if err != nil {
 		return err
@@ -78,7 +81,7 @@ func runCase(d *device.Device, path, form string) error {
 	}
 	given := data.Fields{}
 	for i, name := range m.inputNames() {
-		if form == "device" {
+		if form == "device" || form == "traced" {
 			given[name] = tensorOfConstant(inputs[i])
 		} else {
 			file.Graph.Node = append(file.Graph.Node, newNode("Constant", nil, name, tensorAttribute("value", inputs[i].proto)))
@@ -92,18 +95,45 @@ func runCase(d *device.Device, path, form string) error {
 	for _, s := range m.graph.symbols {
 		s.decides = s.decides || form == "host"
 	}
-	return callAndCompare(d, m, given, outputs, max(toleranceOn(d), roundedCases[filepath.Base(filepath.Dir(path))]))
+	net, err := openCase(d, m, given, form == "traced")
+	if err != nil {
+		return err
+	}
+	defer net.Close()
+	return callAndCompare(net, m, given, outputs, max(toleranceOn(d), roundedCases[filepath.Base(filepath.Dir(path))]))
+}
+
+// openCase loads a model as it is, or traces it as the engine does any model that it saves.
+func openCase(d *device.Device, m *Model, inputs data.Fields, isTraced bool) (*engine.Net, error) {
+	if !isTraced {
+		return m.load(d)
+	}
+	var fields []data.Field
+	for name, array := range inputs {
+		if array.Dtype() == tensor.Int64 {
+			array = dense(array.Shape(), mapSlice(array.Int64s(), func(i int64) int32 { return int32(i) }))
+		}
+		inputs[name] = array
+		fields = append(fields, data.Field{Name: name, DType: array.Dtype().String(), Shape: array.Shape()[1:]})
+	}
+	set, err := data.FromArrays(fields, inputs)
+	if err != nil {
+		return nil, err
+	}
+	predict := func(in engine.Value) engine.Value {
+		given := engine.Fields{}
+		for name := range inputs {
+			given[name] = in.Field(name)
+		}
+		return engine.Record(m.Apply(in.Graph(), given))
+	}
+	return engine.NewNet(d, engine.Model{Predict: predict, Task: engine.Embed}, set, engine.Options{})
 }
 
 // roundedCases have outputs that were typed in with four decimals. They get the tolerance of ONNX's own runner.
 var roundedCases = map[string]float64{"test_averagepool_2d_ceil_last_window_starts_on_pad": 1e-3}
 
-func callAndCompare(d *device.Device, m *Model, inputs data.Fields, outputs []*constant, tolerance float64) error {
-	net, err := m.load(d)
-	if err != nil {
-		return err
-	}
-	defer net.Close()
+func callAndCompare(net *engine.Net, m *Model, inputs data.Fields, outputs []*constant, tolerance float64) error {
 	results, err := net.Call(background, "predict", inputs)
 	if err != nil {
 		return err
