@@ -85,7 +85,7 @@ func ReadArrays(ctx context.Context, path string, fields []Field) (Fields, error
 	return records.ReadArrays(src, fields)
 }
 
-// WriteArrays writes an npz file of bool, uint8, int32, int64, float32 or float64 arrays.
+// WriteArrays writes an npz file. Its arrays may be of bools, floats, or integers of a fixed width.
 func WriteArrays(w io.Writer, arrays Fields) error { return numpy.WriteArchive(w, arrays) }
 
 // WroteArrays reports whether a file that starts with head is one of [WriteArrays].

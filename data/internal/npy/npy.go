@@ -40,8 +40,20 @@ type Array struct {
 
 func isNPY(content []byte) bool { return bytes.HasPrefix(content, []byte(files.NPYMagic)) }
 
-// Read reads an npy file.
+// Read reads an npy file that holds items along its first axis.
 func Read(f files.File) (Array, error) {
+	a, err := ReadAnyShape(f)
+	if err == nil && !a.HasItems() {
+		return Array{}, fault.Inputf("%s: an array of shape %v holds no items", a.Name, a.Shape)
+	}
+	return a, err
+}
+
+// HasItems is false for a scalar, and for an empty array.
+func (a Array) HasItems() bool { return len(a.Shape) > 0 && len(a.Elements) > 0 }
+
+// ReadAnyShape also reads a scalar or an empty array.
+func ReadAnyShape(f files.File) (Array, error) {
 	content, err := f.Read()
 	if err != nil {
 		return Array{}, err
@@ -62,7 +74,7 @@ func parseNPY(name string, content []byte) (Array, error) {
 		return Array{}, fault.Inputf("%s: the npy header claims shape %v, or %.0f bytes, but %d follow it; copy or save the file again",
 			name, a.Shape, claimed, len(a.Elements))
 	}
-	if a.isFortran { // which is row-major with the axes reversed
+	if a.isFortran && a.HasItems() { // which is row-major with the axes reversed
 		slices.Reverse(a.Shape)
 		axes := make([]int, len(a.Shape))
 		for i := range axes {
@@ -96,8 +108,8 @@ func parseHeader(name string, content []byte) (Array, error) {
 		length, _ := strconv.Atoi(numeral) // the largest int, if it overflows
 		a.Shape = append(a.Shape, length)
 	}
-	if len(a.Shape) == 0 || len(a.Shape) > maxRank || slices.Contains(a.Shape, 0) {
-		return Array{}, fault.Inputf("%s: an array of shape (%.100s) holds no items", name, shape[1])
+	if len(a.Shape) > maxRank {
+		return Array{}, fault.Inputf("%s: the shape (%.100s) has more than %d axes", name, shape[1], maxRank)
 	}
 	return a, nil
 }

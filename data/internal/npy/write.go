@@ -33,7 +33,9 @@ func IsOwnArchive(head []byte) bool {
 
 // descriptions are NumPy's names for the types that are written.
 var descriptions = map[tensor.Dtype]string{
-	tensor.Bool: "|b1", tensor.Uint8: "|u1", tensor.Int32: "<i4", tensor.Int64: "<i8", tensor.Float32: "<f4", tensor.Float64: "<f8",
+	tensor.Bool: "|b1", tensor.Float32: "<f4", tensor.Float64: "<f8",
+	tensor.Int8: "|i1", tensor.Int16: "<i2", tensor.Int32: "<i4", tensor.Int64: "<i8",
+	tensor.Uint8: "|u1", tensor.Uint16: "<u2", tensor.Uint32: "<u4", tensor.Uint64: "<u8",
 }
 
 // WriteArchive writes an npz file, with the arrays in order of their names.
@@ -42,7 +44,7 @@ func WriteArchive(w io.Writer, arrays codec.Fields) error {
 	for _, name := range slices.Sorted(maps.Keys(arrays)) {
 		array := arrays[name]
 		if array == nil || array.DataOrder().IsColMajor() || descriptions[array.Dtype()] == "" {
-			return fault.Inputf("the array %q must be a row-major tensor of bool, uint8, int32, int64, float32 or float64", name)
+			return fault.Inputf("the array %q must be a row-major tensor of bools, floats, or integers of a fixed width", name)
 		}
 		array = array.Materialize().(*tensor.Dense)
 		member, err := archive.CreateHeader(&zip.FileHeader{Name: name + ".npy", Method: zip.Store, Extra: []byte(ownMark)})
@@ -51,6 +53,9 @@ func WriteArchive(w io.Writer, arrays codec.Fields) error {
 		}
 		if _, err := member.Write(header(array)); err != nil {
 			return err
+		}
+		if array.Size() == 0 {
+			continue // Data panics on it
 		}
 		if err := binary.Write(member, binary.LittleEndian, array.Data()); err != nil {
 			return err

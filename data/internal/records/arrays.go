@@ -34,6 +34,10 @@ func arrayNames(src files.Source) (names []string) {
 
 // ReadArrays is data.ReadArrays.
 func ReadArrays(src files.Source, fields []codec.Field) (codec.Fields, error) {
+	return readArrays(src, fields, npy.ReadAnyShape)
+}
+
+func readArrays(src files.Source, fields []codec.Field, read func(files.File) (npy.Array, error)) (codec.Fields, error) {
 	if !holdsArrays(src) {
 		return nil, fault.Inputf("%s: is not an npz file; save the arrays %q with numpy.savez", src.Name, codec.FieldNames(fields))
 	}
@@ -49,11 +53,18 @@ func ReadArrays(src files.Source, fields []codec.Field) (codec.Fields, error) {
 		if index < 0 {
 			return nil, fault.Inputf("%s: has no array named %q, only %q; the model takes an npz file with %q", src.Name, f.Name, names, codec.FieldNames(fields))
 		}
-		array, err := npy.Read(arrayFiles(src)[index])
+		array, err := read(arrayFiles(src)[index])
 		if err != nil {
 			return nil, err
 		}
+		shape := array.Shape
+		if !array.HasItems() {
+			array.Shape = []int{array.Len()}
+		}
 		arrays[f.Name], err = convert(array, f)
+		if err == nil {
+			err = arrays[f.Name].Reshape(shape...)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -101,7 +112,7 @@ func convert(array npy.Array, f codec.Field) (*tensor.Dense, error) {
 
 // addArrays adds the items of an npz file, and names them.
 func (w *writer) addArrays(ctx context.Context, src files.Source) (names []string, err error) {
-	arrays, err := ReadArrays(src, w.fields)
+	arrays, err := readArrays(src, w.fields, npy.Read)
 	if err != nil {
 		return nil, err
 	}
