@@ -17,7 +17,7 @@ def as_if_trained(module: nn.Module, inputs: Tensor) -> nn.Module:
     with torch.no_grad():
         for parameter in module.parameters():
             if parameter.min() == parameter.max():
-                parameter += 0.1 * torch.randn_like(parameter)
+                parameter.add_(0.1 * torch.randn_like(parameter))
         for layer in module.modules():
             if isinstance(layer, nn.BatchNorm2d):
                 layer.momentum = None
@@ -31,7 +31,7 @@ class Bert(nn.Module):
         small = {"vocab_size": 1000, "hidden_size": 48, "num_hidden_layers": 2, "intermediate_size": 96}
         config = transformers.AutoConfig.for_model("bert", **({} if full_size else small))
         self.symbols: int = config.vocab_size
-        self.bert = transformers.AutoModel.from_config(config, attn_implementation=attention)  # type: ignore[no-untyped-call]
+        self.bert = transformers.AutoModel.from_config(config, attn_implementation=attention)
         as_if_trained(self.bert, torch.from_numpy(sentences(1, 8)["ids"]))
 
     def forward(self, ids: Tensor, mask: Tensor, types: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,9 +1,6 @@
 package onnx
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // maxLinks bounds the pairs of a node's inputs and outputs, which a small file can make billions.
 const maxLinks = 1 << 23
@@ -126,39 +123,4 @@ func (n *node) checkFolds() {
 	case n.mustFold() && !n.folds:
 		refuse("a shape or a branch depends on the values that %v computes, and origo builds a graph before it runs", n)
 	}
-}
-
-// maxLiteralElements is the size from which a constant is a variable, so that programs share it.
-const maxLiteralElements = 4096
-
-// chooseVariables decides which constants live in a store, and which of those are trained.
-func chooseVariables(symbols []*symbol) (variables []*constant) {
-	uses := map[string]int{}
-	for _, s := range symbols {
-		c := s.constant
-		if c == nil || s.decides || sizeOf(c.shape) == 0 {
-			continue
-		}
-		// Exporters also store the numbers of a formula as initializers, but those have no axes.
-		isWeight := c.isInitializer && c.dtype.isFloat && len(c.shape) > 0
-		if !isWeight && sizeOf(c.shape) <= maxLiteralElements {
-			continue
-		}
-		c.isTrainable = isWeight && !isStatistic(s)
-		// Two subgraphs may each have their own array of one name.
-		for c.variable = c.name; uses[c.variable] > 0; {
-			uses[c.name]++
-			c.variable = fmt.Sprint(c.name, "#", uses[c.name])
-		}
-		uses[c.variable]++
-		variables = append(variables, c)
-	}
-	return variables
-}
-
-// isStatistic reports whether a symbol is the running mean or variance of a batch norm.
-func isStatistic(s *symbol) bool {
-	return slices.ContainsFunc(s.readers, func(n *node) bool {
-		return n.GetOpType() == "BatchNormalization" && (n.input(3) == s || n.input(4) == s)
-	})
 }

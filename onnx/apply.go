@@ -36,7 +36,11 @@ func (m *Model) Apply(g *engine.Graph, inputs engine.Fields, names ...string) en
 			if target.isLate {
 				refuse("the shape of %q depends on the data, so it cannot be part of a graph", name)
 			}
-			results[name] = s.evaluate(target).plain()
+			x := s.evaluate(target)
+			if b.batch > 1 && x.varies && !slices.Contains(x.shape, b.batch) {
+				refuse("it takes a batch of 1: %q is %v for a batch of %d", name, x, b.batch)
+			}
+			results[name] = x.plain()
 		}
 	})
 	if err != nil {
@@ -82,4 +86,9 @@ func (s *scope) feed(name string, array engine.Value) {
 	}
 	s.values[input] = s.fromDevice(t, array, nil)
 	s.values[input].varies = true
+}
+
+// hasStandInBatch reports whether x starts with a batch that is larger than the 1 which the model's shapes have.
+func (b *builder) hasStandInBatch(x *value) bool {
+	return b.batch > 1 && x.varies && x.rank() > 0 && x.shape[0]%b.batch == 0
 }

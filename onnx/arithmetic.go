@@ -27,9 +27,7 @@ func pointwise(t *dtype, host func(w []word) word, device func(v []engine.Value)
 		}
 		return x.raised(len(shape)).in(order)
 	})
-	y := b.fromDevice(t, device(arrays), order)
-	y.varies = slices.ContainsFunc(operands, func(x *value) bool { return x.varies })
-	return y
+	return b.fromDevice(t, device(arrays), order).dependingOn(operands...)
 }
 
 func fold(shape []int, f func(w []word) word, operands []*value) []word {

@@ -1,14 +1,15 @@
 package onnx
 
 import (
-	"math/rand/v2"
+	"fmt"
+	"slices"
 
 	"github.com/origo/origo/engine"
 )
 
 // The limits of one build, which bound its time and its memory on the host.
 const (
-	maxSteps    = 250_000
+	maxSteps    = 1 << 20 // inputs and outputs of nodes
 	maxDepth    = 50_000
 	maxHostWork = 1 << 25 // elements
 )
@@ -21,8 +22,10 @@ type builder struct {
 	// node is the one being built.
 	node                   *node
 	steps, depth, hostWork int
-	// checks is nil in a graph whose caller cannot be told of a failed one.
-	checks *[]check
+	// isForNet says that the graph is a net's own, and not one that the model is applied in.
+	// Only a net can report a failed check.
+	isForNet bool
+	checks   []check
 	// batch, if set, stands in for the batch of 1 that the model was exported with.
 	batch int
 }
@@ -38,18 +41,10 @@ type check struct {
 func (b *builder) attempt(work func()) error {
 	err := attempt(work)
 	if err != nil && b.node != nil {
-		return &nodeError{b.node, err}
+		return fmt.Errorf("%v: %w", b.node, err)
 	}
 	return err
 }
-
-type nodeError struct {
-	node *node
-	err  error
-}
-
-func (e *nodeError) Error() string { return e.node.String() + ": " + e.err.Error() }
-func (e *nodeError) Unwrap() error { return e.err }
 
 // graph is the engine's graph, for an op that cannot be done on the host.
 func (b *builder) graph() *engine.Graph {
@@ -68,7 +63,15 @@ func (b *builder) stopOnError() {
 	}
 }
 
-// spend accounts for some elements that are about to be made on the host.
+// advance accounts for some inputs and outputs that are about to be built.
+func (b *builder) advance(steps int) {
+	b.steps += steps
+	if b.steps > maxSteps {
+		refuse("with its loops unrolled, the model's nodes have more than %d inputs and outputs", maxSteps)
+	}
+}
+
+// spend accounts for some elements that are about to be made or read on the host.
 func (b *builder) spend(elements int) int {
 	b.hostWork += elements
 	if elements < 0 || b.hostWork > maxHostWork {
@@ -83,114 +86,13 @@ func (b *builder) forbid(bad *value, message string) {
 		b.forbidOnDevice(bad.array, message)
 		return
 	}
-	for _, w := range bad.words {
-		if w != 0 {
-			refuse("%s", message)
-		}
+	if slices.Contains(bad.words, 1) {
+		refuse("%s", message)
 	}
 }
 
 func (b *builder) forbidOnDevice(bad engine.Value, message string) {
-	if b.checks != nil {
-		*b.checks = append(*b.checks, check{bad.Sum(), b.node, message})
-	}
-}
-
-// A scope holds the values of a graph, or of one pass through a loop's body.
-type scope struct {
-	*builder
-	parent  *scope
-	owner   *graph
-	values  map[*symbol]*value
-	started map[*node]bool
-}
-
-func (b *builder) newScope(g *graph, parent *scope) *scope {
-	return &scope{builder: b, parent: parent, owner: g, values: map[*symbol]*value{}, started: map[*node]bool{}}
-}
-
-// evaluate builds only what a symbol needs, so a branch that is not taken costs nothing.
-func (s *scope) evaluate(target *symbol) *value {
-	if target == nil {
-		return nil
-	}
-	if target.owner != s.owner {
-		return s.parent.evaluate(target)
-	}
-	_, isDone := s.values[target]
-	switch {
-	case isDone:
-	case target.constant != nil:
-		s.values[target] = s.constant(target.constant)
-	case target.producer != nil:
-		s.run(target.producer)
-	default:
-		refuse("the input %q is not given", target.name)
-	}
-	if s.values[target] == nil {
-		refuse("%q is an output of %v that is not imported", target.name, target.producer)
-	}
-	return s.values[target]
-}
-
-func (s *scope) run(n *node) {
-	outer := s.node
-	s.node = n
-	s.steps++
-	s.depth++
-	switch {
-	case s.started[n]:
-		refuse("it depends on its own result")
-	case s.steps > maxSteps || s.depth > maxDepth:
-		refuse("the model has more than %d nodes with its loops unrolled, or %d in a row", maxSteps, maxDepth)
-	}
-	s.started[n] = true
-	c := &call{scope: s, n: n, inputs: mapSlice(n.inputs, s.evaluate), outputs: make([]*value, len(n.outputs))}
-	c.outputs[0] = n.build(c)
-	for i, output := range n.outputs {
-		s.values[output] = c.outputs[i]
-	}
-	s.depth--
-	s.node = outer
-}
-
-// constant is known on the host, or is a variable that is created if the store lacks it.
-func (b *builder) constant(c *constant) *value {
-	if c.variable == "" {
-		words := make([]word, b.spend(sizeOf(c.shape)))
-		return b.known(c.dtype, c.shape, readInto(words, c, func(w word) word { return w }))
-	}
-	if c.dtype.isInteger() {
-		return b.fromDevice(c.dtype, b.integerVariable(c), nil)
-	}
-	declare := b.g.State
-	if c.isTrainable {
-		declare = b.g.Param
-	}
-	// The store must finish creating the variable, so a refusal waits until it has.
-	var err error
-	v := declare(c.variable, func(_ *rand.Rand, values []float32) {
-		err = attempt(func() { readInto(values, c, c.dtype.float32Of) })
-	}, c.shape...)
-	b.removeIfFailed(c, err)
-	return b.fromDevice(c.dtype, v, nil)
-}
-
-func (b *builder) integerVariable(c *constant) engine.Value {
-	isNew := b.g.Store().Shape(c.variable) == nil
-	v := b.g.StateInt(c.variable, c.shape...)
-	b.stopOnError()
-	if isNew {
-		values := make([]int32, sizeOf(c.shape))
-		b.removeIfFailed(c, attempt(func() { readInto(values, c, int32Of) }))
-		b.removeIfFailed(c, b.g.Store().SetInt(c.variable, values))
-	}
-	return v
-}
-
-func (b *builder) removeIfFailed(c *constant, err error) {
-	if err != nil {
-		b.g.Store().Remove(c.variable)
-		refuse("the tensor %q: %w", c.name, err)
+	if b.isForNet {
+		b.checks = append(b.checks, check{bad.Sum(), b.node, message})
 	}
 }

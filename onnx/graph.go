@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/origo/origo/internal/onnxpb"
 )
@@ -135,6 +136,9 @@ func (r *resolver) declareNode(g *graph, proto *onnxpb.NodeProto) {
 }
 
 func (r *resolver) connect(g *graph, n *node) {
+	if len(n.GetAttribute()) > len(strings.Fields(n.attributes)) {
+		refuse("%v has an attribute twice", n)
+	}
 	n.inputs = make([]*symbol, len(n.GetInput()))
 	for i, name := range n.GetInput() {
 		if name != "" {

@@ -57,6 +57,8 @@ func (p Port) String() string {
 			dims[axis] = strconv.Itoa(d)
 		case dims[axis] == "":
 			dims[axis] = "?"
+		default:
+			dims[axis] = printable(dims[axis])
 		}
 	}
 	return p.Type + "[" + strings.Join(dims, " ") + "]"

@@ -232,9 +232,7 @@ func (x *value) gather(index *value) *value {
 		// Only the first axis need be in its place.
 		stored := append([]int{0}, without(x.order, 0)...)
 		order := append(upTo(index.rank()), mapSlice(stored[1:], func(axis int) int { return axis + index.rank() - 1 })...)
-		y := x.derive(x.in(stored).Gather(index.plain()), order)
-		y.varies = x.varies || index.varies
-		return y
+		return x.derive(x.in(stored).Gather(index.plain()), order).dependingOn(index)
 	}
 	words := make([]word, x.b.spend(sizeOf(shape)))
 	width := sizeOf(x.shape[1:])
@@ -265,7 +263,8 @@ func concat(axis int, parts ...*value) *value {
 	if !first.b.folds(shape, parts...) {
 		lead := leader(first.rank(), parts)
 		arrays := mapSlice(parts, func(part *value) engine.Value { return part.in(lead.order) })
-		return lead.derive(engine.Concat(slices.Index(lead.order, axis), arrays...), lead.order)
+		y := lead.derive(engine.Concat(slices.Index(lead.order, axis), arrays...), lead.order)
+		return y.dependingOn(parts...)
 	}
 	words := make([]word, 0, first.b.spend(sizeOf(shape)))
 	rows := sizeOf(shape[:axis])

@@ -77,7 +77,7 @@ func dropout(c *call) *value {
 	if c.graph().Training() && rate != 0 {
 		return x.apply(nil, func(x engine.Value) engine.Value { return layers.Dropout(x, rate) })
 	}
-	if mode := c.optional(2); mode != nil && mode.number() != 0 && rate != 0 && c.checks != nil {
+	if mode := c.optional(2); mode != nil && mode.number() != 0 && rate != 0 && c.isForNet {
 		refuse("it drops at random, as in training: export the model for inference")
 	}
 	c.give(1, c.filled(boolType, 1, x.shape...))

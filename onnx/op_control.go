@@ -33,10 +33,7 @@ func (s *symbol) dependOn(sources ...*symbol) {
 
 // enter evaluates a subgraph.
 func (c *call) enter(g *graph, inputs ...*value) []*value {
-	c.steps += 1 + len(inputs) + len(g.outputs)
-	if c.steps > maxSteps {
-		refuse("the model has more than %d nodes with its loops unrolled", maxSteps)
-	}
+	c.advance(len(inputs) + len(g.outputs))
 	inner := c.newScope(g, c.scope)
 	for i, input := range g.inputs {
 		inner.values[input] = inputs[i]

@@ -16,9 +16,7 @@ func init() {
 
 func (x *value) matMul(z *value) *value {
 	sameType(x, z)
-	y := x.derive(x.plain().MatMul(z.plain()), nil)
-	y.varies = x.varies || z.varies
-	return y
+	return x.derive(x.plain().MatMul(z.plain()), nil).dependingOn(z)
 }
 
 // swapped has the last two axes exchanged.

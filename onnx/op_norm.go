@@ -39,7 +39,7 @@ func batchNorm(c *call) *value {
 	}
 	rows := x.size() / max(1, x.shape[1])
 	// A model's own mode counts only in a net. In a graph, the graph's does.
-	isModelTraining := c.checks != nil && (c.flag("training_mode") || c.opset() < 14 && len(c.outputs) > 1)
+	isModelTraining := c.isForNet && (c.flag("training_mode") || c.opset() < 14 && len(c.outputs) > 1)
 	isGraphTraining := c.graph().Training() && c.ownsVariable(3) && c.ownsVariable(4) && !mean.array.Frozen() && rows > 1
 	if !isModelTraining && !isGraphTraining {
 		gain := weight.div(variance.shift(c.epsilon()).sqrt())

@@ -53,9 +53,7 @@ func (x *value) best(axis, k int, isLargest bool) (values, indices *value) {
 		keys = keys.Scale(-1)
 	}
 	_, places := keys.TopK(k)
-	indices = x.b.fromDevice(int64Type, places, order)
-	indices.varies = x.varies
-	return x.derive(x.in(order).GatherLast(places), order), indices
+	return x.derive(x.in(order).GatherLast(places), order), x.b.fromDevice(int64Type, places, order).dependingOn(x)
 }
 
 func (x *value) bestOnHost(axis, k int, isLargest bool) (values, indices *value) {

@@ -88,6 +88,9 @@ func stretches(c *call, transformation string) []stretch {
 		}
 		if len(sizes) > 0 {
 			s.to = wholeSize(sizes[i])
+			if axis == 0 && s.to == 1 && c.hasStandInBatch(x) {
+				s.to = c.batch
+			}
 			s.scale = float32(s.to) / float32(s.from)
 		} else {
 			s.scale = float32(scales[i])

@@ -36,7 +36,8 @@ func neighbours(c *call, coordinates *value, length int) []neighbour {
 	}
 	at := coordinates.shift(1).scale((high - low) / 2).shift(low)
 	inside := func(x *value) *value { return x.max(x.like(0)).min(x.like(last)) }
-	switch padding := c.choice("padding_mode", "zeros", "border", "reflection"); {
+	padding := c.choice("padding_mode", "zeros", "border", "reflection")
+	switch {
 	case padding == "reflection" && high > low:
 		period := 2 * (high - low)
 		at = at.shift(-low)

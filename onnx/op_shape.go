@@ -86,7 +86,7 @@ func reshape(c *call) *value {
 			shape[axis] = x.dim(axis)
 		}
 	}
-	if c.batch > 1 && x.varies && len(shape) > 0 && shape[0] == 1 && x.dim(0)%c.batch == 0 {
+	if c.hasStandInBatch(x) && len(shape) > 0 && shape[0] == 1 {
 		shape[0] = c.batch
 	}
 	if free := slices.Index(shape, -1); free >= 0 {

@@ -68,9 +68,13 @@ func (b *builder) fromDevice(t *dtype, array engine.Value, order []int) *value {
 
 // derive wraps the result of an op on x, which has x's type.
 func (x *value) derive(array engine.Value, order []int) *value {
-	y := x.b.fromDevice(x.dtype, array, order)
-	y.varies = x.varies
-	return y
+	return x.b.fromDevice(x.dtype, array, order).dependingOn(x)
+}
+
+// dependingOn notes that a new value varies if any of some operands does.
+func (x *value) dependingOn(operands ...*value) *value {
+	x.varies = x.varies || slices.ContainsFunc(operands, func(operand *value) bool { return operand.varies })
+	return x
 }
 
 func (x *value) isKnown() bool { return x.words != nil }
@@ -124,6 +128,7 @@ func (x *value) orderEndingIn(axes ...int) []int { return append(without(x.order
 
 func (x *value) upload() engine.Value {
 	g := x.b.graph()
+	x.b.spend(len(x.words))
 	switch {
 	case len(x.words) == 0:
 		refuse("it is not imported for an empty array, such as %v", x)
@@ -163,6 +168,7 @@ func (x *value) elements() []word {
 	if !x.isKnown() {
 		refuse("it needs the values of its input %v while the graph is built, and they are computed on the device", x)
 	}
+	x.b.spend(len(x.words))
 	return x.words
 }
 
