@@ -20,25 +20,28 @@ import (
 // With a filter of 4 by 4, a convolution halves an image, and a transposed one doubles it.
 var byTwo = engine.ConvOptions{Stride: 2, Pad: 1}
 
+// Under a batch norm, small weights learn faster.
+var small = layers.WeightInit(engine.Normal(0.02))
+
 // generate makes count images of a shape from noise.
 func generate(g *engine.Graph, count int, shape []int) engine.Value {
 	height, width, channels := shape[0], shape[1], shape[2]
 	if height%4 != 0 || width%4 != 0 {
 		return g.Errorf("the images are %d by %d, and their sides must be multiples of 4", height, width)
 	}
-	x := layers.Dense(g.Normal("code", count, 64), "generator.project", height/4*width/4*32)
+	x := layers.Dense(g.Normal("code", count, 64), "generator.project", height/4*width/4*32, small)
 	x = layers.BatchNorm(x.Reshape(count, height/4, width/4, 32), "generator.norm1").ReLU()
-	x = layers.ConvTranspose(x, "generator.conv1", 16, 4, byTwo)
+	x = layers.ConvTranspose(x, "generator.conv1", 16, 4, byTwo, small, layers.NoBias())
 	x = layers.BatchNorm(x, "generator.norm2").ReLU()
-	return layers.ConvTranspose(x, "generator.conv2", channels, 4, byTwo).Sigmoid()
+	return layers.ConvTranspose(x, "generator.conv2", channels, 4, byTwo, small).Sigmoid()
 }
 
 // discriminate gives the logit that each image is real.
 func discriminate(images engine.Value) engine.Value {
-	x := images.Scale(2).Shift(-1)
-	x = layers.LeakyReLU(layers.Conv(x, "discriminator.conv1", 16, 4, byTwo), 0.2)
-	x = layers.LeakyReLU(layers.Conv(x, "discriminator.conv2", 32, 4, byTwo), 0.2)
-	return layers.Dense(layers.Flatten(x), "discriminator.logit", 1)
+	x := layers.Conv(images.Scale(2).Shift(-1), "discriminator.conv1", 16, 4, byTwo, small)
+	x = layers.Conv(layers.LeakyReLU(x, 0.2), "discriminator.conv2", 32, 4, byTwo, small, layers.NoBias())
+	x = layers.LeakyReLU(layers.BatchNorm(x, "discriminator.norm"), 0.2)
+	return layers.Dense(layers.Dropout(layers.Flatten(x), 0.25), "discriminator.logit", 1, small)
 }
 
 func newModel(shape []int, steps int) engine.Model {

@@ -30,7 +30,7 @@ func TestItDrawsBothKindsOfImageWithoutItsSource(t *testing.T) {
 	cpu, err := device.Open("cpu", device.Options{Threads: 1})
 	check(t, err)
 	defer func() { check(t, cpu.Close()) }()
-	check(t, train(t.Context(), cpu, images, 400, dir))
+	check(t, train(t.Context(), cpu, images, 1000, dir))
 
 	net, err := engine.Load(cpu, dir)
 	check(t, err)

@@ -13,13 +13,14 @@ import (
 
 // Config shapes the discriminator, and the generator, which mirrors it. Start from [Default].
 type Config struct {
-	Channels []int `set:"channels" help:"of each convolution that halves an image"`
-	Code     int   `set:"code" help:"units of noise that an image is made from"`
+	Channels []int   `set:"channels" help:"of each convolution that halves an image"`
+	Code     int     `set:"code" help:"units of noise that an image is made from"`
+	Dropout  float64 `set:"dropout" help:"after each of the discriminator's convolutions"`
 }
 
 // Default is a configuration that works for set.
 func Default(set *data.Set) Config {
-	return Config{Channels: vision.PyramidChannels(set, 16), Code: 64}
+	return Config{Channels: vision.PyramidChannels(set, 16), Code: 64, Dropout: 0.25}
 }
 
 type net struct {
@@ -52,20 +53,29 @@ func New(set *data.Set, c Config) engine.Model {
 		Phases: []engine.Phase{{
 			Name: "train", Batch: batch, Epochs: recipe.Epochs(set, batch, 20, 5000), Rule: n.rule,
 			// Adam keeps its moments for each parameter, so this is an Adam for each net.
-			Optimizer: engine.Optimizer{Method: "adam", Rate: 0.001, Beta1: 0.5, RateSchedule: recipe.WarmCosine},
+			Optimizer: engine.Optimizer{Method: "adam", Rate: 0.002, Beta1: 0.5, RateSchedule: recipe.WarmCosine},
 		}},
 	}
 }
 
 func (n net) noise(g *engine.Graph, count int) engine.Value { return g.Normal("code", count, n.Code) }
 
+// small is DCGAN's start. Under a batch norm, smaller weights turn faster at the same rate.
+var small = layers.WeightInit(engine.Normal(0.02))
+
+// pyramid is the body of either net. The discriminator normalises real and fake batches apart,
+// and without its norms the generator draws some kinds of image far too often.
+func (n net) pyramid() vision.Pyramid {
+	return vision.Pyramid{Channels: n.Channels, BatchNorm: true, Dropout: n.Dropout, Options: []layers.Option{small}}
+}
+
 func (n net) generate(code engine.Value) engine.Value {
-	return vision.Upsample(code, "generator", n.Channels, n.shape, true).Sigmoid()
+	return n.pyramid().Up(code, "generator", n.shape).Sigmoid()
 }
 
 func (n net) discriminate(images engine.Value) engine.Value {
-	features := vision.Downsample(images.Scale(2).Shift(-1), "discriminator", n.Channels)
-	return layers.Dense(recipe.Rows(features), "discriminator.logit", 1)
+	features := n.pyramid().Down(images.Scale(2).Shift(-1), "discriminator")
+	return layers.Dense(recipe.Rows(features), "discriminator.logit", 1, small)
 }
 
 const discriminatorLoss, generatorLoss = "discriminator_loss", "generator_loss"

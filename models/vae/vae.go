@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gorgonia.org/tensor"
+
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/engine/metric"
@@ -41,13 +43,7 @@ func Default(set *data.Set) Config {
 	return c
 }
 
-func itemSize(set *data.Set) int {
-	size := 1
-	for _, length := range set.Shape {
-		size *= length
-	}
-	return size
-}
+func itemSize(set *data.Set) int { return tensor.Shape(set.Shape).TotalSize() }
 
 type net struct {
 	Config
@@ -107,7 +103,7 @@ func (n net) encode(x engine.Value) (mean, logVariance engine.Value) {
 	if n.Outputs != "bernoulli" && n.Outputs != "gaussian" {
 		x.Graph().Errorf("outputs is %q: use bernoulli or gaussian", n.Outputs)
 	}
-	h := recipe.Rows(vision.Downsample(x, "encoder", n.Channels))
+	h := recipe.Rows(vision.Pyramid{Channels: n.Channels}.Down(x, "encoder"))
 	for i, units := range n.Hidden {
 		h = layers.SiLU(layers.Dense(h, fmt.Sprint("encoder.fc", i+1), units))
 	}
@@ -121,7 +117,7 @@ func (n net) decode(h engine.Value) engine.Value {
 	for i, units := range slices.Backward(n.Hidden) {
 		h = layers.SiLU(layers.Dense(h, fmt.Sprint("decoder.fc", i+1), units))
 	}
-	return vision.Upsample(h, "decoder", n.Channels, n.shape, false)
+	return vision.Pyramid{Channels: n.Channels}.Up(h, "decoder", n.shape)
 }
 
 // measure estimates the bound from one draw of the code.
