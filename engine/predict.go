@@ -114,6 +114,9 @@ func isBatchFirst(f *modelfile.Function, name string) bool {
 func (n *Net) overBatches(ctx context.Context, f *modelfile.Function, outputs []string, items *dataset,
 	collect func(batch *dataset, result *column) error,
 ) error {
+	// A loaded net has the seed 0. Drawing with that gives the same results before and after saving.
+	defer func(seed uint64) { n.store.seed = seed }(n.store.seed)
+	n.store.seed = 0
 	size := n.header.Batch
 	if slices.ContainsFunc(outputs, func(name string) bool { return !isBatchFirst(f, name) }) {
 		size = 1

@@ -109,6 +109,10 @@ func TestAResumedGenerativeRunDrawsTheSamePictures(t *testing.T) {
 		resumed := must(engine.Load(testdevice.CPU(t, 1), opts.Dir))
 		defer resumed.Close()
 
+		measured := must(unbroken.Evaluate(t.Context(), set))
+		if got := must(resumed.Evaluate(t.Context(), set)); !maps.Equal(got, measured) {
+			t.Errorf("%s measures %v after training, and %v from its file", name, measured, got)
+		}
 		want := sampledPixels(unbroken, models.SampleOptions{Count: 2, Seed: 1})
 		if len(want) != 2*7*10*3 || slices.Min(want) < 0 || slices.Max(want) > 1 {
 			t.Errorf("%s drew %v", name, want)
