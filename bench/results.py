@@ -26,6 +26,7 @@ class Data(NamedTuple):
     path: str
     figure: str  # formats the metrics
     whole: bool = False  # all of it is trained on, and then measured
+    judge: str = ""  # a classifier to train, which then reads the model's samples
 
 
 ERROR = "{test_error:.2%} error"
@@ -44,6 +45,7 @@ PARITY = Data("6-bit parity", "parity.csv", GROWN, whole=True)
 AND, XOR = (Data(gate, f"{gate}.csv", "separated: {separated:.0f}", whole=True) for gate in ("AND", "XOR"))
 ENCODER = Data("4-2-4 encoder", "encoder.csv", "pseudo-likelihood {pseudo_likelihood:.2f}", whole=True)
 PATTERNS = Data("40 random patterns of 200 bits", "patterns.csv", "{recall_error:.1%} of bits wrong", whole=True)
+SAMPLES_READ = "`lenet` finds each digit in at least {least_share:.2%} of samples, with confidence {confidence:.2f}"
 SQUARED = "squared error {reconstruction_error:.2f}"
 
 # At full width these would take hours on two cores.
@@ -80,6 +82,9 @@ ROWS = [
     ("boltzmann --set hidden=2 --set split=4", ENCODER),
     ("autoencoder", MNIST._replace(figure=SQUARED)),
     ("rbm-cf", Data("MovieLens", "ratings/ratings.csv", "RMSE {test_rmse:.3f}")),
+    ("vae", MNIST._replace(figure="at least {bound:.1f} nats")),
+    ("gan", MNIST._replace(figure=SAMPLES_READ, judge="lenet")),
+    ("pixelcnn", MNIST._replace(figure="{log_likelihood:.1f} nats")),
     ("lenet", MNIST),
     ("lenet --set classic=true", MNIST),
     ("convnet", MNIST),
@@ -159,23 +164,21 @@ def located(data: Data, folder: Path, scratch: Path) -> Path:
     return made
 
 
+def output_of(*args: str) -> bytes:
+    return subprocess.run(args, stdout=subprocess.PIPE, check=True).stdout
+
+
 def measured(origo: str, command: str, data: Data, folder: Path, threads: int) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         source = ["--data", str(located(data, folder, Path(scratch)))] if data.path else []
         if data.whole:
             source += ["--test", source[1], "--set", "validation=0"]
-        args = [
-            origo,
-            "train",
-            *command.split(),
-            *source,
-            "--threads",
-            str(threads),
-            "--out",
-            f"{scratch}/run",
-            "--json",
-        ]
-        result = json.loads(subprocess.run(args, stdout=subprocess.PIPE, check=True).stdout)
+        train = [origo, "train", *source, "--threads", str(threads), "--json", "--out"]
+        result = json.loads(output_of(*train, f"{scratch}/run", *command.split()))
+        if data.judge:
+            output_of(*train, f"{scratch}/judge", data.judge)
+            score = ["go", "run", "-C", str(Path(__file__).parent), "./ganscore", f"{scratch}/run", f"{scratch}/judge"]
+            result["metrics"] |= json.loads(output_of(*score))
     return f"{data.figure.format(**result['metrics'])} | {result['seconds']:.0f} s | {result['device']}"
 
 
