@@ -170,7 +170,7 @@ func (p *Program) readRows(name string, isBatchFirst bool, room, count int) (*co
 	item := port.Shape
 	if isBatchFirst {
 		if len(item) == 0 || item[0] != room {
-			return nil, errNoRows(name, room, port.Type.String())
+			return nil, errNoRows(name, room, port.String())
 		}
 		item = item[1:]
 	}
