@@ -108,6 +108,10 @@ func (n *Net) Save(path string) error {
 // Info describes the model.
 func (n *Net) Info() Info { return n.header.info() }
 
+// KeepsItemsApart reports whether it has been checked that an item's prediction does not depend on
+// the rest of its batch. Training checks that, but not for an imported net or in the first file format.
+func (n *Net) KeepsItemsApart() bool { return !n.Imported() && !n.header.MayMixItems }
+
 // Store holds the model's variables, for building further graphs on them.
 func (n *Net) Store() *Store { return n.store }
 

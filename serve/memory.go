@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"unicode/utf8"
 
-	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
 )
 
@@ -34,28 +33,31 @@ const (
 	bytesPerTextByte = 128
 	// A number is copied as it is, as a float64, and encoded.
 	bytesPerNumber = 16
+	// JSON is copied as it is split, and two bytes of it can spell a number.
+	bytesPerJSONByte = 16
 )
 
-// reserve waits for some of the budget, or for all of it if that is not enough.
-func (m *Model) reserve(memory int64) (release func()) {
+// reserving waits for some of the budget, or for all of it if that is not enough, and holds it during a call.
+func (m *Model) reserving(ctx context.Context, memory int64, call func() error) error {
 	share := min(memory, decodingBudget)
-	_ = m.memory.Acquire(context.Background(), share) // only a context could fail it
-	return func() {
-		if share == decodingBudget {
-			// Otherwise the next such input is decoded beside the garbage of this one.
-			runtime.GC()
-		}
-		m.memory.Release(share)
+	if err := m.memory.Acquire(ctx, share); err != nil {
+		return err
 	}
+	defer m.memory.Release(share)
+	if share == decodingBudget {
+		// Otherwise the next such input is decoded beside the garbage of this one.
+		defer runtime.GC()
+	}
+	return call()
 }
 
-// decodedSize goes by an image's header. A file with none takes nothing, since it is refused unread.
-func decodedSize(file []byte) int64 {
+// pixelsOf goes by an image's header. A file with none has 0, since it is refused unread.
+func pixelsOf(file []byte) int64 {
 	config, _, err := image.DecodeConfig(bytes.NewReader(file))
 	if err != nil {
 		return 0
 	}
-	return int64(min(float64(config.Width)*float64(config.Height)*bytesPerPixel, decodingBudget))
+	return int64(min(float64(config.Width)*float64(config.Height), 1<<40))
 }
 
 // readAtMost comes before any wait, so that a slow client holds up nobody.
@@ -73,29 +75,35 @@ func readAtMost(what string, r io.Reader, limit int) ([]byte, error) {
 	return content, nil
 }
 
+// A limitError is an input error, for an input that only its size makes wrong.
+type limitError struct{ error }
+
+func (e limitError) Unwrap() error { return e.error }
+
+func overLimit(format string, args ...any) error { return limitError{fault.Inputf(format, args...)} }
+
 func tooLarge(what string, limit int) error {
-	return fault.Inputf("%s is over the limit of %d MiB", what, limit>>20)
+	return overLimit("%s is over the limit of %.3g MiB", what, float64(limit)/(1<<20))
 }
 
-// withTable reads a CSV file, and lends a net to decode it with.
-func (m *Model) withTable(r io.Reader, use func(*engine.Net, io.Reader) error) error {
-	file, err := readAtMost(theTable, r, maxTableBytes)
-	if err != nil {
-		return err
+// withTable reserves the memory to decode a CSV file and so much besides, and unpacks the file.
+func (m *Model) withTable(ctx context.Context, file []byte, besides int64, use func(io.Reader) error) error {
+	if len(file) > maxTableBytes {
+		return tooLarge(theTable, maxTableBytes)
 	}
 	memory := int64(len(file)) * bytesPerTextByte
 	if isGzip(file) {
 		memory = decodingBudget
 	}
-	return m.with(memory, func(net *engine.Net) error {
+	return m.reserving(ctx, memory+besides, func() error {
 		content, err := unpacked(file)
 		if err != nil {
 			return err
 		}
 		if max(bytes.Count(content, []byte("\n")), bytes.Count(content, []byte("\r"))) > maxTableRows {
-			return fault.Inputf("%s has over %d rows: send only the last of them", theTable, maxTableRows)
+			return overLimit("%s has over %d rows: send only the last of them", theTable, maxTableRows)
 		}
-		return use(net, bytes.NewReader(content))
+		return use(bytes.NewReader(content))
 	})
 }
 

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"context"
 	"io"
 
 	"github.com/origo/origo/engine"
@@ -9,14 +10,27 @@ import (
 
 // Forecast continues each series in a CSV file of up to 16 MiB and 524,288 rows, and gives the
 // times of the steps and their intervals. It leaves out a series that is shorter than the window.
-func (m *Model) Forecast(r io.Reader) (forecasts []engine.Forecast, err error) {
-	err = m.withTable(r, func(net *engine.Net, file io.Reader) error {
-		set, err := m.info.Schema.ReadSeries(file)
+func (m *Model) Forecast(r io.Reader) ([]engine.Forecast, error) {
+	file, err := readAtMost(theTable, r, maxTableBytes)
+	if err != nil {
+		return nil, err
+	}
+	return m.forecast(context.Background(), file, maxTableRows)
+}
+
+func (m *Model) forecast(ctx context.Context, file []byte, maxSeries int) (forecasts []engine.Forecast, err error) {
+	err = m.withTable(ctx, file, 0, func(table io.Reader) error {
+		set, err := m.info.Schema.ReadSeries(table)
 		if err != nil {
 			return err
 		}
-		forecasts, err = net.Forecast(set)
-		return err
+		if set.Len() > maxSeries {
+			return overLimit("there are %d series, and the limit is %d", set.Len(), maxSeries)
+		}
+		return m.withNet(ctx, func(net *engine.Net) error {
+			forecasts, err = net.Forecast(set)
+			return err
+		})
 	})
 	return forecasts, err
 }

@@ -1,117 +1,24 @@
-// Package serve runs a trained model inside a Go program, on the CPU, from any
-// number of goroutines. It takes inputs as the training data had them, and
-// applies the preprocessing that the model was saved with. It needs no cgo.
+// Package serve runs a trained model inside a Go program, from any number of goroutines,
+// or over HTTP with [NewHandler]. It takes inputs as the training data had them, and
+// applies the preprocessing that the model was saved with. On the CPU it needs no cgo.
 package serve
 
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"reflect"
-	"runtime"
 	"slices"
-	"sync"
 
-	"golang.org/x/sync/semaphore"
 	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/data"
-	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/readout"
 )
-
-// Model is a loaded model. Its methods are safe for concurrent use. A call runs
-// on its own goroutine's core, and at most GOMAXPROCS decode and compute at once,
-// on one copy of the weights. Their decoded inputs share 512 MiB, and one that
-// needs more is decoded alone. A call that waits holds only the bytes that it was given.
-type Model struct {
-	info    engine.Info
-	cpu     *device.Device
-	weights *engine.Net
-	idle    chan *engine.Net
-	memory  *semaphore.Weighted // bytes of decodingBudget
-	closing sync.Once
-}
-
-// Load opens a model.safetensors, or the folder of a finished run.
-func Load(path string) (*Model, error) {
-	return open(func(cpu *device.Device) (*engine.Net, error) { return engine.Load(cpu, path) })
-}
-
-// LoadFS opens a model file in a file system, such as an [embed.FS].
-func LoadFS(fsys fs.FS, name string) (*Model, error) {
-	return open(func(cpu *device.Device) (*engine.Net, error) { return engine.LoadFS(cpu, fsys, name) })
-}
-
-func open(load func(*device.Device) (*engine.Net, error)) (*Model, error) {
-	cpu, err := device.Open("cpu", device.Options{Threads: 1})
-	if err != nil {
-		return nil, err
-	}
-	weights, err := load(cpu)
-	if err != nil {
-		return nil, errors.Join(err, cpu.Close())
-	}
-	m := &Model{info: weights.Info(), cpu: cpu, weights: weights, idle: make(chan *engine.Net, runtime.GOMAXPROCS(0))}
-	m.memory = semaphore.NewWeighted(decodingBudget)
-	for range cap(m.idle) {
-		fork, err := weights.Fork()
-		if err != nil {
-			return nil, errors.Join(err, cpu.Close())
-		}
-		m.idle <- fork
-	}
-	return m, nil
-}
-
-// Info describes the model. Info().Schema.Classes names a classifier's outputs.
-func (m *Model) Info() engine.Info { return m.info }
-
-// Close waits for the calls in progress, and frees the model. Later calls fail.
-func (m *Model) Close() (err error) {
-	m.closing.Do(func() {
-		for range cap(m.idle) {
-			(<-m.idle).Close()
-		}
-		close(m.idle)
-		m.weights.Close()
-		err = m.cpu.Close()
-	})
-	return err
-}
-
-// An encoder turns a call's inputs into a batch.
-type encoder func() (*tensor.Dense, error)
-
-// with waits for so many bytes of the budget and for a core, and lends that core's net.
-func (m *Model) with(memory int64, use func(*engine.Net) error) error {
-	defer m.reserve(memory)()
-	net, open := <-m.idle
-	if !open {
-		return errors.New("the model is closed")
-	}
-	defer func() { m.idle <- net }()
-	return use(net)
-}
-
-// run encodes and predicts, within the bounds of with.
-func (m *Model) run(memory int64, encode encoder) (outputs *tensor.Dense, err error) {
-	err = m.with(memory, func(net *engine.Net) error {
-		batch, err := encode()
-		if err != nil {
-			return err
-		}
-		outputs, err = net.Predict(batch)
-		return err
-	})
-	return outputs, err
-}
 
 // Prediction is the result for one item.
 type Prediction struct {
@@ -127,13 +34,24 @@ type Prediction struct {
 	Numbers []float64 `json:"numbers,omitempty"`
 }
 
-// one is run for a batch of one item.
+// An encoder turns a call's inputs into a batch.
+type encoder func() (*tensor.Dense, error)
+
+// one predicts an item whose decoding needs so much memory, in a batch with those of other calls.
 func (m *Model) one(memory int64, encode encoder) (Prediction, error) {
-	outputs, err := m.run(memory, encode)
+	ctx := context.Background()
+	var outputs data.Fields
+	err := m.reserving(ctx, memory, func() (err error) {
+		outputs, err = m.predictEncoded(ctx, encode)
+		return err
+	})
 	if err != nil {
 		return Prediction{}, err
 	}
-	r, err := readout.Item(m.info, outputs, 0)
+	if m.info.Output == "" {
+		return Prediction{}, fault.Inputf("the model has several outputs, so name one of %q to PredictFields", m.signature.Outputs)
+	}
+	r, err := readout.Item(m.info, asFloat32(outputs[m.info.Output]), 0)
 	p := Prediction{Text: r.Text, Values: r.Values, Numbers: r.Numbers}
 	if len(r.Classes) == 1 {
 		p.Class = r.Classes[0]
@@ -141,9 +59,16 @@ func (m *Model) one(memory int64, encode encoder) (Prediction, error) {
 	return p, err
 }
 
-// many is run for a batch of so many numbers. It gives each item's Values, and a regressor's Numbers.
+// many predicts a batch of so many numbers. It gives each item's Values, and a regressor's Numbers.
 func (m *Model) many(size int, encode encoder) (values *tensor.Dense, numbers []float64, err error) {
-	values, err = m.run(int64(size)*bytesPerNumber, encode)
+	err = m.with(context.Background(), int64(size)*bytesPerNumber, func(net *engine.Net) error {
+		batch, err := encode()
+		if err != nil {
+			return err
+		}
+		values, err = net.Predict(batch)
+		return err
+	})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -163,7 +88,7 @@ func (m *Model) PredictImage(r io.Reader) (Prediction, error) {
 	if err != nil {
 		return Prediction{}, err
 	}
-	return m.one(decodedSize(file), func() (*tensor.Dense, error) { return m.info.Schema.EncodeImage(bytes.NewReader(file)) })
+	return m.one(pixelsOf(file)*bytesPerPixel, func() (*tensor.Dense, error) { return m.info.Schema.EncodeImage(bytes.NewReader(file)) })
 }
 
 // PredictRow predicts from a table's row of up to 16 MiB, given as the text of each
@@ -181,11 +106,14 @@ func (m *Model) PredictRow(cells map[string]string) (Prediction, error) {
 
 // PredictLine classifies a line of text by its first MiB, or decodes the target of a source.
 func (m *Model) PredictLine(text string) (Prediction, error) {
+	return m.one(int64(min(len(text), maxLineBytes))*bytesPerTextByte, func() (*tensor.Dense, error) { return m.encodeLine(text) })
+}
+
+func (m *Model) encodeLine(text string) (*tensor.Dense, error) {
 	if len(text) > maxLineBytes && m.info.Schema.Kind == data.Pairs {
-		return Prediction{}, tooLarge("the text", maxLineBytes)
+		return nil, tooLarge("the text", maxLineBytes)
 	}
-	text = truncated(text, maxLineBytes)
-	return m.one(int64(len(text))*bytesPerTextByte, func() (*tensor.Dense, error) { return m.info.Schema.EncodeLine(text) })
+	return m.info.Schema.EncodeLine(truncated(text, maxLineBytes))
 }
 
 // Predict gives the float32 [Prediction.Values] of each item along the first axis
@@ -229,7 +157,7 @@ func encodeTensor(schema data.Schema, inputs *tensor.Dense) (*tensor.Dense, erro
 // PredictFields is for a model with several inputs or outputs, or for its hidden values. It is
 // [engine.Net.Call] of "predict": arrays go in and come out as they are, and scores stay scores.
 func (m *Model) PredictFields(ctx context.Context, inputs data.Fields, outputs ...string) (results data.Fields, err error) {
-	err = m.with(0, func(net *engine.Net) error {
+	err = m.with(ctx, 0, func(net *engine.Net) error {
 		results, err = net.Call(ctx, "predict", inputs, outputs...)
 		return err
 	})
@@ -269,4 +197,16 @@ func asFloat64[T uint8 | int32 | float32](values []T) []float64 {
 		wide[i] = float64(v)
 	}
 	return wide
+}
+
+func asFloat32(t *tensor.Dense) *tensor.Dense {
+	if t.Dtype() == tensor.Float32 {
+		return t
+	}
+	floats := tensor.New(tensor.Of(tensor.Float32), tensor.WithShape(t.Shape()...))
+	values := floats.Float32s()
+	for i, v := range t.Int32s() {
+		values[i] = float32(v)
+	}
+	return floats
 }

@@ -22,6 +22,7 @@ type commands struct {
 	Eval    evalCommand    `cmd:"" help:"Measure a trained model."`
 	Predict predictCommand `cmd:"" help:"Print a trained model's prediction for each input, as CSV."`
 	Sample  sampleCommand  `cmd:"" help:"Draw pictures or text from a generative model."`
+	Serve   serveCommand   `cmd:"" help:"Answer requests for a model's predictions over HTTP."`
 	Export  exportCommand  `cmd:"" help:"Write a trained model as ONNX."`
 	Bench   benchCommand   `cmd:"" help:"Time the benchmark workloads on every device."`
 	Doctor  doctorCommand  `cmd:"" help:"List the devices, and check every kernel on each."`

@@ -25,16 +25,12 @@ func post(t *testing.T, fixture, path string, body io.Reader) (int, string) {
 }
 
 func TestAnswers(t *testing.T) {
-	if code, body := post(t, "table.safetensors", "/row", strings.NewReader("weight=2&route=sea&price=6")); code != 200 || !strings.HasPrefix(body, `{"class":"light","values":[`) {
+	row := strings.NewReader(`{"rows": [{"weight": 2, "route": "sea", "price": 6}]}`)
+	if code, body := post(t, "table.safetensors", "/predict", row); code != 200 || !strings.Contains(body, `"prediction":"light"`) {
 		t.Errorf("a row gave %d %s", code, body)
 	}
-	if code, body := post(t, "table.safetensors", "/row", strings.NewReader("route=sea&price=6")); code != 400 || !strings.Contains(body, "weight") {
-		t.Errorf("a short row gave %d %s", code, body)
-	}
-	for path, want := range map[string]string{"/line": "not a line of text", "/series": "not a series"} {
-		if code, body := post(t, "table.safetensors", path, strings.NewReader("1\n2\n")); code != 400 || !strings.Contains(body, want) {
-			t.Errorf("%s gave %d %s", path, code, body)
-		}
+	if code, body := post(t, "images.safetensors", "/image", strings.NewReader("text")); code != 400 {
+		t.Errorf("a text gave %d %s", code, body)
 	}
 	brightTop := image.NewGray(image.Rect(0, 0, 90, 90))
 	copy(brightTop.Pix, bytes.Repeat([]byte{200}, 30*90))

@@ -39,6 +39,8 @@ type Header struct {
 	Interval *scores.Interval `json:"interval,omitempty"`
 	// Run is nil except in a checkpoint.
 	Run *Run `json:"run,omitempty"`
+	// MayMixItems marks functions from before the check that they treat each item alone.
+	MayMixItems bool `json:"may_mix_items,omitempty"`
 }
 
 // The tasks, which engine.Task describes.

@@ -31,6 +31,7 @@ func fromFormat1(text []byte, tensors Tensors) (*Header, error) {
 	}
 	h := &old.Header
 	h.Format = Format
+	h.MayMixItems = true
 	h.Task = old.task()
 	h.Schema.SplitsEqualItems = true
 

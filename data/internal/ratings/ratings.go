@@ -88,6 +88,21 @@ func (Codec) Inputs(ctx context.Context, sources []files.Source, schema codec.Sc
 	return set, names, err
 }
 
+// List is data.Schema.ReadRatings.
+func List(ctx context.Context, f files.File, schema codec.Schema, opts codec.Options) (names []string, all []Rating, err error) {
+	t, err := readTable(ctx, f, schema, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	users, err := t.encode(schema, opts)
+	for user, list := range users {
+		for _, r := range list {
+			all = append(all, Rating{User: user, Item: int(r.item), Level: int(r.level)})
+		}
+	}
+	return t.users.names, all, err
+}
+
 // Numbers implements [codec.Codec].
 func (Codec) Numbers(schema codec.Schema, values []float64, count int) (*tensor.Dense, error) {
 	items := len(schema.Symbols)
