@@ -52,7 +52,7 @@ func checkWith(t *testing.T, code string, stages ...string) (report string, err 
 			t.Fatal(err)
 		}
 	}
-	run(t, "tar", "-C", root, "-czf", root+"/build/gpu-check/binaries.tar.gz", "origo", "cuda.test")
+	run(t, "tar", "-C", root, "-cf", root+"/build/gpu-check/binaries.tar.xz", "origo", "cuda.test")
 	check := exec.CommandContext(t.Context(), root+"/bench/gpu-check", stages...)
 	check.Env = append(os.Environ(), "ORIGO_WGMMA=", "OUT="+root)
 	output, err := check.CombinedOutput()
