@@ -60,6 +60,10 @@ func newModel(shape []int, steps int) engine.Model {
 	return engine.Model{
 		Name:    "two optimizers",
 		Predict: discriminate,
+		// The default measure would take the logit for a classifier's scores.
+		Measure: func(images, _ engine.Value) map[string]engine.Value {
+			return map[string]engine.Value{"chance_of_real": discriminate(images).Sigmoid()}
+		},
 		// The function "sample" is saved with the model, and is what origo sample calls.
 		Functions: map[string]engine.Function{"sample": {Body: func(in engine.Value) engine.Value {
 			return generate(in.Graph(), in.Graph().BatchSize(), shape)

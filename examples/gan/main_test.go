@@ -23,8 +23,9 @@ func TestItDrawsBothKindsOfImageWithoutItsSource(t *testing.T) {
 	const side, half = 8, 32
 	black, white := make([]uint8, half), slices.Repeat([]uint8{255}, half)
 	images := &data.Set{
-		Schema: data.Schema{Kind: data.Images, Shape: []int{side, side, 1}},
-		Inputs: tensor.New(tensor.WithShape(256, side, side, 1), tensor.WithBacking(slices.Repeat(slices.Concat(white, black, black, white), 128))),
+		Schema:  data.Schema{Kind: data.Images, Shape: []int{side, side, 1}, Classes: []string{"upper", "lower"}},
+		Targets: tensor.New(tensor.WithShape(256), tensor.WithBacking(slices.Repeat([]int32{0, 1}, 128))),
+		Inputs:  tensor.New(tensor.WithShape(256, side, side, 1), tensor.WithBacking(slices.Repeat(slices.Concat(white, black, black, white), 128))),
 	}
 	dir := t.TempDir()
 	cpu, err := device.Open("cpu", device.Options{Threads: 1})
