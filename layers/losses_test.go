@@ -18,6 +18,8 @@ import (
 
 const lossRows, lossColumns = 5, 3
 
+func square(x float64) float64 { return x * x }
+
 func asFloat32(values []float64) []float32 {
 	rounded := make([]float32, len(values))
 	for i, v := range values {
@@ -108,13 +110,13 @@ func TestLossesAgreeWithFloat64(t *testing.T) {
 	}{
 		"squared": {
 			func(x engine.Value) engine.Value { return layers.SquaredError(x, targetsOf(x)).Sum() },
-			sum(func(x []float64, i int) float64 { return math.Pow(x[i]-targets[i], 2) }),
+			sum(func(x []float64, i int) float64 { return square(x[i] - targets[i]) }),
 		},
 		"a column against a vector": {
 			func(x engine.Value) engine.Value {
 				return layers.SquaredError(x.Reshape(-1, 1), targetsOf(x).Reshape(-1)).Sum()
 			},
-			sum(func(x []float64, i int) float64 { return math.Pow(x[i]-targets[i], 2) }),
+			sum(func(x []float64, i int) float64 { return square(x[i] - targets[i]) }),
 		},
 		"absolute": {
 			func(x engine.Value) engine.Value { return layers.AbsoluteError(x, targetsOf(x)).Sum() },

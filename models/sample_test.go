@@ -1,9 +1,11 @@
 package models_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -93,7 +95,9 @@ func TestAResumedGenerativeRunDrawsTheSamePictures(t *testing.T) {
 		all := settings{"steps": "6", "batch": "4"}
 		maps.Copy(all, small[name].settings)
 		model := must(models.New(name, set, all))
-		unbroken := train(t, testdevice.CPU(t, 1), model, set)
+		unbrokenDir := t.TempDir()
+		unbroken := must(engine.Train(t.Context(), testdevice.CPU(t, 1), model, set, engine.Options{Seed: 1, Dir: unbrokenDir}))
+		defer unbroken.Close()
 
 		ctx, stop := context.WithCancel(t.Context())
 		opts := engine.Options{Seed: 1, Dir: t.TempDir(), Resume: true, Progress: func(p engine.Progress) {
@@ -109,6 +113,9 @@ func TestAResumedGenerativeRunDrawsTheSamePictures(t *testing.T) {
 		resumed := must(engine.Load(testdevice.CPU(t, 1), opts.Dir))
 		defer resumed.Close()
 
+		if !bytes.Equal(must(os.ReadFile(opts.Dir+"/model.safetensors")), must(os.ReadFile(unbrokenDir+"/model.safetensors"))) {
+			t.Errorf("%s saves other bytes once it is resumed", name)
+		}
 		measured := must(unbroken.Evaluate(t.Context(), set))
 		if got := must(resumed.Evaluate(t.Context(), set)); !maps.Equal(got, measured) {
 			t.Errorf("%s measures %v after training, and %v from its file", name, measured, got)

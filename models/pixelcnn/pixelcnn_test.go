@@ -118,11 +118,11 @@ func checkFrequencies(t *testing.T, drawn *tensor.Dense, levels int, probabiliti
 			rareCount += counts[i]
 			rareExpected += expected
 		default:
-			statistic += math.Pow(counts[i]-expected, 2) / expected
+			statistic += (counts[i] - expected) * (counts[i] - expected) / expected
 			cells++
 		}
 	}
-	statistic += math.Pow(rareCount-rareExpected, 2) / max(rareExpected, 5)
+	statistic += (rareCount - rareExpected) * (rareCount - rareExpected) / max(rareExpected, 5)
 	if limit := (distuv.ChiSquared{K: cells}).Quantile(0.9999); !(statistic < limit) {
 		t.Errorf("chi-squared is %.0f over %.0f cells, and the limit is %.0f", statistic, cells, limit)
 	}
