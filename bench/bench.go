@@ -70,14 +70,21 @@ func Run(ctx context.Context, d *device.Device, name string, opts Options) (Resu
 	default:
 		err = fault.Inputf("unknown case %q: use one of %s, attention", name, strings.Join(Cases(), ", "))
 	}
-	if err := errors.Join(err, watch.err); err != nil {
+	if err != nil {
 		return Result{}, err
 	}
-	slices.Sort(watch.times)
-	median := watch.times[len(watch.times)/2].Seconds()
+	return watch.result(name, multiplyAdds)
+}
+
+func (w *stopwatch) result(name string, multiplyAdds int) (Result, error) {
+	if w.err != nil {
+		return Result{}, w.err
+	}
+	slices.Sort(w.times)
+	median := w.times[len(w.times)/2].Seconds()
 	return Result{
-		Case: name, Device: d.Status().Name, MsPerStep: 1000 * median, GFLOPS: 2e-9 * float64(multiplyAdds) / median,
-		AllocsPerStep: int(watch.allocations) / len(watch.times),
+		Case: name, Device: w.device.Status().Name, MsPerStep: 1000 * median, GFLOPS: 2e-9 * float64(multiplyAdds) / median,
+		AllocsPerStep: int(w.allocations) / len(w.times),
 	}, nil
 }
 

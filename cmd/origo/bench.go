@@ -14,7 +14,9 @@ import (
 )
 
 type benchCommand struct {
-	Cases []string `arg:"" name:"case" optional:"" help:"gemm, rbm-cd1, rbm-cd25, mlp, lenet, alexnet, resnet20, lstm or gpt; by default all. attention times that part of gpt alone."`
+	Cases   []string `arg:"" name:"case" optional:"" help:"gemm, rbm-cd1, rbm-cd25, mlp, lenet, alexnet, resnet20, lstm or gpt; by default all. attention times that part of gpt alone."`
+	Predict string   `help:"Time this model's predictions instead: a run folder, a saved model or an .onnx file." placeholder:"MODEL"`
+	Inputs  string   `help:"The inputs for --predict, by name; by default one item of zeros." placeholder:"IN.npz"`
 	deviceFlags
 	Time  time.Duration `help:"How long to time each case." default:"2s"`
 	Batch int           `help:"Batch size, or the rows of gemm; by default each case's own." placeholder:"N"`
@@ -33,6 +35,9 @@ type timings struct {
 func (c *benchCommand) Run(s *shell) error { return c.asRank(s, c.run) }
 
 func (c *benchCommand) run(s *shell) error {
+	if c.Predict != "" || c.Inputs != "" {
+		return c.timePrediction(s)
+	}
 	if c.Chart != "" {
 		if !strings.EqualFold(filepath.Ext(c.Chart), ".svg") {
 			return fault.Inputf("--chart writes SVG, and %q does not end in .svg", c.Chart)

@@ -20,14 +20,19 @@ import (
 // predictFunction is the function of a model that the command calls.
 const predictFunction = "predict"
 
-// predictRaw goes from arrays to arrays, by the names of the model's inputs and outputs.
-func (c *predictCommand) predictRaw(s *shell, net *engine.Net) error {
+// readRawInputs reads an array for each of a model's inputs from an npz file.
+func readRawInputs(s *shell, net *engine.Net, path string) (data.Fields, error) {
 	signature, _ := net.Signature(predictFunction)
 	var fields []data.Field
 	for _, name := range slices.Sorted(maps.Keys(signature.Inputs)) {
 		fields = append(fields, data.Field{Name: name, DType: signature.Inputs[name].DType.String()})
 	}
-	inputs, err := data.ReadArrays(s, c.Inputs[0], fields)
+	return data.ReadArrays(s, path, fields)
+}
+
+// predictRaw goes from arrays to arrays, by the names of the model's inputs and outputs.
+func (c *predictCommand) predictRaw(s *shell, net *engine.Net) error {
+	inputs, err := readRawInputs(s, net, c.Inputs[0])
 	if err != nil {
 		return err
 	}
