@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/origo/origo/internal/modelfile"
 )
@@ -80,6 +81,18 @@ func compileFunction(store *Store, f *modelfile.Function, outputs []string, size
 	}
 	for _, name := range outputs {
 		g.Output(name, results[name])
+	}
+	return g.compileForPrediction()
+}
+
+// compileForPrediction lets the device keep whatever depends on weights alone from one run to
+// the next. The device sees every write to a weight, and then computes that again.
+func (g *Graph) compileForPrediction() (*Program, error) {
+	for v, read := range g.reads {
+		isInput := g.ports[v.name] == v && !strings.HasPrefix(v.name, constantPrefix)
+		if !isInput && g.assigned[v].node == nil && g.err == nil {
+			g.ops.MarkWeight(read.value)
+		}
 	}
 	return g.Compile()
 }

@@ -16,6 +16,9 @@ func init() {
 // maxConstantElements bounds a constant array, which a saved model holds as text.
 const maxConstantElements = 1 << 20
 
+// constantPrefix starts the names of the ports that hold constant arrays.
+const constantPrefix = ownPrefix + "constant "
+
 // ConstArray is an array of the given values, in row-major order. With no shape it is a vector.
 // It is saved with the model, and may have 2^20 elements; for more use [Graph.State] with [Exactly].
 func (g *Graph) ConstArray(values []float32, shape ...int) Value {
@@ -43,7 +46,7 @@ func constArray[T backend.Element](g *Graph, op string, dtype ir.DType, values [
 	}
 	return g.apply(call{Op: op, Ints: shape, Floats: converted[float64](values)}, nil, func() (*node, error) {
 		// As an input that nobody sets again, its memory lasts as long as the program.
-		input := g.port(fmt.Sprint(ownPrefix, "constant ", len(g.nodes)), ir.Type{DType: dtype, Shape: shape})
+		input := g.port(fmt.Sprint(constantPrefix, len(g.nodes)), ir.Type{DType: dtype, Shape: shape})
 		if g.err != nil {
 			return nil, g.err
 		}

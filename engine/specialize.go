@@ -73,7 +73,7 @@ func (n *Net) callSpecialized(f *modelfile.Function, inputs data.Fields, outputs
 			g.discard()
 			return nil, nil, err
 		}
-		p, err := g.Compile()
+		p, err := g.compileForPrediction()
 		return p, run, err
 	})
 	if err != nil {

@@ -154,8 +154,8 @@ func TestConvolutionsPassImagesOnWithoutTransposes(t *testing.T) {
 	defer net.Close()
 	_, err = net.Predict(dense([]int{1, 3, 8, 8}, make([]float32, 3*8*8)))
 	must(t, err)
-	// The pooled images are flattened in ONNX's order. The rest are the filters and the input.
-	if want := []int{4 * 4 * 4, 4 * 3 * 9, 4 * 4 * 9, 3 * 8 * 8}; !slices.Equal(slices.Sorted(slices.Values(copied)), want) {
+	// The pooled images are flattened in ONNX's order. The rest are the filters; the input is read in place.
+	if want := []int{4 * 4 * 4, 4 * 3 * 9, 4 * 4 * 9}; !slices.Equal(slices.Sorted(slices.Values(copied)), want) {
 		t.Errorf("arrays of %v elements are copied, and should be of %v", copied, want)
 	}
 }

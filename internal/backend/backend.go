@@ -53,6 +53,8 @@ type Buffer struct {
 	Memory Memory
 	Offset int // in bytes
 	ir.Type
+	// Constant is set for an input that depends on weights alone.
+	Constant *Constant
 }
 
 // Overlaps reports whether two buffers share a byte.
@@ -134,6 +136,10 @@ type Info struct {
 	FewLaunches bool
 	// JoinsSums asks for the joined form of Sum alone.
 	JoinsSums bool
+	// ReadsPlanes asks for a Planar convolution in place of one of transposed images.
+	ReadsPlanes bool
+	// KeepsConstants asks for each [Constant] in place of the steps that compute it.
+	KeepsConstants bool
 	// Team is nil for a process that works alone.
 	Team Team
 	// Warnings names each tuned kernel that has failed its check and been

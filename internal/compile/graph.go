@@ -1,6 +1,7 @@
 // Package compile turns a graph of ops and assignments into steps bound to
-// memory. Its passes, in order: share, pad channels, prune, center, join, fuse, cast,
-// bind assignments, schedule, batch launches, plan memory, and derive the waits between lanes.
+// memory. Its passes, in order: fold, hoist, share, pad channels, prune, read planes, center,
+// join, fuse, cast, bind assignments, schedule, batch launches, plan memory, and
+// derive the waits between lanes.
 package compile
 
 import (
@@ -15,6 +16,7 @@ import (
 type Graph struct {
 	nodes       []*Node
 	assignments []assignment
+	hasWeights  bool
 }
 
 // Node is an op applied to values, or the read of a variable.
@@ -30,6 +32,8 @@ type Node struct {
 	// aliases holds, for each result, the variable that it lives in, if any.
 	aliases []*backend.Buffer
 	isRead  bool
+	// isWeight is set by MarkWeight.
+	isWeight bool
 	// after lists nodes that must run first although no value flows from them.
 	after []*Node
 

@@ -15,7 +15,11 @@ type Program struct {
 
 // Compile consumes the graph and prepares it to run on a device.
 func (g *Graph) Compile(device *backend.Handle) (*Program, error) {
-	nodes := g.arrange(device.Backend().Info(), device.Settings())
+	info := device.Backend().Info()
+	if g.hasWeights && info.KeepsConstants {
+		g.hoist(device)
+	}
+	nodes := g.arrange(info, device.Settings())
 	allocations, sizes := planMemory(nodes, device.Settings().Unpooled)
 
 	p := &Program{backend: device.Backend()}
@@ -34,7 +38,7 @@ func (g *Graph) Compile(device *backend.Handle) (*Program, error) {
 	}
 	locate := func(s storage, t ir.Type) backend.Buffer {
 		if alias := s.alias(); alias != nil {
-			return backend.Buffer{Memory: alias.Memory, Offset: alias.Offset, Type: t}
+			return backend.Buffer{Memory: alias.Memory, Offset: alias.Offset, Type: t, Constant: alias.Constant}
 		}
 		return backend.Buffer{Memory: arenas[allocations[s].arena], Offset: allocations[s].offset, Type: t}
 	}
@@ -72,6 +76,9 @@ func (g *Graph) arrange(device backend.Info, settings backend.Settings) []*Node 
 	}
 	nodes := g.prune()
 	if !settings.Unfused {
+		if device.ReadsPlanes {
+			nodes = g.readPlanes(nodes)
+		}
 		if device.FewLaunches {
 			nodes = g.center(nodes)
 		}

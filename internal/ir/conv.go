@@ -2,6 +2,9 @@ package ir
 
 // Images are [N,H,W,C], and filters [KH,KW,C/Groups,O].
 
+// MaxPlanes bounds the channels of a Planar convolution.
+const MaxPlanes = 4
+
 // Conv: x[N,H,W,C], filter -> y[N,OH,OW,O], a cross-correlation over Window.
 // Group g maps the g-th share of C to the g-th share of O.
 var Conv = define(Descriptor{

@@ -27,6 +27,9 @@ type Op struct {
 	Scale  float32
 	Window Window
 	Groups int
+	// Planar says that the images of a Conv, whatever their shape says, lie as [N,C,H,W]. Only
+	// a back end that asks gets that, for one group of at most MaxPlanes channels.
+	Planar bool
 	Norm   Norm
 	View   View
 	Terms  Terms

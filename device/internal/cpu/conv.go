@@ -27,13 +27,18 @@ func (p *program) inputPatches(s backend.Step, x backend.Buffer, y ir.Shape, a a
 	w := s.Window
 	height := max(w.Pad.Y+x.Shape[1], w.Down().Span(y[1]))
 	width := max(w.Pad.X+x.Shape[2], w.Across().Span(y[2]))
-	data, shape := p.stage(x, height, width, w.Pad.Y, w.Pad.X)
-	strides := shape.Strides()
+	channels := x.Shape[3]
+	strides := ir.Shape{y[0], height, width, channels}.Strides()
+	if s.Planar {
+		x.Shape = ir.Shape{y[0] * channels, x.Shape[1], x.Shape[2], 1}
+		strides = []int{strides[0], width, 1, height * width}
+	}
+	data, _ := p.stage(x, height, width, w.Pad.Y, w.Pad.X)
 	return patches{
 		data:     data,
 		pixels:   offsets(ir.Shape{y[0], y[1], y[2] / a.pixels}, strides[0], w.Stride.Y*strides[1], a.pixels*w.Stride.X*strides[2]),
-		taps:     offsets(a.wide[:3], w.Dilation.Y*strides[1], w.Dilation.X*strides[2], 1),
-		channels: shape[3] / s.Groups,
+		taps:     offsets(a.wide[:3], w.Dilation.Y*strides[1], w.Dilation.X*strides[2], strides[3]),
+		channels: channels / s.Groups,
 	}
 }
 
@@ -43,7 +48,7 @@ func (p *program) conv(s backend.Step) {
 		return
 	}
 	y := p.outlet(s, s.Groups)
-	filter := operand{data: p.floats(s.In[1]), stride: s.Shape[3], group: y.cols}
+	filter := operand{stride: s.Shape[3], group: y.cols}.from(p, s.In[1])
 	tiles := p.tile(s, s.In[0], s.Window.Pad, s.Shape)
 	if tiles != nil {
 		p.winograd(tiles, filter, false, y)
@@ -93,9 +98,9 @@ func (p *program) convInputGrad(s backend.Step) {
 	dx := p.outlet(s, s.Groups)
 	outputs := shape[3] / s.Groups
 	filter := operand{
-		data: p.floats(s.In[1]), stride: shape[3], group: outputs,
+		stride: shape[3], group: outputs,
 		run: outputs, runs: offsets(ir.Shape{w.Height * w.Width}, shape[2]*shape[3]),
-	}
+	}.from(p, s.In[1])
 	tiles := p.tile(s, s.In[0], ir.YX{Y: w.Height - 1 - w.Pad.Y, X: w.Width - 1 - w.Pad.X}, s.Shape)
 	switch {
 	case tiles != nil:

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/origo/origo/device/internal/cpu/simd"
@@ -17,11 +18,17 @@ import (
 )
 
 type device struct {
+	*family
 	pool         *pool
 	team         backend.Team
-	memory       map[backend.Memory]region
-	lastID       backend.Memory
+	memory       map[backend.Memory]allocation
 	used, budget int // bytes; a budget of 0 is unknown
+}
+
+type allocation struct {
+	region
+	// writes counts the copies and launches that have written to it.
+	writes *atomic.Uint64
 }
 
 // New starts a back end on some number of threads; 0 means GOMAXPROCS. The team may be nil.
@@ -29,42 +36,57 @@ func New(threads int, team backend.Team) backend.Backend {
 	if threads == 0 {
 		threads = runtime.GOMAXPROCS(0)
 	}
-	return &device{pool: newPool(threads), team: team, memory: map[backend.Memory]region{}, budget: memoryLimit() / 3 * 2}
+	return &device{
+		family: &family{constants: map[constantKey]*sharedConstant{}},
+		pool:   newPool(threads), team: team, memory: map[backend.Memory]allocation{}, budget: memoryLimit() / 3 * 2,
+	}
 }
 
 // Fork has one thread, since its callers bring their own.
 func (d *device) Fork() backend.Backend {
-	fork := &device{pool: newPool(1), memory: map[backend.Memory]region{}, lastID: d.lastID, used: d.used, budget: d.budget}
-	for m, r := range d.memory {
-		fork.memory[m] = region{bytes: r.bytes}
+	fork := &device{family: d.family, pool: newPool(1), memory: map[backend.Memory]allocation{}, used: d.used, budget: d.budget}
+	for m, a := range d.memory {
+		fork.memory[m] = allocation{region{bytes: a.bytes}, a.writes}
 	}
 	return fork
 }
 
 func (d *device) Info() backend.Info {
 	return backend.Info{
-		Name:        "cpu",
-		Description: fmt.Sprintf("%s, %s, threads: %d", runtime.GOARCH, simd.Name(), len(d.pool.workers)),
-		Precision:   backend.FP32,
-		JoinsSums:   true,
-		Team:        d.team,
+		Name:           "cpu",
+		Description:    fmt.Sprintf("%s, %s, threads: %d", runtime.GOARCH, simd.Name(), len(d.pool.workers)),
+		Precision:      backend.FP32,
+		JoinsSums:      true,
+		KeepsConstants: true,
+		ReadsPlanes:    true,
+		Team:           d.team,
 	}
 }
 
 func (d *device) Alloc(bytes int) (backend.Memory, error) {
+	r, err := d.reserve(bytes)
+	if err != nil {
+		return 0, err
+	}
+	m := backend.Memory(d.lastID.Add(1))
+	d.used += len(r.bytes)
+	d.memory[m] = allocation{r, new(atomic.Uint64)}
+	return m, nil
+}
+
+// reserve takes memory, within the budget.
+func (d *device) reserve(bytes int) (region, error) {
+	used := d.used + int(d.constantBytes.Load())
 	// The kernel would grant it, and kill the process later. The rest of memory is
 	// for the host's own copies, of the data and of what is being saved.
-	if d.budget > 0 && bytes > d.budget-d.used {
-		return 0, fmt.Errorf("out of memory: %d MB more is needed, and %d MB of the %d MB allowed is in use", bytes>>20, d.used>>20, d.budget>>20)
+	if d.budget > 0 && bytes > d.budget-used {
+		return region{}, fmt.Errorf("out of memory: %d MB more is needed, and %d MB of the %d MB allowed is in use", bytes>>20, used>>20, d.budget>>20)
 	}
 	r, err := reserve(bytes)
 	if err != nil {
-		return 0, fmt.Errorf("allocating %d bytes of main memory: %w", bytes, err)
+		return region{}, fmt.Errorf("allocating %d bytes of main memory: %w", bytes, err)
 	}
-	d.lastID++
-	d.used += len(r.bytes)
-	d.memory[d.lastID] = r
-	return d.lastID, nil
+	return r, nil
 }
 
 func (d *device) Free(m backend.Memory) {
@@ -75,6 +97,7 @@ func (d *device) Free(m backend.Memory) {
 
 func (d *device) Write(dst backend.Buffer, src []byte) error {
 	copy(d.bytes(dst), src)
+	d.memory[dst.Memory].writes.Add(1)
 	return nil
 }
 
@@ -98,10 +121,6 @@ func (d *device) bytes(b backend.Buffer) []byte {
 	return d.memory[b.Memory].bytes[b.Offset:][:b.Bytes()]
 }
 
-func (d *device) floats(b backend.Buffer) []float32 { return backend.Cast[float32](d.bytes(b)) }
-
-func (d *device) ints(b backend.Buffer) []int32 { return backend.Cast[int32](d.bytes(b)) }
-
 // program is a compiled plan. Lanes mean nothing here: every step has all the threads.
 type program struct {
 	*device
@@ -112,6 +131,9 @@ type program struct {
 	scratches        []*scratch // those two, and every kept operand
 	owned            []backend.Memory
 	kept             *kept // of the step being compiled
+	uses             []constantUse
+	written          []*atomic.Uint64 // the counts of writes to the memory of its results
+	err              error            // of reserving a constant
 }
 
 // scratch is allocated once all steps are compiled, as large as any asks for.
@@ -127,11 +149,22 @@ var compilers = map[ir.Kind]func(*program, backend.Step){}
 
 func (d *device) Compile(steps []backend.Step) (backend.Executable, error) {
 	p := &program{device: d}
+	written := map[backend.Memory]bool{}
 	p.scratches = []*scratch{&p.staged, &p.partials}
 	for i, operand := range findKept(steps) {
 		p.awaitSums(steps[:i], steps[i])
 		p.kept = operand
 		compilers[steps[i].Kind](p, steps[i])
+		if p.err != nil {
+			p.Close()
+			return nil, p.err
+		}
+		for _, out := range steps[i].Out {
+			written[out.Memory] = true
+		}
+	}
+	for m := range written {
+		p.written = append(p.written, d.memory[m].writes)
 	}
 	if p.staged.size > ir.MaxElements {
 		p.Close()
@@ -150,6 +183,19 @@ func (d *device) Compile(steps []backend.Step) (backend.Executable, error) {
 }
 
 func (p *program) Launch() error {
+	for i := range p.uses {
+		if err := p.refresh(&p.uses[i]); err != nil {
+			return err
+		}
+	}
+	for _, writes := range p.written {
+		writes.Add(1)
+	}
+	p.run()
+	return nil
+}
+
+func (p *program) run() {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	defer simd.FlushDenormals().Restore()
@@ -162,12 +208,14 @@ func (p *program) Launch() error {
 	if p.team != nil {
 		p.team.Await(0)
 	}
-	return nil
 }
 
 func (p *program) Close() {
 	for _, m := range p.owned {
 		p.Free(m)
+	}
+	for _, c := range p.uses {
+		p.letGo(c.sharedConstant)
 	}
 }
 

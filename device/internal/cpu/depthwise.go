@@ -1,13 +1,16 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/origo/origo/device/internal/cpu/simd"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
 )
 
 // depthwise is a convolution with one filter for each channel. As a GEMM it would use one
-// lane of each vector, so it is done pointwise: a tap at a time, along a row of pixels.
+// lane of each vector, so it has a kernel of its own. Its gradients are done pointwise: a tap
+// at a time, along a row of pixels.
 type depthwise struct {
 	window   ir.Window
 	x, y     ir.Shape
@@ -64,15 +67,22 @@ func (d *depthwise) eachTap(ky int, filter, x, y simd.Rows, visit func(weights, 
 	}
 }
 
-// addDepthwiseRows appends a job that has sum add up each row of a step's result, and then finishes it.
+// addDepthwiseRows appends a job that has sum compute each row of a step's result, and then finishes it.
 func (p *program) addDepthwiseRows(s backend.Step, d *depthwise, sum func(sums simd.Rows, row int)) {
 	out := p.outlet(s, 1)
 	width := s.Shape[2]
+	// Summed straight into the result, a row waits for memory while it multiplies.
+	var direct []float32
+	if len(s.Out) == 1 && !slices.ContainsFunc(s.In, s.Out[0].Overlaps) {
+		direct = p.floats(s.Out[0])
+	}
 	p.pool.needSpare(width * d.channels)
 	p.addRange(s.Shape[:2].Len(), width*d.channels*d.window.Height*d.window.Width, func(w *worker, from, to int) {
 		sums := d.row(w.spare, s.Shape, 0)
 		for row := from; row < to; row++ {
-			clear(sums.Data)
+			if direct != nil {
+				sums = d.row(direct, s.Shape, row)
+			}
 			sum(sums, row)
 			out.finish(w, sums, 0, row*width, 0, width, d.channels)
 		}
@@ -82,14 +92,14 @@ func (p *program) addDepthwiseRows(s backend.Step, d *depthwise, sum func(sums s
 func (p *program) depthwiseConv(s backend.Step) {
 	d := newDepthwise(s, s.In[0].Shape, s.Shape)
 	images := p.floats(s.In[0])
-	filter := simd.Rows{Data: p.floats(s.In[1]), Stride: d.channels}
+	filter := p.floats(s.In[1])
+	runs := planWindows(s, func(offset, tap int) simd.Tap { return simd.WeightedTap(offset, tap*d.channels) })
+	imageLen := d.x[1:].Len()
 	p.addDepthwiseRows(s, d, func(sums simd.Rows, row int) {
-		for ky := range d.window.Height {
-			if source, inside := d.inputRow(row, ky); inside {
-				d.eachTap(ky, filter, d.row(images, d.x, source), sums, func(weights, x, y simd.Rows, pixels int) {
-					d.mulAdd.Apply(y, x, weights, y, pixels, d.channels)
-				})
-			}
+		image := images[row/d.y[1]*imageLen:][:imageLen]
+		for _, r := range runs[row%d.y[1]] {
+			x := simd.Rows{Data: image[r.origin:], Stride: d.window.Stride.X * d.channels}
+			simd.Depthwise(sums.At(r.x, 0).Data, filter, x, r.taps, r.pixels, d.channels)
 		}
 	})
 }
@@ -99,6 +109,7 @@ func (p *program) depthwiseInputGrad(s backend.Step) {
 	gradient := p.floats(s.In[0])
 	filter := simd.Rows{Data: p.floats(s.In[1]), Stride: d.channels}
 	p.addDepthwiseRows(s, d, func(sums simd.Rows, row int) {
+		clear(sums.Data)
 		for ky := range d.window.Height {
 			if source, exists := d.outputRow(row, ky); exists {
 				d.eachTap(ky, filter, sums, d.row(gradient, d.y, source), func(weights, dx, dy simd.Rows, pixels int) {

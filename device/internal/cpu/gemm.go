@@ -69,7 +69,10 @@ func (p *program) multiply(g *gemm) {
 	t.parts = p.newParts(t.outlet, len(t.rows), min(len(t.terms)/2048, (1<<20)/(len(t.rows)*t.cols*t.groups)))
 	t.partition = t.choosePartition(len(p.pool.workers))
 	t.depth = t.chooseDepth()
-	if t.kept != nil {
+	switch {
+	case t.right.constant != nil:
+		p.keepConstant(t)
+	case t.kept != nil:
 		p.keep(t)
 	}
 	if t.cols%simd.Lanes() == 0 && (t.cols <= taskCols || len(t.terms) <= t.depth) && t.parts.count == 1 && t.runs == nil {
@@ -137,6 +140,11 @@ func (t *tiling) sum(w *worker, p, next pass) {
 	} else {
 		band *= max(1, blockCols/2/width)
 	}
+	if t.right.constant != nil && !t.packsLeft {
+		// Each band fetches its share of the next weights from memory, which a short one would have no time for.
+		bands := ceilDiv(p.bottom-p.top, band)
+		band = ceilDiv(ceilDiv(p.bottom-p.top, bands), t.strip) * t.strip
+	}
 	if t.kept == nil {
 		t.right.pack(w.panels, t.panel, p.group, p.first, depth, p.left, cols)
 	}
@@ -168,7 +176,7 @@ func (t *tiling) sum(w *worker, p, next pass) {
 			used := min(t.panel, width-c)
 			panel := w.panels[c*depth:]
 			if t.kept != nil {
-				panel = t.kept.at(p.first, p.left+c, used)
+				panel = t.kept.at(p.group, p.first, p.left+c, used)
 			}
 			simd.Tile(out.At(0, c), a, rows, terms, panel, used/lanes, !p.opens, &w.ahead)
 		}

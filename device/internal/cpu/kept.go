@@ -1,9 +1,9 @@
 package cpu
 
 import (
+	"fmt"
 	"maps"
 
-	"github.com/origo/origo/device/internal/cpu/simd"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
 )
@@ -13,11 +13,12 @@ const minKeptUses = 3
 
 // kept is a right operand that several matmuls of one shape use unchanged, as a
 // Gibbs chain or an unrolled recurrence does its weights. The first packs it for all.
+// A constant operand has the same layout, but is packed before the launch.
 type kept struct {
 	scratch
-	source       backend.Buffer
-	uses         int
-	panel, terms int // once it is packed
+	source              backend.Buffer
+	uses                int
+	panel, terms, width int // once it is packed
 }
 
 // findKept gives, for each step, its right operand if that is worth keeping.
@@ -30,7 +31,7 @@ func findKept(steps []backend.Step) []*kept {
 	found := make([]*kept, len(steps))
 	unchanged := map[use]*kept{}
 	for i, s := range steps {
-		if s.Kind == ir.MatMul && len(s.Shape) == 2 {
+		if s.Kind == ir.MatMul && len(s.Shape) == 2 && s.In[1].Constant == nil {
 			b := s.In[1]
 			u := use{b.Memory, b.Offset, s.Shape[0], s.Shape[1], b.Bytes(), s.TransB}
 			if unchanged[u] == nil {
@@ -57,24 +58,52 @@ func (p *program) keep(t *tiling) {
 	if k.panel != 0 {
 		return
 	}
+	k.need(k.fit(t))
+	p.scratches = append(p.scratches, &k.scratch)
+	t.addPacking(p, &k.data, t.right)
+}
+
+// keepConstant gives a GEMM the panels of its constant operand.
+func (p *program) keepConstant(t *tiling) {
+	t.kept = new(kept)
+	layout := fmt.Sprint("panels ", t.panel, t.groups, len(t.terms), t.cols)
+	t.kept.data = p.prepacked(t.right, layout, t.kept.fit(t), t.addPacking)
+}
+
+// fit takes the layout that a GEMM reads, and gives its size.
+func (k *kept) fit(t *tiling) int {
 	k.panel = t.panel
 	k.terms = len(t.terms)
-	k.need(wholeVectors(t.cols) * k.terms)
-	p.scratches = append(p.scratches, &k.scratch)
-	p.addRange(ceilDiv(t.cols, k.panel), k.panel*k.terms, func(_ *worker, from, to int) {
-		left := from * k.panel
-		right := min(to*k.panel, t.cols)
-		t.right.pack(k.data[left*k.terms:], k.panel, 0, 0, k.terms, left, right-left)
+	k.width = wholeVectors(t.cols)
+	return t.groups * k.width * k.terms
+}
+
+// addPacking appends a job that packs all of the right operand, in panels as deep as the sum.
+func (t *tiling) addPacking(p *program, dst *[]float32, right operand) {
+	k := t.kept
+	panels := ceilDiv(t.cols, k.panel)
+	p.addRange(t.groups*panels, k.panel*k.terms, func(_ *worker, from, to int) {
+		for from < to {
+			group := from / panels
+			end := min(to, (group+1)*panels)
+			left := from % panels * k.panel
+			cols := min((end-from)*k.panel, t.cols-left)
+			right.pack((*dst)[(group*k.width+left)*k.terms:], k.panel, group, 0, k.terms, left, cols)
+			from = end
+		}
 	})
 }
 
 // at is the panel of some width that starts at a column, from a term on.
-func (k *kept) at(first, left, width int) []float32 { return k.data[left*k.terms+first*width:] }
+func (k *kept) at(group, first, left, width int) []float32 {
+	return k.data[(group*k.width+left)*k.terms+first*width:]
+}
 
-// foresee lists the i-th of some shares of a pass's whole panels.
+// foresee lists the i-th of some shares of a pass's panels.
 func (k *kept) foresee(w *worker, p pass, shares, i int) {
 	from, to := share(p.last-p.first, shares, i)
-	if panels := (p.right - p.left) / k.panel; panels > 0 {
-		w.ahead.Add(simd.Rows{Data: k.at(p.first+from, p.left, k.panel), Stride: k.panel * k.terms}, panels, (to-from)*k.panel)
+	for left := p.left; left < p.right; left += k.panel {
+		width := min(k.panel, k.width-left)
+		w.ahead.Add(flat(k.at(p.group, p.first+from, left, width)), 1, (to-from)*width)
 	}
 }

@@ -13,7 +13,7 @@ func init() {
 func (p *program) matMul(s backend.Step) {
 	m, n, k := s.MatMulSize(s.In[0].Shape)
 	a := matrix(p.floats(s.In[0]), k, m, !s.TransA)
-	b := matrix(p.floats(s.In[1]), k, n, s.TransB)
+	b := matrix(nil, k, n, s.TransB)
 	a.starts = ir.MatrixStarts(s.In[0].Shape, s.Shape)
 	b.starts = ir.MatrixStarts(s.In[1].Shape, s.Shape)
 	rowStride, termStride := k, 1
@@ -22,7 +22,7 @@ func (p *program) matMul(s backend.Step) {
 	}
 	p.multiply(&gemm{
 		left: &a.data, rows: offsets(ir.Shape{m}, rowStride), terms: offsets(ir.Shape{k}, termStride), matrix: &a,
-		right: b, kept: p.kept,
+		right: b.from(p, s.In[1]), kept: p.kept,
 		outlet: outlet{cols: n, groups: len(a.starts), groupStep: m * n, pitch: n, expr: p.bind(s)},
 	})
 }

@@ -1,6 +1,11 @@
 package cpu
 
-import "github.com/origo/origo/device/internal/cpu/simd"
+import (
+	"fmt"
+
+	"github.com/origo/origo/device/internal/cpu/simd"
+	"github.com/origo/origo/internal/backend"
+)
 
 // operand is a side of a GEMM that gets packed. Row-major, it holds element (k, j) at
 // k*stride + j. If it has runs it is transposed: k goes in adjacent stretches of
@@ -11,6 +16,28 @@ type operand struct {
 	stride, group int
 	run           int
 	runs, starts  []int32
+	// constant takes the place of data if the operand depends on weights alone. It is then packed only once.
+	constant *backend.Buffer
+}
+
+// from gives the operand its elements.
+func (b operand) from(p *program, source backend.Buffer) operand {
+	if source.Constant != nil && len(b.starts) <= 1 {
+		b.constant = &source
+	} else {
+		b.data = p.floats(source)
+	}
+	return b
+}
+
+// prepacked is a constant operand as some jobs lay it out. The layout tells those jobs from any others.
+func (p *program) prepacked(b operand, layout string, floats int, addJobs func(p *program, dst *[]float32, b operand)) []float32 {
+	layout += fmt.Sprint(" of ", b.stride, b.group, b.run, b.runs)
+	return backend.Cast[float32](p.constant(*b.constant, layout, 4*floats, func(p *program, dst, src []float32) {
+		filled := b
+		filled.data = src
+		addJobs(p, &dst, filled)
+	}))
 }
 
 func (b *operand) start(group int) int {

@@ -21,12 +21,14 @@ type run struct {
 	taps      []simd.Tap
 }
 
-// link is a pixel of the other image that a pixel is pooled with.
+// link is a pixel of the other image that a pixel is pooled or convolved with, through the tap of some label.
 type link struct{ offset, label int }
+
+func labelledTap(offset, label int) simd.Tap { return simd.NewTap(offset, float32(label)) }
 
 // planRow groups the pixels first, first+step, ... of a row into runs, given that
 // each pixel's links lie advance floats past those of the one before.
-func planRow(first, step, width, advance int, links func(x int) []link) []run {
+func planRow(first, step, width, advance int, newTap func(offset, label int) simd.Tap, links func(x int) []link) []run {
 	var runs []run
 	for x := first; x < width; x += step {
 		next := run{x: x, pixels: 1}
@@ -34,7 +36,7 @@ func planRow(first, step, width, advance int, links func(x int) []link) []run {
 			if i == 0 {
 				next.origin = l.offset
 			}
-			next.taps = append(next.taps, simd.NewTap(l.offset-next.origin, float32(l.label)))
+			next.taps = append(next.taps, newTap(l.offset-next.origin, l.label))
 		}
 		if len(runs) > 0 {
 			if last := &runs[len(runs)-1]; len(next.taps) > 0 && slices.Equal(last.taps, next.taps) && last.origin+last.pixels*advance == next.origin {
@@ -47,6 +49,26 @@ func planRow(first, step, width, advance int, links func(x int) []link) []run {
 	return runs
 }
 
+// planWindows gives the runs of each row of the result of a step that slides a window over its first input.
+func planWindows(s backend.Step, newTap func(offset, label int) simd.Tap) [][]run {
+	in := s.In[0].Shape
+	w := s.Window
+	rows := make([][]run, s.Shape[1])
+	for oy := range rows {
+		rows[oy] = planRow(0, 1, s.Shape[2], w.Stride.X*in[3], newTap, func(ox int) (links []link) {
+			for tap := range w.Height * w.Width {
+				iy := w.Down().Input(oy, tap/w.Width)
+				ix := w.Across().Input(ox, tap%w.Width)
+				if iy >= 0 && iy < in[1] && ix >= 0 && ix < in[2] {
+					links = append(links, link{(iy*in[2] + ix) * in[3], tap})
+				}
+			}
+			return links
+		})
+	}
+	return rows
+}
+
 func (p *program) maxPool(s backend.Step) {
 	x := p.floats(s.In[0])
 	y := p.floats(s.Out[0])
@@ -55,19 +77,7 @@ func (p *program) maxPool(s backend.Step) {
 	out := s.Shape
 	w := s.Window
 	channels := s.Shape[3]
-	rows := make([][]run, out[1])
-	for oy := range rows {
-		rows[oy] = planRow(0, 1, out[2], w.Stride.X*channels, func(ox int) (links []link) {
-			for tap := range w.Height * w.Width {
-				iy := w.Down().Input(oy, tap/w.Width)
-				ix := w.Across().Input(ox, tap%w.Width)
-				if iy >= 0 && iy < in[1] && ix >= 0 && ix < in[2] {
-					links = append(links, link{(iy*in[2] + ix) * channels, tap})
-				}
-			}
-			return links
-		})
-	}
+	rows := planWindows(s, labelledTap)
 	imageLen := in[1:].Len()
 	p.addRange(out[0]*out[1], out[2]*channels*w.Height*w.Width, func(_ *worker, from, to int) {
 		for row := from; row < to; row++ {
@@ -93,7 +103,7 @@ func (p *program) maxPoolGrad(s backend.Step) {
 	rows := make([][]run, in[1])
 	for iy := range rows {
 		for phase := range w.Stride.X {
-			rows[iy] = append(rows[iy], planRow(phase, w.Stride.X, in[2], channels, func(ix int) (links []link) {
+			rows[iy] = append(rows[iy], planRow(phase, w.Stride.X, in[2], channels, labelledTap, func(ix int) (links []link) {
 				for tap := w.Height*w.Width - 1; tap >= 0; tap-- {
 					y := iy + w.Pad.Y - tap/w.Width
 					x := ix + w.Pad.X - tap%w.Width

@@ -52,13 +52,27 @@ func subtractColumn(dst, x, column, temp []float32) {
 	simd.Binary(ir.Sub, flat(dst), flat(x), flat(temp), 1, len(x))
 }
 
+// rowMaxima gives the largest element of each row of x. temp has room for x.
+func rowMaxima(tops, x, temp []float32) {
+	cols := len(x) / len(tops)
+	rows := simd.Rows{Data: x, Stride: cols}
+	// Rows longer than a cache line are folded in half again and again, by whole vectors.
+	for rows.Stride > lineFloats && cols > 2 {
+		folded := simd.Rows{Data: temp, Stride: rows.Stride}
+		simd.Binary(ir.Max, folded, rows, rows.At(0, cols/2), len(tops), ceilDiv(cols, 2))
+		rows = folded
+		cols = ceilDiv(cols, 2)
+	}
+	for r := range tops {
+		row := rows.At(r, 0).Data[:cols]
+		tops[r] = row[largest(row)]
+	}
+}
+
 // logSumExp gives, for each row of x, its largest element and log Σ exp(row - largest). temp has room for x.
 func logSumExp(tops, logSums, x, temp []float32) {
 	cols := len(x) / len(tops)
-	for r := range tops {
-		row := x[r*cols:][:cols]
-		tops[r] = row[largest(row)]
-	}
+	rowMaxima(tops, x, temp)
 	subtractColumn(temp, x, tops, temp)
 	simd.Unary(ir.Exp, flat(temp), flat(temp), 1, len(x))
 	simd.RowSums(logSums, simd.Rows{Data: temp, Stride: cols}, cols)

@@ -36,12 +36,15 @@ type partition struct {
 // each thread, and takes the one that ends first.
 func (t *tiling) choosePartition(threads int) (best partition) {
 	least, widest := 0, taskCols
-	if len(t.rows) <= thinRows && len(t.right.runs) == 1 && len(t.terms) >= maxDepth {
+	if len(t.rows) <= thinRows && len(t.right.runs) == 1 && len(t.terms) >= maxDepth && t.right.constant == nil {
 		// Reading the right operand is then much of the work, and deep passes read it in long runs.
 		widest = panelFloats / maxDepth
 	}
 	for i, strip := range simd.TileShapes() {
 		panel := (i + 1) * simd.Lanes()
+		if t.right.constant != nil && panel != constantPanel(t.cols) {
+			continue
+		}
 		strips := ceilDiv(len(t.rows), strip)
 		panels := ceilDiv(t.cols, panel)
 		fewestRows := ceilDiv(strips, taskRows/strip)
@@ -57,6 +60,13 @@ func (t *tiling) choosePartition(threads int) (best partition) {
 		}
 	}
 	return best
+}
+
+// constantPanel is the widest panel that leaves no narrow one over. It goes by the columns
+// alone, so that one packed copy of the weights serves any batch and any number of threads.
+func constantPanel(cols int) int {
+	vectors := ceilDiv(cols, simd.Lanes())
+	return ceilDiv(vectors, ceilDiv(vectors, len(simd.TileShapes()))) * simd.Lanes()
 }
 
 // cost estimates the time of the busiest thread.

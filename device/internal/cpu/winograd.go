@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"fmt"
+
 	"github.com/origo/origo/device/internal/cpu/simd"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
@@ -31,15 +33,20 @@ type tiled struct {
 // image's, many tiles to share the filter's, and tiles that are not mostly outside the image.
 func (p *program) tile(s backend.Step, images backend.Buffer, pad ir.YX, result ir.Shape) (best *tiled) {
 	w := s.Window
-	if w.Height != w.Width || !w.IsDense() || max(w.Pad.Y, w.Pad.X) >= w.Width || min(images.Shape[3], result[3])/s.Groups < 8 {
+	if s.Planar || w.Height != w.Width || !w.IsDense() || max(w.Pad.Y, w.Pad.X) >= w.Width || min(images.Shape[3], result[3])/s.Groups < 8 {
 		return nil
+	}
+	fewestTiles := 32
+	if s.Kind != ir.ConvFilterGrad && s.In[1].Constant != nil {
+		// The filter is transformed already, and the tiles need only repay fetching it.
+		fewestTiles = 16
 	}
 	least := result[:3].Len()*w.Height*w.Width/2 + 1
 	for _, m := range simd.Methods {
 		across := ceilDiv(result[2], m.Outputs)
 		down := ceilDiv(result[1], m.Outputs)
 		t := &tiled{padded{p.floats(images), images.Shape, pad.Y, pad.X}, m, result, across, down, result[0] * down}
-		if tiles := t.bands * across; m.Taps == w.Width && tiles >= 32 && tiles*t.planes() < least {
+		if tiles := t.bands * across; m.Taps == w.Width && tiles >= fewestTiles && tiles*t.planes() < least {
 			best = t
 			least = tiles * t.planes()
 		}
@@ -140,6 +147,13 @@ func (p *program) winograd(x *tiled, filter operand, turned bool, y outlet) {
 	weights := p.transformFilter(x, filter, turned, y)
 
 	threads := ceilDiv(len(p.pool.workers), y.groups)
+	streams := x.planes()*channels*y.cols > cachedFloats
+	// With few tiles, fetching the filter is most of the work, so threads share out its columns.
+	shares := 1
+	if filter.constant != nil && streams && x.bands*x.across < threads*blockTiles {
+		shares = min(threads, ceilDiv(y.cols, blockChannels))
+		threads = ceilDiv(threads, shares)
+	}
 	blocks := min(x.bands, max(1, x.bands/ceilDiv(blockTiles, x.across)/threads)*threads)
 	bands := ceilDiv(x.bands, blocks)
 	tiles := bands * x.across
@@ -148,21 +162,21 @@ func (p *program) winograd(x *tiled, filter operand, turned bool, y outlet) {
 	inSize := planeSize(tiles * channels)
 	outSize := planeSize(tiles * min(blockChannels, wholeVectors(y.cols)))
 	p.pool.needSpare(x.planes()*(inSize+outSize) + x.Window()*x.line())
-	streams := x.planes()*channels*y.cols > cachedFloats
-	p.add(blocks*y.groups, func(w *worker, task int) {
-		group := task / blocks
+	p.add(blocks*y.groups*shares, func(w *worker, task int) {
+		group := task / blocks / shares
+		first, end := span(y.cols, blockChannels, shares, task/blocks%shares)
 		top, bottom := share(x.bands, blocks, task%blocks)
 		in, spare := x.carve(w.spare, inSize)
 		out, spare := x.carve(spare, outSize)
 		for c := 0; c < channels; c += blockChannels {
 			x.spread(x.FromInputs, in, c, channels, spare, top, bottom, group*channels+c, min(blockChannels, channels-c))
 		}
-		for left := 0; left < y.cols; left += blockChannels {
+		for left := first; left < end; left += blockChannels {
 			cols := min(blockChannels, y.cols-left)
 			width := wholeVectors(cols)
 			w.ahead.Reset()
 			y.foresee(w, group, x.pixel(top), left, x.pixel(bottom)-x.pixel(top), cols)
-			if left+cols == y.cols {
+			if left+cols == end {
 				x.foresee(w, bottom, bottom+bands, group*channels, channels)
 			}
 			w.ahead.Spread(x.planes() * tiles * channels * width)
@@ -182,8 +196,8 @@ func (p *program) winograd(x *tiled, filter operand, turned bool, y outlet) {
 	})
 }
 
-// transformFilter appends a job that makes, for each panel of columns, planes that
-// are packed for the micro-kernel. It returns a way to find them.
+// transformFilter makes, for each panel of columns, planes that are packed for the
+// micro-kernel: by a job of the step, unless the filter is constant. It returns a way to find them.
 func (p *program) transformFilter(x *tiled, filter operand, turned bool, y outlet) func(group, left int) planes {
 	const depthAtOnce = 16
 	channels := x.shape[3] / y.groups
@@ -191,32 +205,41 @@ func (p *program) transformFilter(x *tiled, filter operand, turned bool, y outle
 	panels := ceilDiv(y.cols, panel)
 	size := planeSize(channels * panel)
 	passes := ceilDiv(channels, depthAtOnce)
-	find := func(group, left int) planes {
-		return planes{p.staged.data[(group*panels+left/panel)*x.planes()*size:], size, x.Window()}
+	find := func(all []float32, group, left int) planes {
+		return planes{all[(group*panels+left/panel)*x.planes()*size:], size, x.Window()}
 	}
-	p.staged.need(y.groups * panels * x.planes() * size)
-	p.addRange(y.groups*panels*passes, x.planes()*depthAtOnce*panel, func(w *worker, from, to int) {
-		for i := from; i < to; i++ {
-			group := i / passes / panels
-			left := i / passes % panels * panel
-			first := i % passes * depthAtOnce
-			cols := min(panel, y.cols-left)
-			depth := min(depthAtOnce, channels-first)
-			tapSize := depth * wholeVectors(cols)
-			for tap := range x.Taps * x.Taps {
-				plane := tap
-				if turned {
-					plane = x.Taps*x.Taps - 1 - tap
+	addTransform := func(p *program, all *[]float32, filter operand) {
+		p.addRange(y.groups*panels*passes, x.planes()*depthAtOnce*panel, func(w *worker, from, to int) {
+			for i := from; i < to; i++ {
+				group := i / passes / panels
+				left := i / passes % panels * panel
+				first := i % passes * depthAtOnce
+				cols := min(panel, y.cols-left)
+				depth := min(depthAtOnce, channels-first)
+				tapSize := depth * wholeVectors(cols)
+				for tap := range x.Taps * x.Taps {
+					plane := tap
+					if turned {
+						plane = x.Taps*x.Taps - 1 - tap
+					}
+					filter.pack(w.panels[plane*tapSize:], panel, group, tap*channels+first, depth, left, cols)
 				}
-				filter.pack(w.panels[plane*tapSize:], panel, group, tap*channels+first, depth, left, cols)
+				taps := simd.Rows{Data: w.panels, Stride: x.Taps * tapSize}
+				x.FromTaps.Apply(taps, taps, taps.Stride)
+				out := find(*all, group, left)
+				x.FromTaps.ApplyEach(x.Window(), out.row(0, first*wholeVectors(cols)), x.Window()*size, simd.Rows{Data: w.panels, Stride: tapSize}, taps.Stride, tapSize)
 			}
-			taps := simd.Rows{Data: w.panels, Stride: x.Taps * tapSize}
-			x.FromTaps.Apply(taps, taps, taps.Stride)
-			out := find(group, left)
-			x.FromTaps.ApplyEach(x.Window(), out.row(0, first*wholeVectors(cols)), x.Window()*size, simd.Rows{Data: w.panels, Stride: tapSize}, taps.Stride, tapSize)
-		}
-	})
-	return find
+		})
+	}
+	floats := y.groups * panels * x.planes() * size
+	if filter.constant != nil {
+		layout := fmt.Sprint("winograd ", x.Outputs, x.Taps, turned, y.groups, channels, y.cols)
+		all := p.prepacked(filter, layout, floats, addTransform)
+		return func(group, left int) planes { return find(all, group, left) }
+	}
+	p.staged.need(floats)
+	addTransform(p, &p.staged.data, filter)
+	return func(group, left int) planes { return find(p.staged.data, group, left) }
 }
 
 // winogradFilterGrad runs the method backwards: it multiplies the planes of x and

@@ -247,6 +247,30 @@ func avx512MaxPool(dst, labels, src *float32, stride int, taps *[2]uint32, count
 func avx512MaxPoolGrad(dst, labels, src *float32, stride int, taps *[2]uint32, count, pixels, channels int)
 
 //go:noescape
+func avx512Depthwise1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise2(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise4(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise5(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise6(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise7(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise8(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
 func avx512FromInputsF4x3(dst *float32, dstStride, dstStep int, src *float32, srcStride, srcStep, count, cols int)
 
 //go:noescape
@@ -351,6 +375,7 @@ var avx512 = routines{
 	uniform:     avx512Uniform,
 	maxPool:     avx512MaxPool,
 	maxPoolGrad: avx512MaxPoolGrad,
+	depthwise:   []depthwiseFunc{avx512Depthwise1, avx512Depthwise2, avx512Depthwise3, avx512Depthwise4, avx512Depthwise5, avx512Depthwise6, avx512Depthwise7, avx512Depthwise8},
 	transforms: [len(matrices)]transformFunc{
 		avx512FromInputsF4x3,
 		avx512FromTapsF4x3,
@@ -554,6 +579,30 @@ func avx2MaxPool(dst, labels, src *float32, stride int, taps *[2]uint32, count, 
 func avx2MaxPoolGrad(dst, labels, src *float32, stride int, taps *[2]uint32, count, pixels, channels int)
 
 //go:noescape
+func avx2Depthwise1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise2(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise4(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise5(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise6(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise7(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise8(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
 func avx2FromInputsF4x3(dst *float32, dstStride, dstStep int, src *float32, srcStride, srcStep, count, cols int)
 
 //go:noescape
@@ -656,6 +705,7 @@ var avx2 = routines{
 	uniform:     avx2Uniform,
 	maxPool:     avx2MaxPool,
 	maxPoolGrad: avx2MaxPoolGrad,
+	depthwise:   []depthwiseFunc{avx2Depthwise1, avx2Depthwise2, avx2Depthwise3, avx2Depthwise4, avx2Depthwise5, avx2Depthwise6, avx2Depthwise7, avx2Depthwise8},
 	transforms: [len(matrices)]transformFunc{
 		avx2FromInputsF4x3,
 		avx2FromTapsF4x3,

@@ -9470,6 +9470,1070 @@ done473:
 	VZEROUPPER
 	RET
 
+// func avx512Depthwise1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise1(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), AX
+	MOVQ     channels+56(FP), AX
+	MOVQ     AX, CX
+	ANDQ     $0x0f, CX
+	SUBQ     CX, AX
+	SHLQ     $0x02, AX
+	LEAQ     ramp<>+64(SB), DX
+	NEGQ     CX
+	VMOVUPS  (DX)(CX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), DX
+
+loop478:
+	XORQ BX, BX
+	MOVQ AX, SI
+	ANDQ $-64, SI
+	CMPQ BX, SI
+	JAE  next481
+
+whole480:
+	VXORPS Z0, Z0, Z0
+	MOVQ   8(SP), DI
+	ADDQ   BX, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   BX, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop482:
+	MOVLQSX     4(R9), R11
+	VMOVUPS     (R8)(R11*4), Z1
+	MOVLQSX     (R9), R11
+	LEAQ        (DI)(R11*4), R11
+	VMOVUPS     (R11), Z2
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        $0x08, R9
+	DECQ        R10
+	JNZ         loop482
+	MOVQ        (SP), DI
+	MOVQ        channels+56(FP), R8
+	SHLQ        $0x02, R8
+	VMOVUPS     Z0, (DI)(BX*1)
+	ADDQ        R8, DI
+	ADDQ        $0x00000040, BX
+	CMPQ        BX, SI
+	JB          whole480
+
+next481:
+	TESTQ  CX, CX
+	JZ     done479
+	VXORPS Z0, Z0, Z0
+	MOVQ   8(SP), SI
+	ADDQ   BX, SI
+	MOVQ   filter+8(FP), DI
+	ADDQ   BX, DI
+	MOVQ   taps+32(FP), R8
+	MOVQ   count+40(FP), R9
+
+loop483:
+	MOVLQSX     4(R8), R10
+	VMOVUPS.Z   (DI)(R10*4), K1, Z1
+	MOVLQSX     (R8), R10
+	LEAQ        (SI)(R10*4), R10
+	VMOVUPS.Z   (R10), K1, Z2
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        $0x08, R8
+	DECQ        R9
+	JNZ         loop483
+	MOVQ        (SP), SI
+	MOVQ        channels+56(FP), DI
+	SHLQ        $0x02, DI
+	VMOVUPS     Z0, K1, (SI)(BX*1)
+	ADDQ        DI, SI
+
+done479:
+	MOVQ   channels+56(FP), BX
+	SHLQ   $0x02, BX
+	IMUL3Q $0x01, BX, BX
+	ADDQ   BX, (SP)
+	MOVQ   stride+24(FP), BX
+	SHLQ   $0x02, BX
+	IMUL3Q $0x01, BX, BX
+	ADDQ   BX, 8(SP)
+	DECQ   DX
+	JNZ    loop478
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise2(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise2(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), CX
+	MOVQ     CX, DX
+	ANDQ     $0x0f, DX
+	SUBQ     DX, CX
+	SHLQ     $0x02, CX
+	LEAQ     ramp<>+64(SB), BX
+	NEGQ     DX
+	VMOVUPS  (BX)(DX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), BX
+
+loop484:
+	XORQ SI, SI
+	MOVQ CX, DI
+	ANDQ $-64, DI
+	CMPQ SI, DI
+	JAE  next487
+
+whole486:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(SP), R8
+	ADDQ   SI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   SI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop488:
+	MOVLQSX     4(R10), R12
+	VMOVUPS     (R9)(R12*4), Z2
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS     (R12), Z3
+	VFMADD231PS Z3, Z2, Z0
+	VMOVUPS     (R12)(AX*1), Z3
+	VFMADD231PS Z3, Z2, Z1
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop488
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, (R8)(SI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, (R8)(SI*1)
+	ADDQ        R9, R8
+	ADDQ        $0x00000040, SI
+	CMPQ        SI, DI
+	JB          whole486
+
+next487:
+	TESTQ  DX, DX
+	JZ     done485
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(SP), DI
+	ADDQ   SI, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   SI, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop489:
+	MOVLQSX     4(R9), R11
+	VMOVUPS.Z   (R8)(R11*4), K1, Z2
+	MOVLQSX     (R9), R11
+	LEAQ        (DI)(R11*4), R11
+	VMOVUPS.Z   (R11), K1, Z3
+	VFMADD231PS Z3, Z2, Z0
+	VMOVUPS.Z   (R11)(AX*1), K1, Z3
+	VFMADD231PS Z3, Z2, Z1
+	ADDQ        $0x08, R9
+	DECQ        R10
+	JNZ         loop489
+	MOVQ        (SP), DI
+	MOVQ        channels+56(FP), R8
+	SHLQ        $0x02, R8
+	VMOVUPS     Z0, K1, (DI)(SI*1)
+	ADDQ        R8, DI
+	VMOVUPS     Z1, K1, (DI)(SI*1)
+	ADDQ        R8, DI
+
+done485:
+	MOVQ   channels+56(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x02, SI, SI
+	ADDQ   SI, (SP)
+	MOVQ   stride+24(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x02, SI, SI
+	ADDQ   SI, 8(SP)
+	DECQ   BX
+	JNZ    loop484
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise3(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), CX
+	MOVQ     CX, DX
+	ANDQ     $0x0f, DX
+	SUBQ     DX, CX
+	SHLQ     $0x02, CX
+	LEAQ     ramp<>+64(SB), BX
+	NEGQ     DX
+	VMOVUPS  (BX)(DX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), BX
+
+loop490:
+	XORQ SI, SI
+	MOVQ CX, DI
+	ANDQ $-64, DI
+	CMPQ SI, DI
+	JAE  next493
+
+whole492:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   8(SP), R8
+	ADDQ   SI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   SI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop494:
+	MOVLQSX     4(R10), R12
+	VMOVUPS     (R9)(R12*4), Z3
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS     (R12), Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS     (R12)(AX*1), Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS     (R12)(AX*2), Z4
+	VFMADD231PS Z4, Z3, Z2
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop494
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, (R8)(SI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, (R8)(SI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z2, (R8)(SI*1)
+	ADDQ        R9, R8
+	ADDQ        $0x00000040, SI
+	CMPQ        SI, DI
+	JB          whole492
+
+next493:
+	TESTQ  DX, DX
+	JZ     done491
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   8(SP), DI
+	ADDQ   SI, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   SI, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop495:
+	MOVLQSX     4(R9), R11
+	VMOVUPS.Z   (R8)(R11*4), K1, Z3
+	MOVLQSX     (R9), R11
+	LEAQ        (DI)(R11*4), R11
+	VMOVUPS.Z   (R11), K1, Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS.Z   (R11)(AX*1), K1, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS.Z   (R11)(AX*2), K1, Z4
+	VFMADD231PS Z4, Z3, Z2
+	ADDQ        $0x08, R9
+	DECQ        R10
+	JNZ         loop495
+	MOVQ        (SP), DI
+	MOVQ        channels+56(FP), R8
+	SHLQ        $0x02, R8
+	VMOVUPS     Z0, K1, (DI)(SI*1)
+	ADDQ        R8, DI
+	VMOVUPS     Z1, K1, (DI)(SI*1)
+	ADDQ        R8, DI
+	VMOVUPS     Z2, K1, (DI)(SI*1)
+	ADDQ        R8, DI
+
+done491:
+	MOVQ   channels+56(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x03, SI, SI
+	ADDQ   SI, (SP)
+	MOVQ   stride+24(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x03, SI, SI
+	ADDQ   SI, 8(SP)
+	DECQ   BX
+	JNZ    loop490
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise4(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise4(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop496:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next499
+
+whole498:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop500:
+	MOVLQSX     4(R11), R13
+	VMOVUPS     (R10)(R13*4), Z4
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     (R13)(AX*1), Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     (R13)(AX*2), Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     (R13)(CX*1), Z5
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        $0x08, R11
+	DECQ        R12
+	JNZ         loop500
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Z0, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z3, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
+	JB          whole498
+
+next499:
+	TESTQ  BX, BX
+	JZ     done497
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop501:
+	MOVLQSX     4(R10), R12
+	VMOVUPS.Z   (R9)(R12*4), K1, Z4
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS.Z   (R12)(AX*1), K1, Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS.Z   (R12)(AX*2), K1, Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS.Z   (R12)(CX*1), K1, Z5
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop501
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z2, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z3, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done497:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop496
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise5(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise5(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop502:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next505
+
+whole504:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop506:
+	MOVLQSX     4(R11), R13
+	VMOVUPS     (R10)(R13*4), Z5
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Z6
+	VFMADD231PS Z6, Z5, Z0
+	VMOVUPS     (R13)(AX*1), Z6
+	VFMADD231PS Z6, Z5, Z1
+	VMOVUPS     (R13)(AX*2), Z6
+	VFMADD231PS Z6, Z5, Z2
+	VMOVUPS     (R13)(CX*1), Z6
+	VFMADD231PS Z6, Z5, Z3
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Z6
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ        $0x08, R11
+	DECQ        R12
+	JNZ         loop506
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Z0, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
+	JB          whole504
+
+next505:
+	TESTQ  BX, BX
+	JZ     done503
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop507:
+	MOVLQSX     4(R10), R12
+	VMOVUPS.Z   (R9)(R12*4), K1, Z5
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z6
+	VFMADD231PS Z6, Z5, Z0
+	VMOVUPS.Z   (R12)(AX*1), K1, Z6
+	VFMADD231PS Z6, Z5, Z1
+	VMOVUPS.Z   (R12)(AX*2), K1, Z6
+	VFMADD231PS Z6, Z5, Z2
+	VMOVUPS.Z   (R12)(CX*1), K1, Z6
+	VFMADD231PS Z6, Z5, Z3
+	LEAQ        (R12)(AX*4), R12
+	VMOVUPS.Z   (R12), K1, Z6
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop507
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z2, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z3, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z4, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done503:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop502
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise6(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise6(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop508:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next511
+
+whole510:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop512:
+	MOVLQSX     4(R11), R13
+	VMOVUPS     (R10)(R13*4), Z6
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Z7
+	VFMADD231PS Z7, Z6, Z0
+	VMOVUPS     (R13)(AX*1), Z7
+	VFMADD231PS Z7, Z6, Z1
+	VMOVUPS     (R13)(AX*2), Z7
+	VFMADD231PS Z7, Z6, Z2
+	VMOVUPS     (R13)(CX*1), Z7
+	VFMADD231PS Z7, Z6, Z3
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Z7
+	VFMADD231PS Z7, Z6, Z4
+	VMOVUPS     (R13)(AX*1), Z7
+	VFMADD231PS Z7, Z6, Z5
+	ADDQ        $0x08, R11
+	DECQ        R12
+	JNZ         loop512
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Z0, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z5, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
+	JB          whole510
+
+next511:
+	TESTQ  BX, BX
+	JZ     done509
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop513:
+	MOVLQSX     4(R10), R12
+	VMOVUPS.Z   (R9)(R12*4), K1, Z6
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z7
+	VFMADD231PS Z7, Z6, Z0
+	VMOVUPS.Z   (R12)(AX*1), K1, Z7
+	VFMADD231PS Z7, Z6, Z1
+	VMOVUPS.Z   (R12)(AX*2), K1, Z7
+	VFMADD231PS Z7, Z6, Z2
+	VMOVUPS.Z   (R12)(CX*1), K1, Z7
+	VFMADD231PS Z7, Z6, Z3
+	LEAQ        (R12)(AX*4), R12
+	VMOVUPS.Z   (R12), K1, Z7
+	VFMADD231PS Z7, Z6, Z4
+	VMOVUPS.Z   (R12)(AX*1), K1, Z7
+	VFMADD231PS Z7, Z6, Z5
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop513
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z2, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z3, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z4, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z5, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done509:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop508
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise7(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise7(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop514:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next517
+
+whole516:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop518:
+	MOVLQSX     4(R11), R13
+	VMOVUPS     (R10)(R13*4), Z7
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Z8
+	VFMADD231PS Z8, Z7, Z0
+	VMOVUPS     (R13)(AX*1), Z8
+	VFMADD231PS Z8, Z7, Z1
+	VMOVUPS     (R13)(AX*2), Z8
+	VFMADD231PS Z8, Z7, Z2
+	VMOVUPS     (R13)(CX*1), Z8
+	VFMADD231PS Z8, Z7, Z3
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Z8
+	VFMADD231PS Z8, Z7, Z4
+	VMOVUPS     (R13)(AX*1), Z8
+	VFMADD231PS Z8, Z7, Z5
+	VMOVUPS     (R13)(AX*2), Z8
+	VFMADD231PS Z8, Z7, Z6
+	ADDQ        $0x08, R11
+	DECQ        R12
+	JNZ         loop518
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Z0, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z5, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z6, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
+	JB          whole516
+
+next517:
+	TESTQ  BX, BX
+	JZ     done515
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop519:
+	MOVLQSX     4(R10), R12
+	VMOVUPS.Z   (R9)(R12*4), K1, Z7
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z8
+	VFMADD231PS Z8, Z7, Z0
+	VMOVUPS.Z   (R12)(AX*1), K1, Z8
+	VFMADD231PS Z8, Z7, Z1
+	VMOVUPS.Z   (R12)(AX*2), K1, Z8
+	VFMADD231PS Z8, Z7, Z2
+	VMOVUPS.Z   (R12)(CX*1), K1, Z8
+	VFMADD231PS Z8, Z7, Z3
+	LEAQ        (R12)(AX*4), R12
+	VMOVUPS.Z   (R12), K1, Z8
+	VFMADD231PS Z8, Z7, Z4
+	VMOVUPS.Z   (R12)(AX*1), K1, Z8
+	VFMADD231PS Z8, Z7, Z5
+	VMOVUPS.Z   (R12)(AX*2), K1, Z8
+	VFMADD231PS Z8, Z7, Z6
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop519
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z2, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z3, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z4, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z5, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z6, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done515:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop514
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise8(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise8(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop520:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next523
+
+whole522:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop524:
+	MOVLQSX     4(R11), R13
+	VMOVUPS     (R10)(R13*4), Z8
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS     (R13)(AX*1), Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVUPS     (R13)(AX*2), Z9
+	VFMADD231PS Z9, Z8, Z2
+	VMOVUPS     (R13)(CX*1), Z9
+	VFMADD231PS Z9, Z8, Z3
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVUPS     (R13)(AX*1), Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVUPS     (R13)(AX*2), Z9
+	VFMADD231PS Z9, Z8, Z6
+	VMOVUPS     (R13)(CX*1), Z9
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        $0x08, R11
+	DECQ        R12
+	JNZ         loop524
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Z0, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z5, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z6, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z7, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
+	JB          whole522
+
+next523:
+	TESTQ  BX, BX
+	JZ     done521
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop525:
+	MOVLQSX     4(R10), R12
+	VMOVUPS.Z   (R9)(R12*4), K1, Z8
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS.Z   (R12)(AX*1), K1, Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVUPS.Z   (R12)(AX*2), K1, Z9
+	VFMADD231PS Z9, Z8, Z2
+	VMOVUPS.Z   (R12)(CX*1), K1, Z9
+	VFMADD231PS Z9, Z8, Z3
+	LEAQ        (R12)(AX*4), R12
+	VMOVUPS.Z   (R12), K1, Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVUPS.Z   (R12)(AX*1), K1, Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVUPS.Z   (R12)(AX*2), K1, Z9
+	VFMADD231PS Z9, Z8, Z6
+	VMOVUPS.Z   (R12)(CX*1), K1, Z9
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop525
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z2, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z3, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z4, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z5, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z6, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z7, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done521:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x08, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x08, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop520
+	VZEROUPPER
+	RET
+
 // func avx512FromInputsF4x3(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FromInputsF4x3(SB), NOSPLIT, $0-64
@@ -9499,14 +10563,14 @@ TEXT ·avx512FromInputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z8, K1
 	MOVQ         count+48(FP), R8
 
-loop478:
+loop526:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next481
+	JAE  next529
 
-whole480:
+whole528:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z8
 	ADDQ         BX, R11
@@ -9557,11 +10621,11 @@ whole480:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole480
+	JB           whole528
 
-next481:
+next529:
 	TESTQ        DI, DI
-	JZ           done479
+	JZ           done527
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z8
 	ADDQ         BX, R10
@@ -9611,7 +10675,7 @@ next481:
 	VMOVUPS      Z8, K1, (R9)
 	ADDQ         CX, R9
 
-done479:
+done527:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9619,7 +10683,7 @@ done479:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop478
+	JNZ  loop526
 	VZEROUPPER
 	RET
 
@@ -9675,14 +10739,14 @@ TEXT ·avx512FromTapsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop482:
+loop530:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next485
+	JAE  next533
 
-whole484:
+whole532:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -9724,11 +10788,11 @@ whole484:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole484
+	JB           whole532
 
-next485:
+next533:
 	TESTQ        DI, DI
-	JZ           done483
+	JZ           done531
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -9769,7 +10833,7 @@ next485:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done483:
+done531:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9777,7 +10841,7 @@ done483:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop482
+	JNZ  loop530
 	VZEROUPPER
 	RET
 
@@ -9826,14 +10890,14 @@ TEXT ·avx512ToOutputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop486:
+loop534:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next489
+	JAE  next537
 
-whole488:
+whole536:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -9878,11 +10942,11 @@ whole488:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole488
+	JB           whole536
 
-next489:
+next537:
 	TESTQ        DI, DI
-	JZ           done487
+	JZ           done535
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -9926,7 +10990,7 @@ next489:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done487:
+done535:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -9934,7 +10998,7 @@ done487:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop486
+	JNZ  loop534
 	VZEROUPPER
 	RET
 
@@ -9971,14 +11035,14 @@ TEXT ·avx512FromOutputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop490:
+loop538:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next493
+	JAE  next541
 
-whole492:
+whole540:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -10021,11 +11085,11 @@ whole492:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole492
+	JB           whole540
 
-next493:
+next541:
 	TESTQ        DI, DI
-	JZ           done491
+	JZ           done539
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -10067,7 +11131,7 @@ next493:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done491:
+done539:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10075,7 +11139,7 @@ done491:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop490
+	JNZ  loop538
 	VZEROUPPER
 	RET
 
@@ -10107,14 +11171,14 @@ TEXT ·avx512ToTapsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop494:
+loop542:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next497
+	JAE  next545
 
-whole496:
+whole544:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -10153,11 +11217,11 @@ whole496:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole496
+	JB           whole544
 
-next497:
+next545:
 	TESTQ        DI, DI
-	JZ           done495
+	JZ           done543
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -10195,7 +11259,7 @@ next497:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done495:
+done543:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10203,7 +11267,7 @@ done495:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop494
+	JNZ  loop542
 	VZEROUPPER
 	RET
 
@@ -10246,14 +11310,14 @@ TEXT ·avx512FromInputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z18, K1
 	MOVQ         count+48(FP), R8
 
-loop498:
+loop546:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next501
+	JAE  next549
 
-whole500:
+whole548:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z18
 	ADDQ         BX, R11
@@ -10326,11 +11390,11 @@ whole500:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole500
+	JB           whole548
 
-next501:
+next549:
 	TESTQ        DI, DI
-	JZ           done499
+	JZ           done547
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z18
 	ADDQ         BX, R10
@@ -10402,7 +11466,7 @@ next501:
 	VMOVUPS      Z19, K1, (R9)
 	ADDQ         CX, R9
 
-done499:
+done547:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10410,7 +11474,7 @@ done499:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop498
+	JNZ  loop546
 	VZEROUPPER
 	RET
 
@@ -10503,14 +11567,14 @@ TEXT ·avx512FromTapsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop502:
+loop550:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next505
+	JAE  next553
 
-whole504:
+whole552:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -10560,11 +11624,11 @@ whole504:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole504
+	JB           whole552
 
-next505:
+next553:
 	TESTQ        DI, DI
-	JZ           done503
+	JZ           done551
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -10613,7 +11677,7 @@ next505:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done503:
+done551:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10621,7 +11685,7 @@ done503:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop502
+	JNZ  loop550
 	VZEROUPPER
 	RET
 
@@ -10685,14 +11749,14 @@ TEXT ·avx512ToOutputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop506:
+loop554:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next509
+	JAE  next557
 
-whole508:
+whole556:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -10755,11 +11819,11 @@ whole508:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole508
+	JB           whole556
 
-next509:
+next557:
 	TESTQ        DI, DI
-	JZ           done507
+	JZ           done555
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -10821,7 +11885,7 @@ next509:
 	VMOVUPS      Z18, K1, (R9)
 	ADDQ         CX, R9
 
-done507:
+done555:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10829,7 +11893,7 @@ done507:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop506
+	JNZ  loop554
 	VZEROUPPER
 	RET
 
@@ -10890,14 +11954,14 @@ TEXT ·avx512FromOutputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop510:
+loop558:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next513
+	JAE  next561
 
-whole512:
+whole560:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -10957,11 +12021,11 @@ whole512:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole512
+	JB           whole560
 
-next513:
+next561:
 	TESTQ        DI, DI
-	JZ           done511
+	JZ           done559
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -11020,7 +12084,7 @@ next513:
 	VMOVUPS      Z12, K1, (R9)
 	ADDQ         CX, R9
 
-done511:
+done559:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11028,7 +12092,7 @@ done511:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop510
+	JNZ  loop558
 	VZEROUPPER
 	RET
 
@@ -11067,14 +12131,14 @@ TEXT ·avx512ToTapsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop514:
+loop562:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next517
+	JAE  next565
 
-whole516:
+whole564:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -11120,11 +12184,11 @@ whole516:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole516
+	JB           whole564
 
-next517:
+next565:
 	TESTQ        DI, DI
-	JZ           done515
+	JZ           done563
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -11169,7 +12233,7 @@ next517:
 	VMOVUPS      Z20, K1, (R9)
 	ADDQ         CX, R9
 
-done515:
+done563:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11177,7 +12241,7 @@ done515:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop514
+	JNZ  loop562
 	VZEROUPPER
 	RET
 
@@ -11211,14 +12275,14 @@ TEXT ·avx512FromInputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z10, K1
 	MOVQ         count+48(FP), R8
 
-loop518:
+loop566:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next521
+	JAE  next569
 
-whole520:
+whole568:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z10
 	ADDQ         BX, R11
@@ -11299,11 +12363,11 @@ whole520:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole520
+	JB           whole568
 
-next521:
+next569:
 	TESTQ        DI, DI
-	JZ           done519
+	JZ           done567
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z10
 	ADDQ         BX, R10
@@ -11383,7 +12447,7 @@ next521:
 	VMOVUPS      Z10, K1, (R9)
 	ADDQ         CX, R9
 
-done519:
+done567:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11391,7 +12455,7 @@ done519:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop518
+	JNZ  loop566
 	VZEROUPPER
 	RET
 
@@ -11444,14 +12508,14 @@ TEXT ·avx512FromTapsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop522:
+loop570:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next525
+	JAE  next573
 
-whole524:
+whole572:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -11521,11 +12585,11 @@ whole524:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole524
+	JB           whole572
 
-next525:
+next573:
 	TESTQ        DI, DI
-	JZ           done523
+	JZ           done571
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -11594,7 +12658,7 @@ next525:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done523:
+done571:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11602,7 +12666,7 @@ done523:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop522
+	JNZ  loop570
 	VZEROUPPER
 	RET
 
@@ -11654,14 +12718,14 @@ TEXT ·avx512ToOutputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop526:
+loop574:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next529
+	JAE  next577
 
-whole528:
+whole576:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -11716,11 +12780,11 @@ whole528:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole528
+	JB           whole576
 
-next529:
+next577:
 	TESTQ        DI, DI
-	JZ           done527
+	JZ           done575
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -11774,7 +12838,7 @@ next529:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done527:
+done575:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11782,7 +12846,7 @@ done527:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop526
+	JNZ  loop574
 	VZEROUPPER
 	RET
 
@@ -11819,14 +12883,14 @@ TEXT ·avx512FromOutputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop530:
+loop578:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next533
+	JAE  next581
 
-whole532:
+whole580:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -11881,11 +12945,11 @@ whole532:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole532
+	JB           whole580
 
-next533:
+next581:
 	TESTQ        DI, DI
-	JZ           done531
+	JZ           done579
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -11939,7 +13003,7 @@ next533:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done531:
+done579:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11947,7 +13011,7 @@ done531:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop530
+	JNZ  loop578
 	VZEROUPPER
 	RET
 
@@ -11985,14 +13049,14 @@ TEXT ·avx512ToTapsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop534:
+loop582:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next537
+	JAE  next585
 
-whole536:
+whole584:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -12059,11 +13123,11 @@ whole536:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole536
+	JB           whole584
 
-next537:
+next585:
 	TESTQ        DI, DI
-	JZ           done535
+	JZ           done583
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -12129,7 +13193,7 @@ next537:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done535:
+done583:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -12137,7 +13201,7 @@ done535:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop534
+	JNZ  loop582
 	VZEROUPPER
 	RET
 
@@ -12155,18 +13219,18 @@ TEXT ·avx2Tile1x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop538:
+loop586:
 	VXORPS  Y0, Y0, Y0
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh539
+	JZ      fresh587
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 
-fresh539:
+fresh587:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -12176,7 +13240,7 @@ fresh539:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop541:
+loop589:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y1
 	VBROADCASTSS (BX)(R8*4), Y2
@@ -12184,7 +13248,7 @@ loop541:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          loop541
+	JNZ          loop589
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12192,7 +13256,7 @@ loop541:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop538
+	JNZ          loop586
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12213,12 +13277,12 @@ TEXT ·avx2Tile2x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop542:
+loop590:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh543
+	JZ      fresh591
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12227,7 +13291,7 @@ loop542:
 	VMOVUPS (DX), Y1
 	ADDQ    BX, DX
 
-fresh543:
+fresh591:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12239,7 +13303,7 @@ fresh543:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop545:
+loop593:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y2
 	VBROADCASTSS (SI)(R9*4), Y3
@@ -12249,7 +13313,7 @@ loop545:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          loop545
+	JNZ          loop593
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12259,7 +13323,7 @@ loop545:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop542
+	JNZ          loop590
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12280,13 +13344,13 @@ TEXT ·avx2Tile3x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop546:
+loop594:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh547
+	JZ      fresh595
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12297,7 +13361,7 @@ loop546:
 	VMOVUPS (DX), Y2
 	ADDQ    BX, DX
 
-fresh547:
+fresh595:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12311,7 +13375,7 @@ fresh547:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop549:
+loop597:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y3
 	VBROADCASTSS (SI)(R10*4), Y4
@@ -12323,7 +13387,7 @@ loop549:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          loop549
+	JNZ          loop597
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12335,7 +13399,7 @@ loop549:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop546
+	JNZ          loop594
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12356,14 +13420,14 @@ TEXT ·avx2Tile4x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop550:
+loop598:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh551
+	JZ      fresh599
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12376,7 +13440,7 @@ loop550:
 	VMOVUPS (DX), Y3
 	ADDQ    BX, DX
 
-fresh551:
+fresh599:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12392,7 +13456,7 @@ fresh551:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop553:
+loop601:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (SI)(R11*4), Y5
@@ -12406,7 +13470,7 @@ loop553:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          loop553
+	JNZ          loop601
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12420,7 +13484,7 @@ loop553:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop550
+	JNZ          loop598
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12441,7 +13505,7 @@ TEXT ·avx2Tile5x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop554:
+loop602:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12449,7 +13513,7 @@ loop554:
 	VXORPS  Y4, Y4, Y4
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh555
+	JZ      fresh603
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12464,7 +13528,7 @@ loop554:
 	VMOVUPS (DX), Y4
 	ADDQ    BX, DX
 
-fresh555:
+fresh603:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12482,7 +13546,7 @@ fresh555:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 
-loop557:
+loop605:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y5
 	VBROADCASTSS (SI)(R12*4), Y6
@@ -12498,7 +13562,7 @@ loop557:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          loop557
+	JNZ          loop605
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12514,7 +13578,7 @@ loop557:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop554
+	JNZ          loop602
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12535,7 +13599,7 @@ TEXT ·avx2Tile6x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop558:
+loop606:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12544,7 +13608,7 @@ loop558:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh559
+	JZ      fresh607
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12561,7 +13625,7 @@ loop558:
 	VMOVUPS (DX), Y5
 	ADDQ    BX, DX
 
-fresh559:
+fresh607:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12581,7 +13645,7 @@ fresh559:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 
-loop561:
+loop609:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (SI)(R13*4), Y7
@@ -12599,7 +13663,7 @@ loop561:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R11
 	DECQ         R12
-	JNZ          loop561
+	JNZ          loop609
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -12617,7 +13681,7 @@ loop561:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop558
+	JNZ          loop606
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -12638,7 +13702,7 @@ TEXT ·avx2Tile7x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop562:
+loop610:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12648,7 +13712,7 @@ loop562:
 	VXORPS  Y6, Y6, Y6
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh563
+	JZ      fresh611
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12667,7 +13731,7 @@ loop562:
 	VMOVUPS (DX), Y6
 	ADDQ    BX, DX
 
-fresh563:
+fresh611:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12689,23 +13753,23 @@ fresh563:
 	MOVQ    b+40(FP), R12
 	MOVQ    depth+48(FP), R13
 	SUBQ    $0x08, R13
-	JL      rest566
+	JL      rest614
 
-unrolled565:
+unrolled613:
 	TESTQ      $0x00000007, AX
-	JNZ        between567
+	JNZ        between615
 	MOVQ       16(AX), R14
 	TESTQ      R14, R14
-	JZ         ended568
+	JZ         ended616
 	PREFETCHT1 (R14)
 	PREFETCHT1 64(R14)
 	PREFETCHT1 128(R14)
 	PREFETCHT1 192(R14)
 
-between567:
+between615:
 	ADDQ 16(SP), AX
 
-ended568:
+ended616:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -12837,13 +13901,13 @@ ended568:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x08, R13
-	JGE          unrolled565
+	JGE          unrolled613
 
-rest566:
+rest614:
 	ADDQ $0x08, R13
-	JZ   done564
+	JZ   done612
 
-loop569:
+loop617:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -12863,9 +13927,9 @@ loop569:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R12
 	DECQ         R13
-	JNZ          loop569
+	JNZ          loop617
 
-done564:
+done612:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12885,7 +13949,7 @@ done564:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop562
+	JNZ     loop610
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -12906,7 +13970,7 @@ TEXT ·avx2Tile8x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop570:
+loop618:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12917,7 +13981,7 @@ loop570:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh571
+	JZ      fresh619
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -12938,7 +14002,7 @@ loop570:
 	VMOVUPS (DX), Y7
 	ADDQ    BX, DX
 
-fresh571:
+fresh619:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -12962,23 +14026,23 @@ fresh571:
 	MOVQ    b+40(FP), R13
 	MOVQ    depth+48(FP), R14
 	SUBQ    $0x08, R14
-	JL      rest574
+	JL      rest622
 
-unrolled573:
+unrolled621:
 	TESTQ      $0x00000007, AX
-	JNZ        between575
+	JNZ        between623
 	MOVQ       16(AX), R15
 	TESTQ      R15, R15
-	JZ         ended576
+	JZ         ended624
 	PREFETCHT1 (R15)
 	PREFETCHT1 64(R15)
 	PREFETCHT1 128(R15)
 	PREFETCHT1 192(R15)
 
-between575:
+between623:
 	ADDQ 16(SP), AX
 
-ended576:
+ended624:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -13126,13 +14190,13 @@ ended576:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R13
 	SUBQ         $0x08, R14
-	JGE          unrolled573
+	JGE          unrolled621
 
-rest574:
+rest622:
 	ADDQ $0x08, R14
-	JZ   done572
+	JZ   done620
 
-loop577:
+loop625:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -13154,9 +14218,9 @@ loop577:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R13
 	DECQ         R14
-	JNZ          loop577
+	JNZ          loop625
 
-done572:
+done620:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13178,7 +14242,7 @@ done572:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop570
+	JNZ     loop618
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -13199,12 +14263,12 @@ TEXT ·avx2Tile1x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop578:
+loop626:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh579
+	JZ      fresh627
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13212,7 +14276,7 @@ loop578:
 	VMOVUPS 32(DX), Y1
 	ADDQ    BX, DX
 
-fresh579:
+fresh627:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -13222,7 +14286,7 @@ fresh579:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop581:
+loop629:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y2
 	VMOVUPS      32(SI), Y3
@@ -13232,7 +14296,7 @@ loop581:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, SI
 	DECQ         DI
-	JNZ          loop581
+	JNZ          loop629
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13241,7 +14305,7 @@ loop581:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop578
+	JNZ          loop626
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13262,14 +14326,14 @@ TEXT ·avx2Tile2x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop582:
+loop630:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh583
+	JZ      fresh631
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13280,7 +14344,7 @@ loop582:
 	VMOVUPS 32(DX), Y3
 	ADDQ    BX, DX
 
-fresh583:
+fresh631:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13292,7 +14356,7 @@ fresh583:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop585:
+loop633:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
@@ -13305,7 +14369,7 @@ loop585:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, DI
 	DECQ         R8
-	JNZ          loop585
+	JNZ          loop633
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13317,7 +14381,7 @@ loop585:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop582
+	JNZ          loop630
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13338,7 +14402,7 @@ TEXT ·avx2Tile3x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop586:
+loop634:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13347,7 +14411,7 @@ loop586:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh587
+	JZ      fresh635
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13361,7 +14425,7 @@ loop586:
 	VMOVUPS 32(DX), Y5
 	ADDQ    BX, DX
 
-fresh587:
+fresh635:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13375,7 +14439,7 @@ fresh587:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop589:
+loop637:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y6
 	VMOVUPS      32(R8), Y7
@@ -13391,7 +14455,7 @@ loop589:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R8
 	DECQ         R9
-	JNZ          loop589
+	JNZ          loop637
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13406,7 +14470,7 @@ loop589:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop586
+	JNZ          loop634
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13427,7 +14491,7 @@ TEXT ·avx2Tile4x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop590:
+loop638:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13438,7 +14502,7 @@ loop590:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh591
+	JZ      fresh639
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13455,7 +14519,7 @@ loop590:
 	VMOVUPS 32(DX), Y7
 	ADDQ    BX, DX
 
-fresh591:
+fresh639:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13471,7 +14535,7 @@ fresh591:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop593:
+loop641:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
@@ -13490,7 +14554,7 @@ loop593:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R9
 	DECQ         R10
-	JNZ          loop593
+	JNZ          loop641
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13508,7 +14572,7 @@ loop593:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop590
+	JNZ          loop638
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13529,7 +14593,7 @@ TEXT ·avx2Tile5x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop594:
+loop642:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13542,7 +14606,7 @@ loop594:
 	VXORPS  Y9, Y9, Y9
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh595
+	JZ      fresh643
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13562,7 +14626,7 @@ loop594:
 	VMOVUPS 32(DX), Y9
 	ADDQ    BX, DX
 
-fresh595:
+fresh643:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13580,23 +14644,23 @@ fresh595:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 	SUBQ    $0x08, R11
-	JL      rest598
+	JL      rest646
 
-unrolled597:
+unrolled645:
 	TESTQ      $0x00000007, AX
-	JNZ        between599
+	JNZ        between647
 	MOVQ       16(AX), R12
 	TESTQ      R12, R12
-	JZ         ended600
+	JZ         ended648
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 
-between599:
+between647:
 	ADDQ 16(SP), AX
 
-ended600:
+ended648:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -13744,13 +14808,13 @@ ended600:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x08, R11
-	JGE          unrolled597
+	JGE          unrolled645
 
-rest598:
+rest646:
 	ADDQ $0x08, R11
-	JZ   done596
+	JZ   done644
 
-loop601:
+loop649:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -13772,9 +14836,9 @@ loop601:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R10
 	DECQ         R11
-	JNZ          loop601
+	JNZ          loop649
 
-done596:
+done644:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13795,7 +14859,7 @@ done596:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop594
+	JNZ     loop642
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -13816,7 +14880,7 @@ TEXT ·avx2Tile6x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop602:
+loop650:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13831,7 +14895,7 @@ loop602:
 	VXORPS  Y11, Y11, Y11
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh603
+	JZ      fresh651
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13854,7 +14918,7 @@ loop602:
 	VMOVUPS 32(DX), Y11
 	ADDQ    BX, DX
 
-fresh603:
+fresh651:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13874,23 +14938,23 @@ fresh603:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 	SUBQ    $0x08, R12
-	JL      rest606
+	JL      rest654
 
-unrolled605:
+unrolled653:
 	TESTQ      $0x00000007, AX
-	JNZ        between607
+	JNZ        between655
 	MOVQ       16(AX), R13
 	TESTQ      R13, R13
-	JZ         ended608
+	JZ         ended656
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 
-between607:
+between655:
 	ADDQ 16(SP), AX
 
-ended608:
+ended656:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -14062,13 +15126,13 @@ ended608:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x08, R12
-	JGE          unrolled605
+	JGE          unrolled653
 
-rest606:
+rest654:
 	ADDQ $0x08, R12
-	JZ   done604
+	JZ   done652
 
-loop609:
+loop657:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -14093,9 +15157,9 @@ loop609:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R11
 	DECQ         R12
-	JNZ          loop609
+	JNZ          loop657
 
-done604:
+done652:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14119,7 +15183,7 @@ done604:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop602
+	JNZ     loop650
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -14139,7 +15203,7 @@ TEXT ·avx2Transpose(SB), NOSPLIT, $0-40
 	LEAQ (SI)(DX*4), DI
 	MOVQ quads+32(FP), R8
 
-loop610:
+loop658:
 	VMOVUPS     (SI), X0
 	VINSERTF128 $0x01, (DI), Y0, Y0
 	VMOVUPS     (SI)(DX*1), X1
@@ -14167,7 +15231,7 @@ loop610:
 	ADDQ        $0x10, SI
 	ADDQ        $0x10, DI
 	DECQ        R8
-	JNZ         loop610
+	JNZ         loop658
 	VZEROUPPER
 	RET
 
@@ -14178,14 +15242,14 @@ TEXT ·avx2CastBytes(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ vectors+16(FP), DX
 
-loop611:
+loop659:
 	VPMOVZXBD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $0x08, CX
 	ADDQ      $0x20, AX
 	DECQ      DX
-	JNZ       loop611
+	JNZ       loop659
 	VZEROUPPER
 	RET
 
@@ -14208,14 +15272,14 @@ TEXT ·avx2Copy(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop612:
+loop660:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-128, R10
 	CMPQ R9, R10
-	JAE  next615
+	JAE  next663
 
-whole614:
+whole662:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	VMOVUPS 32(DX)(R9*1), Y1
@@ -14226,32 +15290,32 @@ whole614:
 	VMOVUPS Y1, 96(AX)(R9*1)
 	ADDQ    $0x00000080, R9
 	CMPQ    R9, R10
-	JB      whole614
+	JB      whole662
 
-next615:
+next663:
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next617
+	JAE  next665
 
-whole616:
+whole664:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
-	JB      whole616
+	JB      whole664
 
-next617:
+next665:
 	TESTQ      DI, DI
-	JZ         done613
+	JZ         done661
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done613:
+done661:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop612
+	JNZ  loop660
 	VZEROUPPER
 	RET
 
@@ -14274,33 +15338,33 @@ TEXT ·avx2Sqrt(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop618:
+loop666:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next621
+	JAE  next669
 
-whole620:
+whole668:
 	VMOVUPS (DX)(R9*1), Y1
 	VSQRTPS Y1, Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
-	JB      whole620
+	JB      whole668
 
-next621:
+next669:
 	TESTQ      DI, DI
-	JZ         done619
+	JZ         done667
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VSQRTPS    Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done619:
+done667:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop618
+	JNZ  loop666
 	VZEROUPPER
 	RET
 
@@ -14323,14 +15387,14 @@ TEXT ·avx2Exp(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop622:
+loop670:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next625
+	JAE  next673
 
-whole624:
+whole672:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS wordc2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -14370,11 +15434,11 @@ whole624:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole624
+	JB           whole672
 
-next625:
+next673:
 	TESTQ        DI, DI
-	JZ           done623
+	JZ           done671
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS wordc2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -14413,11 +15477,11 @@ next625:
 	VMULPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done623:
+done671:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop622
+	JNZ  loop670
 	VZEROUPPER
 	RET
 
@@ -14443,14 +15507,14 @@ TEXT ·avx2Log(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop626:
+loop674:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next629
+	JAE  next677
 
-whole628:
+whole676:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word3f3504f3<>+0(SB), Y3
@@ -14488,11 +15552,11 @@ whole628:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole628
+	JB           whole676
 
-next629:
+next677:
 	TESTQ        DI, DI
-	JZ           done627
+	JZ           done675
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word3f3504f3<>+0(SB), Y3
@@ -14529,11 +15593,11 @@ next629:
 	VBLENDVPS    Y1, Y3, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done627:
+done675:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop626
+	JNZ  loop674
 	VZEROUPPER
 	RET
 
@@ -14556,14 +15620,14 @@ TEXT ·avx2Sigmoid(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop630:
+loop678:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next633
+	JAE  next681
 
-whole632:
+whole680:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y1
@@ -14608,11 +15672,11 @@ whole632:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole632
+	JB           whole680
 
-next633:
+next681:
 	TESTQ        DI, DI
-	JZ           done631
+	JZ           done679
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y1
@@ -14656,11 +15720,11 @@ next633:
 	VDIVPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done631:
+done679:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop630
+	JNZ  loop678
 	VZEROUPPER
 	RET
 
@@ -14683,14 +15747,14 @@ TEXT ·avx2Tanh(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop634:
+loop682:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next637
+	JAE  next685
 
-whole636:
+whole684:
 	VMOVUPS      (DX)(R9*1), Y1
 	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -14753,11 +15817,11 @@ whole636:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole636
+	JB           whole684
 
-next637:
+next685:
 	TESTQ        DI, DI
-	JZ           done635
+	JZ           done683
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -14819,11 +15883,11 @@ next637:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done635:
+done683:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop634
+	JNZ  loop682
 	VZEROUPPER
 	RET
 
@@ -14846,33 +15910,33 @@ TEXT ·avx2Floor(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop638:
+loop686:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next641
+	JAE  next689
 
-whole640:
+whole688:
 	VMOVUPS  (DX)(R9*1), Y1
 	VROUNDPS $0x09, Y1, Y1
 	VMOVUPS  Y1, (AX)(R9*1)
 	ADDQ     $0x00000020, R9
 	CMPQ     R9, R10
-	JB       whole640
+	JB       whole688
 
-next641:
+next689:
 	TESTQ      DI, DI
-	JZ         done639
+	JZ         done687
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VROUNDPS   $0x09, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done639:
+done687:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop638
+	JNZ  loop686
 	VZEROUPPER
 	RET
 
@@ -14895,35 +15959,35 @@ TEXT ·avx2Abs(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop642:
+loop690:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next645
+	JAE  next693
 
-whole644:
+whole692:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole644
+	JB           whole692
 
-next645:
+next693:
 	TESTQ        DI, DI
-	JZ           done643
+	JZ           done691
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done643:
+done691:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop642
+	JNZ  loop690
 	VZEROUPPER
 	RET
 
@@ -14946,14 +16010,14 @@ TEXT ·avx2Sin(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop646:
+loop694:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next649
+	JAE  next697
 
-whole648:
+whole696:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -14990,11 +16054,11 @@ whole648:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole648
+	JB           whole696
 
-next649:
+next697:
 	TESTQ        DI, DI
-	JZ           done647
+	JZ           done695
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -15030,11 +16094,11 @@ next649:
 	VBLENDVPS    Y3, Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done647:
+done695:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop646
+	JNZ  loop694
 	VZEROUPPER
 	RET
 
@@ -15057,14 +16121,14 @@ TEXT ·avx2Cos(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop650:
+loop698:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next653
+	JAE  next701
 
-whole652:
+whole700:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word3f000000<>+0(SB), Y3
@@ -15101,11 +16165,11 @@ whole652:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole652
+	JB           whole700
 
-next653:
+next701:
 	TESTQ        DI, DI
-	JZ           done651
+	JZ           done699
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word3f000000<>+0(SB), Y3
@@ -15141,11 +16205,11 @@ next653:
 	VBLENDVPS    Y3, Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done651:
+done699:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop650
+	JNZ  loop698
 	VZEROUPPER
 	RET
 
@@ -15168,14 +16232,14 @@ TEXT ·avx2Erf(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop654:
+loop702:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next657
+	JAE  next705
 
-whole656:
+whole704:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS wordc0800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -15213,11 +16277,11 @@ whole656:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole656
+	JB           whole704
 
-next657:
+next705:
 	TESTQ        DI, DI
-	JZ           done655
+	JZ           done703
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS wordc0800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -15254,703 +16318,17 @@ next657:
 	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done655:
+done703:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop654
+	JNZ  loop702
 	VZEROUPPER
 	RET
 
 // func avx2Add(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
 TEXT ·avx2Add(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop658:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next661
-
-whole660:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole660
-
-next661:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next663
-
-whole662:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole662
-
-next663:
-	TESTQ      R9, R9
-	JZ         done659
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done659:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop658
-	VZEROUPPER
-	RET
-
-// func avx2Sub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Sub(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop664:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next667
-
-whole666:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole666
-
-next667:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next669
-
-whole668:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole668
-
-next669:
-	TESTQ      R9, R9
-	JZ         done665
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VSUBPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done665:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop664
-	VZEROUPPER
-	RET
-
-// func avx2Mul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Mul(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop670:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next673
-
-whole672:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole672
-
-next673:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next675
-
-whole674:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole674
-
-next675:
-	TESTQ      R9, R9
-	JZ         done671
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done671:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop670
-	VZEROUPPER
-	RET
-
-// func avx2Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Max(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop676:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next679
-
-whole678:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole678
-
-next679:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next681
-
-whole680:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole680
-
-next681:
-	TESTQ      R9, R9
-	JZ         done677
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMAXPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done677:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop676
-	VZEROUPPER
-	RET
-
-// func avx2Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Gate(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop682:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next685
-
-whole684:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	VMOVUPS      32(DX)(R11*1), Y1
-	VMOVUPS      32(SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(R11*1)
-	VMOVUPS      64(DX)(R11*1), Y1
-	VMOVUPS      64(SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, 64(AX)(R11*1)
-	VMOVUPS      96(DX)(R11*1), Y1
-	VMOVUPS      96(SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, 96(AX)(R11*1)
-	ADDQ         $0x00000080, R11
-	CMPQ         R11, R12
-	JB           whole684
-
-next685:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next687
-
-whole686:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	ADDQ         $0x00000020, R11
-	CMPQ         R11, R12
-	JB           whole686
-
-next687:
-	TESTQ        R9, R9
-	JZ           done683
-	VMASKMOVPS   (DX)(R11*1), Y0, Y1
-	VMASKMOVPS   (SI)(R11*1), Y0, Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
-
-done683:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop682
-	VZEROUPPER
-	RET
-
-// func avx2Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Min(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop688:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next691
-
-whole690:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole690
-
-next691:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next693
-
-whole692:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole692
-
-next693:
-	TESTQ      R9, R9
-	JZ         done689
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMINPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done689:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop688
-	VZEROUPPER
-	RET
-
-// func avx2Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Div(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop694:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next697
-
-whole696:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole696
-
-next697:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next699
-
-whole698:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole698
-
-next699:
-	TESTQ      R9, R9
-	JZ         done695
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VDIVPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done695:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop694
-	VZEROUPPER
-	RET
-
-// func avx2Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Less(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop700:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next703
-
-whole702:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	VMOVUPS      32(DX)(R11*1), Y1
-	VMOVUPS      32(SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(R11*1)
-	VMOVUPS      64(DX)(R11*1), Y1
-	VMOVUPS      64(SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 64(AX)(R11*1)
-	VMOVUPS      96(DX)(R11*1), Y1
-	VMOVUPS      96(SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 96(AX)(R11*1)
-	ADDQ         $0x00000080, R11
-	CMPQ         R11, R12
-	JB           whole702
-
-next703:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next705
-
-whole704:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	ADDQ         $0x00000020, R11
-	CMPQ         R11, R12
-	JB           whole704
-
-next705:
-	TESTQ        R9, R9
-	JZ           done701
-	VMASKMOVPS   (DX)(R11*1), Y0, Y1
-	VMASKMOVPS   (SI)(R11*1), Y0, Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
-
-done701:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop700
-	VZEROUPPER
-	RET
-
-// func avx2Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Equal(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -15978,6 +16356,692 @@ loop706:
 	JAE  next709
 
 whole708:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole708
+
+next709:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next711
+
+whole710:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole710
+
+next711:
+	TESTQ      R9, R9
+	JZ         done707
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done707:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop706
+	VZEROUPPER
+	RET
+
+// func avx2Sub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Sub(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop712:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next715
+
+whole714:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VSUBPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VSUBPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VSUBPS  Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VSUBPS  Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole714
+
+next715:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next717
+
+whole716:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VSUBPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole716
+
+next717:
+	TESTQ      R9, R9
+	JZ         done713
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VSUBPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done713:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop712
+	VZEROUPPER
+	RET
+
+// func avx2Mul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Mul(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop718:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next721
+
+whole720:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole720
+
+next721:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next723
+
+whole722:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole722
+
+next723:
+	TESTQ      R9, R9
+	JZ         done719
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VMULPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done719:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop718
+	VZEROUPPER
+	RET
+
+// func avx2Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Max(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop724:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next727
+
+whole726:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole726
+
+next727:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next729
+
+whole728:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole728
+
+next729:
+	TESTQ      R9, R9
+	JZ         done725
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VMAXPS     Y1, Y2, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done725:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop724
+	VZEROUPPER
+	RET
+
+// func avx2Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Gate(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop730:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next733
+
+whole732:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	VMOVUPS      32(DX)(R11*1), Y1
+	VMOVUPS      32(SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, 32(AX)(R11*1)
+	VMOVUPS      64(DX)(R11*1), Y1
+	VMOVUPS      64(SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, 64(AX)(R11*1)
+	VMOVUPS      96(DX)(R11*1), Y1
+	VMOVUPS      96(SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, 96(AX)(R11*1)
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, R12
+	JB           whole732
+
+next733:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next735
+
+whole734:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	ADDQ         $0x00000020, R11
+	CMPQ         R11, R12
+	JB           whole734
+
+next735:
+	TESTQ        R9, R9
+	JZ           done731
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+
+done731:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop730
+	VZEROUPPER
+	RET
+
+// func avx2Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Min(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop736:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next739
+
+whole738:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole738
+
+next739:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next741
+
+whole740:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole740
+
+next741:
+	TESTQ      R9, R9
+	JZ         done737
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VMINPS     Y1, Y2, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done737:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop736
+	VZEROUPPER
+	RET
+
+// func avx2Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Div(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop742:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next745
+
+whole744:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole744
+
+next745:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next747
+
+whole746:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole746
+
+next747:
+	TESTQ      R9, R9
+	JZ         done743
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VDIVPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done743:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop742
+	VZEROUPPER
+	RET
+
+// func avx2Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Less(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop748:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next751
+
+whole750:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	VMOVUPS      32(DX)(R11*1), Y1
+	VMOVUPS      32(SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 32(AX)(R11*1)
+	VMOVUPS      64(DX)(R11*1), Y1
+	VMOVUPS      64(SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 64(AX)(R11*1)
+	VMOVUPS      96(DX)(R11*1), Y1
+	VMOVUPS      96(SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 96(AX)(R11*1)
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, R12
+	JB           whole750
+
+next751:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next753
+
+whole752:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	ADDQ         $0x00000020, R11
+	CMPQ         R11, R12
+	JB           whole752
+
+next753:
+	TESTQ        R9, R9
+	JZ           done749
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+
+done749:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop748
+	VZEROUPPER
+	RET
+
+// func avx2Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Equal(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop754:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next757
+
+whole756:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -16008,15 +17072,15 @@ whole708:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole708
+	JB           whole756
 
-next709:
+next757:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next711
+	JAE  next759
 
-whole710:
+whole758:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -16026,11 +17090,11 @@ whole710:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole710
+	JB           whole758
 
-next711:
+next759:
 	TESTQ        R9, R9
-	JZ           done707
+	JZ           done755
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -16039,12 +17103,12 @@ next711:
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done707:
+done755:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop706
+	JNZ  loop754
 	VZEROUPPER
 	RET
 
@@ -16070,14 +17134,14 @@ TEXT ·avx2Pow(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop712:
+loop760:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next715
+	JAE  next763
 
-whole714:
+whole762:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VBROADCASTSS word7fffffff<>+0(SB), Y3
@@ -16198,11 +17262,11 @@ whole714:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole714
+	JB           whole762
 
-next715:
+next763:
 	TESTQ        R9, R9
-	JZ           done713
+	JZ           done761
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VBROADCASTSS word7fffffff<>+0(SB), Y3
@@ -16322,820 +17386,18 @@ next715:
 	VBLENDVPS    Y2, Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done713:
+done761:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop712
+	JNZ  loop760
 	VZEROUPPER
 	RET
 
 // func avx2Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
 TEXT ·avx2Select(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop716:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next719
-
-whole718:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	VMOVUPS      32(DX)(R13*1), Y1
-	VMOVUPS      32(SI)(R13*1), Y2
-	VMOVUPS      32(R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(R13*1)
-	VMOVUPS      64(DX)(R13*1), Y1
-	VMOVUPS      64(SI)(R13*1), Y2
-	VMOVUPS      64(R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 64(AX)(R13*1)
-	VMOVUPS      96(DX)(R13*1), Y1
-	VMOVUPS      96(SI)(R13*1), Y2
-	VMOVUPS      96(R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 96(AX)(R13*1)
-	ADDQ         $0x00000080, R13
-	CMPQ         R13, R14
-	JB           whole718
-
-next719:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next721
-
-whole720:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	ADDQ         $0x00000020, R13
-	CMPQ         R13, R14
-	JB           whole720
-
-next721:
-	TESTQ        R11, R11
-	JZ           done717
-	VMASKMOVPS   (DX)(R13*1), Y0, Y1
-	VMASKMOVPS   (SI)(R13*1), Y0, Y2
-	VMASKMOVPS   (R8)(R13*1), Y0, Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
-
-done717:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop716
-	VZEROUPPER
-	RET
-
-// func avx2AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddAdd(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop722:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next725
-
-whole724:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole724
-
-next725:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next727
-
-whole726:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole726
-
-next727:
-	TESTQ      R11, R11
-	JZ         done723
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done723:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop722
-	VZEROUPPER
-	RET
-
-// func avx2AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddSub(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop728:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next731
-
-whole730:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole730
-
-next731:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next733
-
-whole732:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole732
-
-next733:
-	TESTQ      R11, R11
-	JZ         done729
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VSUBPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done729:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop728
-	VZEROUPPER
-	RET
-
-// func avx2AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddMul(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop734:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next737
-
-whole736:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole736
-
-next737:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next739
-
-whole738:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole738
-
-next739:
-	TESTQ      R11, R11
-	JZ         done735
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done735:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop734
-	VZEROUPPER
-	RET
-
-// func avx2AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddMax(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop740:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next743
-
-whole742:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole742
-
-next743:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next745
-
-whole744:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole744
-
-next745:
-	TESTQ      R11, R11
-	JZ         done741
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VMAXPS     Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done741:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop740
-	VZEROUPPER
-	RET
-
-// func avx2AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddGate(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop746:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next749
-
-whole748:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	VMOVUPS      32(DX)(R13*1), Y1
-	VMOVUPS      32(SI)(R13*1), Y2
-	VMOVUPS      32(R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 32(AX)(R13*1)
-	VMOVUPS      64(DX)(R13*1), Y1
-	VMOVUPS      64(SI)(R13*1), Y2
-	VMOVUPS      64(R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 64(AX)(R13*1)
-	VMOVUPS      96(DX)(R13*1), Y1
-	VMOVUPS      96(SI)(R13*1), Y2
-	VMOVUPS      96(R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 96(AX)(R13*1)
-	ADDQ         $0x00000080, R13
-	CMPQ         R13, R14
-	JB           whole748
-
-next749:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next751
-
-whole750:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	ADDQ         $0x00000020, R13
-	CMPQ         R13, R14
-	JB           whole750
-
-next751:
-	TESTQ        R11, R11
-	JZ           done747
-	VMASKMOVPS   (DX)(R13*1), Y0, Y1
-	VMASKMOVPS   (SI)(R13*1), Y0, Y2
-	VMASKMOVPS   (R8)(R13*1), Y0, Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
-
-done747:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop746
-	VZEROUPPER
-	RET
-
-// func avx2AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddSubFrom(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop752:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next755
-
-whole754:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole754
-
-next755:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next757
-
-whole756:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole756
-
-next757:
-	TESTQ      R11, R11
-	JZ         done753
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VSUBPS     Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done753:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop752
-	VZEROUPPER
-	RET
-
-// func avx2SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2SubAdd(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop758:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next761
-
-whole760:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole760
-
-next761:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next763
-
-whole762:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole762
-
-next763:
-	TESTQ      R11, R11
-	JZ         done759
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done759:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop758
-	VZEROUPPER
-	RET
-
-// func avx2SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2SubSub(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17166,33 +17428,37 @@ loop764:
 	JAE  next767
 
 whole766:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole766
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	VMOVUPS      32(DX)(R13*1), Y1
+	VMOVUPS      32(SI)(R13*1), Y2
+	VMOVUPS      32(R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 32(AX)(R13*1)
+	VMOVUPS      64(DX)(R13*1), Y1
+	VMOVUPS      64(SI)(R13*1), Y2
+	VMOVUPS      64(R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 64(AX)(R13*1)
+	VMOVUPS      96(DX)(R13*1), Y1
+	VMOVUPS      96(SI)(R13*1), Y2
+	VMOVUPS      96(R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 96(AX)(R13*1)
+	ADDQ         $0x00000080, R13
+	CMPQ         R13, R14
+	JB           whole766
 
 next767:
 	MOVQ R10, R14
@@ -17201,25 +17467,27 @@ next767:
 	JAE  next769
 
 whole768:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole768
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, R14
+	JB           whole768
 
 next769:
-	TESTQ      R11, R11
-	JZ         done765
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VSUBPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+	TESTQ        R11, R11
+	JZ           done765
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
 done765:
 	ADDQ CX, AX
@@ -17231,9 +17499,9 @@ done765:
 	VZEROUPPER
 	RET
 
-// func avx2SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubMul(SB), NOSPLIT, $0-80
+TEXT ·avx2AddAdd(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17267,26 +17535,26 @@ whole772:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -17302,8 +17570,8 @@ whole774:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -17315,8 +17583,8 @@ next775:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
+	VADDPS     Y2, Y1, Y1
+	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done771:
@@ -17329,9 +17597,9 @@ done771:
 	VZEROUPPER
 	RET
 
-// func avx2SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubMax(SB), NOSPLIT, $0-80
+TEXT ·avx2AddSub(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17365,26 +17633,26 @@ whole778:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -17400,8 +17668,8 @@ whole780:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -17413,8 +17681,8 @@ next781:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VMAXPS     Y1, Y3, Y1
+	VADDPS     Y2, Y1, Y1
+	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done777:
@@ -17427,9 +17695,9 @@ done777:
 	VZEROUPPER
 	RET
 
-// func avx2SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubGate(SB), NOSPLIT, $0-80
+TEXT ·avx2AddMul(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17460,41 +17728,33 @@ loop782:
 	JAE  next785
 
 whole784:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	VMOVUPS      32(DX)(R13*1), Y1
-	VMOVUPS      32(SI)(R13*1), Y2
-	VMOVUPS      32(R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 32(AX)(R13*1)
-	VMOVUPS      64(DX)(R13*1), Y1
-	VMOVUPS      64(SI)(R13*1), Y2
-	VMOVUPS      64(R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 64(AX)(R13*1)
-	VMOVUPS      96(DX)(R13*1), Y1
-	VMOVUPS      96(SI)(R13*1), Y2
-	VMOVUPS      96(R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 96(AX)(R13*1)
-	ADDQ         $0x00000080, R13
-	CMPQ         R13, R14
-	JB           whole784
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole784
 
 next785:
 	MOVQ R10, R14
@@ -17503,29 +17763,25 @@ next785:
 	JAE  next787
 
 whole786:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	ADDQ         $0x00000020, R13
-	CMPQ         R13, R14
-	JB           whole786
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole786
 
 next787:
-	TESTQ        R11, R11
-	JZ           done783
-	VMASKMOVPS   (DX)(R13*1), Y0, Y1
-	VMASKMOVPS   (SI)(R13*1), Y0, Y2
-	VMASKMOVPS   (R8)(R13*1), Y0, Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+	TESTQ      R11, R11
+	JZ         done783
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VADDPS     Y2, Y1, Y1
+	VMULPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done783:
 	ADDQ CX, AX
@@ -17537,9 +17793,9 @@ done783:
 	VZEROUPPER
 	RET
 
-// func avx2SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubSubFrom(SB), NOSPLIT, $0-80
+TEXT ·avx2AddMax(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17573,26 +17829,26 @@ whole790:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -17608,8 +17864,8 @@ whole792:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -17621,8 +17877,8 @@ next793:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VSUBPS     Y1, Y3, Y1
+	VADDPS     Y2, Y1, Y1
+	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done789:
@@ -17635,9 +17891,9 @@ done789:
 	VZEROUPPER
 	RET
 
-// func avx2MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulAdd(SB), NOSPLIT, $0-80
+TEXT ·avx2AddGate(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17668,33 +17924,41 @@ loop794:
 	JAE  next797
 
 whole796:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole796
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	VMOVUPS      32(DX)(R13*1), Y1
+	VMOVUPS      32(SI)(R13*1), Y2
+	VMOVUPS      32(R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 32(AX)(R13*1)
+	VMOVUPS      64(DX)(R13*1), Y1
+	VMOVUPS      64(SI)(R13*1), Y2
+	VMOVUPS      64(R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 64(AX)(R13*1)
+	VMOVUPS      96(DX)(R13*1), Y1
+	VMOVUPS      96(SI)(R13*1), Y2
+	VMOVUPS      96(R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 96(AX)(R13*1)
+	ADDQ         $0x00000080, R13
+	CMPQ         R13, R14
+	JB           whole796
 
 next797:
 	MOVQ R10, R14
@@ -17703,25 +17967,29 @@ next797:
 	JAE  next799
 
 whole798:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole798
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, R14
+	JB           whole798
 
 next799:
-	TESTQ      R11, R11
-	JZ         done795
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+	TESTQ        R11, R11
+	JZ           done795
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
 done795:
 	ADDQ CX, AX
@@ -17733,9 +18001,9 @@ done795:
 	VZEROUPPER
 	RET
 
-// func avx2MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulSub(SB), NOSPLIT, $0-80
+TEXT ·avx2AddSubFrom(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17769,26 +18037,26 @@ whole802:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -17804,8 +18072,8 @@ whole804:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -17817,8 +18085,8 @@ next805:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VSUBPS     Y3, Y1, Y1
+	VADDPS     Y2, Y1, Y1
+	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done801:
@@ -17831,9 +18099,9 @@ done801:
 	VZEROUPPER
 	RET
 
-// func avx2MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulMul(SB), NOSPLIT, $0-80
+TEXT ·avx2SubAdd(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17867,26 +18135,26 @@ whole808:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -17902,8 +18170,8 @@ whole810:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -17915,8 +18183,8 @@ next811:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
+	VSUBPS     Y2, Y1, Y1
+	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done807:
@@ -17929,9 +18197,9 @@ done807:
 	VZEROUPPER
 	RET
 
-// func avx2MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulMax(SB), NOSPLIT, $0-80
+TEXT ·avx2SubSub(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17965,26 +18233,26 @@ whole814:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -18000,8 +18268,8 @@ whole816:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -18013,8 +18281,8 @@ next817:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VMAXPS     Y1, Y3, Y1
+	VSUBPS     Y2, Y1, Y1
+	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done813:
@@ -18027,9 +18295,9 @@ done813:
 	VZEROUPPER
 	RET
 
-// func avx2MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulGate(SB), NOSPLIT, $0-80
+TEXT ·avx2SubMul(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -18060,6 +18328,802 @@ loop818:
 	JAE  next821
 
 whole820:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole820
+
+next821:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next823
+
+whole822:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole822
+
+next823:
+	TESTQ      R11, R11
+	JZ         done819
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VSUBPS     Y2, Y1, Y1
+	VMULPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done819:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop818
+	VZEROUPPER
+	RET
+
+// func avx2SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2SubMax(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop824:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next827
+
+whole826:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole826
+
+next827:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next829
+
+whole828:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole828
+
+next829:
+	TESTQ      R11, R11
+	JZ         done825
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VSUBPS     Y2, Y1, Y1
+	VMAXPS     Y1, Y3, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done825:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop824
+	VZEROUPPER
+	RET
+
+// func avx2SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2SubGate(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop830:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next833
+
+whole832:
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	VMOVUPS      32(DX)(R13*1), Y1
+	VMOVUPS      32(SI)(R13*1), Y2
+	VMOVUPS      32(R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 32(AX)(R13*1)
+	VMOVUPS      64(DX)(R13*1), Y1
+	VMOVUPS      64(SI)(R13*1), Y2
+	VMOVUPS      64(R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 64(AX)(R13*1)
+	VMOVUPS      96(DX)(R13*1), Y1
+	VMOVUPS      96(SI)(R13*1), Y2
+	VMOVUPS      96(R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 96(AX)(R13*1)
+	ADDQ         $0x00000080, R13
+	CMPQ         R13, R14
+	JB           whole832
+
+next833:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next835
+
+whole834:
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, R14
+	JB           whole834
+
+next835:
+	TESTQ        R11, R11
+	JZ           done831
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+
+done831:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop830
+	VZEROUPPER
+	RET
+
+// func avx2SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2SubSubFrom(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop836:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next839
+
+whole838:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole838
+
+next839:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next841
+
+whole840:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole840
+
+next841:
+	TESTQ      R11, R11
+	JZ         done837
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VSUBPS     Y2, Y1, Y1
+	VSUBPS     Y1, Y3, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done837:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop836
+	VZEROUPPER
+	RET
+
+// func avx2MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2MulAdd(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop842:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next845
+
+whole844:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole844
+
+next845:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next847
+
+whole846:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole846
+
+next847:
+	TESTQ      R11, R11
+	JZ         done843
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VMULPS     Y2, Y1, Y1
+	VADDPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done843:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop842
+	VZEROUPPER
+	RET
+
+// func avx2MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2MulSub(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop848:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next851
+
+whole850:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole850
+
+next851:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next853
+
+whole852:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole852
+
+next853:
+	TESTQ      R11, R11
+	JZ         done849
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VMULPS     Y2, Y1, Y1
+	VSUBPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done849:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop848
+	VZEROUPPER
+	RET
+
+// func avx2MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2MulMul(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop854:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next857
+
+whole856:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole856
+
+next857:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next859
+
+whole858:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole858
+
+next859:
+	TESTQ      R11, R11
+	JZ         done855
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VMULPS     Y2, Y1, Y1
+	VMULPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done855:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop854
+	VZEROUPPER
+	RET
+
+// func avx2MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2MulMax(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop860:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next863
+
+whole862:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole862
+
+next863:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next865
+
+whole864:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole864
+
+next865:
+	TESTQ      R11, R11
+	JZ         done861
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VMULPS     Y2, Y1, Y1
+	VMAXPS     Y1, Y3, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done861:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop860
+	VZEROUPPER
+	RET
+
+// func avx2MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2MulGate(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop866:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next869
+
+whole868:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -18094,15 +19158,15 @@ whole820:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole820
+	JB           whole868
 
-next821:
+next869:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next823
+	JAE  next871
 
-whole822:
+whole870:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -18113,11 +19177,11 @@ whole822:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole822
+	JB           whole870
 
-next823:
+next871:
 	TESTQ        R11, R11
-	JZ           done819
+	JZ           done867
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -18127,13 +19191,13 @@ next823:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done819:
+done867:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop818
+	JNZ  loop866
 	VZEROUPPER
 	RET
 
@@ -18162,14 +19226,14 @@ TEXT ·avx2MulSubFrom(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop824:
+loop872:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next827
+	JAE  next875
 
-whole826:
+whole874:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -18196,15 +19260,15 @@ whole826:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole826
+	JB      whole874
 
-next827:
+next875:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next829
+	JAE  next877
 
-whole828:
+whole876:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -18213,11 +19277,11 @@ whole828:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole828
+	JB      whole876
 
-next829:
+next877:
 	TESTQ      R11, R11
-	JZ         done825
+	JZ         done873
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -18225,13 +19289,13 @@ next829:
 	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done825:
+done873:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop824
+	JNZ  loop872
 	VZEROUPPER
 	RET
 
@@ -18252,45 +19316,45 @@ TEXT ·avx2Spread(SB), NOSPLIT, $0-40
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    rows+24(FP), DI
 
-loop830:
+loop878:
 	VBROADCASTSS (AX), Y1
 	XORQ         R8, R8
 	MOVQ         BX, R9
 	ANDQ         $-128, R9
 	CMPQ         R8, R9
-	JAE          next833
+	JAE          next881
 
-whole832:
+whole880:
 	VMOVUPS Y1, (CX)(R8*1)
 	VMOVUPS Y1, 32(CX)(R8*1)
 	VMOVUPS Y1, 64(CX)(R8*1)
 	VMOVUPS Y1, 96(CX)(R8*1)
 	ADDQ    $0x00000080, R8
 	CMPQ    R8, R9
-	JB      whole832
+	JB      whole880
 
-next833:
+next881:
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next835
+	JAE  next883
 
-whole834:
+whole882:
 	VMOVUPS Y1, (CX)(R8*1)
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, R9
-	JB      whole834
+	JB      whole882
 
-next835:
+next883:
 	TESTQ      SI, SI
-	JZ         done831
+	JZ         done879
 	VMASKMOVPS Y1, Y0, (CX)(R8*1)
 
-done831:
+done879:
 	ADDQ $0x04, AX
 	ADDQ DX, CX
 	DECQ DI
-	JNZ  loop830
+	JNZ  loop878
 	VZEROUPPER
 	RET
 
@@ -18311,7 +19375,7 @@ TEXT ·avx2RowSums(SB), NOSPLIT, $0-40
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    rows+24(FP), DI
 
-loop836:
+loop884:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -18320,9 +19384,9 @@ loop836:
 	MOVQ   BX, R9
 	ANDQ   $-128, R9
 	CMPQ   R8, R9
-	JAE    next839
+	JAE    next887
 
-whole838:
+whole886:
 	VMOVUPS (CX)(R8*1), Y5
 	VADDPS  Y5, Y1, Y1
 	VMOVUPS 32(CX)(R8*1), Y5
@@ -18333,28 +19397,28 @@ whole838:
 	VADDPS  Y5, Y4, Y4
 	ADDQ    $0x00000080, R8
 	CMPQ    R8, R9
-	JB      whole838
+	JB      whole886
 
-next839:
+next887:
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next841
+	JAE  next889
 
-whole840:
+whole888:
 	VMOVUPS (CX)(R8*1), Y5
 	VADDPS  Y5, Y1, Y1
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, R9
-	JB      whole840
+	JB      whole888
 
-next841:
+next889:
 	TESTQ      SI, SI
-	JZ         done837
+	JZ         done885
 	VMASKMOVPS (CX)(R8*1), Y0, Y5
 	VADDPS     Y5, Y1, Y1
 
-done837:
+done885:
 	VADDPS       Y1, Y2, Y1
 	VADDPS       Y3, Y4, Y2
 	VADDPS       Y1, Y2, Y1
@@ -18368,7 +19432,7 @@ done837:
 	ADDQ         $0x04, AX
 	ADDQ         DX, CX
 	DECQ         DI
-	JNZ          loop836
+	JNZ          loop884
 	VZEROUPPER
 	RET
 
@@ -18388,7 +19452,7 @@ TEXT ·avx2Uniform(SB), NOSPLIT, $0-40
 	VBROADCASTSS wordcd9e8d57<>+0(SB), Y3
 	MOVQ         batches+8(FP), DX
 
-loop842:
+loop890:
 	VMOVUPS      Y0, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
@@ -18616,7 +19680,7 @@ loop842:
 	VMOVUPS      Y4, (AX)
 	ADDQ         $0x20, AX
 	DECQ         DX
-	JNZ          loop842
+	JNZ          loop890
 	VZEROUPPER
 	RET
 
@@ -18649,21 +19713,21 @@ TEXT ·avx2MaxPool(SB), NOSPLIT, $0-64
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    pixels+48(FP), DI
 
-loop843:
+loop891:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next846
+	JAE  next894
 
-whole845:
+whole893:
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R10
 	VBROADCASTSS 4(R10), Y2
 	MOVQ         taps+32(FP), R10
 	MOVQ         count+40(FP), R11
 
-loop847:
+loop895:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -18677,23 +19741,23 @@ loop847:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop847
+	JNZ          loop895
 	VMOVUPS      Y1, (AX)(R8*1)
 	VMOVUPS      Y2, (CX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole845
+	JB           whole893
 
-next846:
+next894:
 	TESTQ        SI, SI
-	JZ           done844
+	JZ           done892
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R9
 	VBROADCASTSS 4(R9), Y2
 	MOVQ         taps+32(FP), R9
 	MOVQ         count+40(FP), R10
 
-loop848:
+loop896:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -18707,11 +19771,11 @@ loop848:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop848
+	JNZ          loop896
 	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
 	VMASKMOVPS   Y2, Y0, (CX)(R8*1)
 
-done844:
+done892:
 	MOVQ channels+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -18722,7 +19786,7 @@ done844:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop843
+	JNZ  loop891
 	VZEROUPPER
 	RET
 
@@ -18742,20 +19806,20 @@ TEXT ·avx2MaxPoolGrad(SB), NOSPLIT, $0-64
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    pixels+48(FP), DI
 
-loop849:
+loop897:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next852
+	JAE  next900
 
-whole851:
+whole899:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop853:
+loop901:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -18766,21 +19830,21 @@ loop853:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop853
+	JNZ          loop901
 	VMOVUPS      Y1, (AX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole851
+	JB           whole899
 
-next852:
+next900:
 	TESTQ  SI, SI
-	JZ     done850
+	JZ     done898
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop854:
+loop902:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -18791,10 +19855,10 @@ loop854:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop854
+	JNZ          loop902
 	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
 
-done850:
+done898:
 	MOVQ stride+24(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -18805,7 +19869,1063 @@ done850:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop849
+	JNZ  loop897
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise1(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), AX
+	MOVQ    channels+56(FP), AX
+	MOVQ    AX, CX
+	ANDQ    $0x07, CX
+	SUBQ    CX, AX
+	SHLQ    $0x02, AX
+	LEAQ    ramp<>+64(SB), DX
+	NEGQ    CX
+	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    strips+48(FP), DX
+
+loop903:
+	XORQ BX, BX
+	MOVQ AX, SI
+	ANDQ $-32, SI
+	CMPQ BX, SI
+	JAE  next906
+
+whole905:
+	VXORPS Y1, Y1, Y1
+	MOVQ   8(SP), DI
+	ADDQ   BX, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   BX, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop907:
+	MOVLQSX     4(R9), R11
+	VMOVUPS     (R8)(R11*4), Y2
+	MOVLQSX     (R9), R11
+	LEAQ        (DI)(R11*4), R11
+	VMOVUPS     (R11), Y3
+	VFMADD231PS Y3, Y2, Y1
+	ADDQ        $0x08, R9
+	DECQ        R10
+	JNZ         loop907
+	MOVQ        (SP), DI
+	MOVQ        channels+56(FP), R8
+	SHLQ        $0x02, R8
+	VMOVUPS     Y1, (DI)(BX*1)
+	ADDQ        R8, DI
+	ADDQ        $0x00000020, BX
+	CMPQ        BX, SI
+	JB          whole905
+
+next906:
+	TESTQ  CX, CX
+	JZ     done904
+	VXORPS Y1, Y1, Y1
+	MOVQ   8(SP), SI
+	ADDQ   BX, SI
+	MOVQ   filter+8(FP), DI
+	ADDQ   BX, DI
+	MOVQ   taps+32(FP), R8
+	MOVQ   count+40(FP), R9
+
+loop908:
+	MOVLQSX     4(R8), R10
+	VMASKMOVPS  (DI)(R10*4), Y0, Y2
+	MOVLQSX     (R8), R10
+	LEAQ        (SI)(R10*4), R10
+	VMASKMOVPS  (R10), Y0, Y3
+	VFMADD231PS Y3, Y2, Y1
+	ADDQ        $0x08, R8
+	DECQ        R9
+	JNZ         loop908
+	MOVQ        (SP), SI
+	MOVQ        channels+56(FP), DI
+	SHLQ        $0x02, DI
+	VMASKMOVPS  Y1, Y0, (SI)(BX*1)
+	ADDQ        DI, SI
+
+done904:
+	MOVQ   channels+56(FP), BX
+	SHLQ   $0x02, BX
+	IMUL3Q $0x01, BX, BX
+	ADDQ   BX, (SP)
+	MOVQ   stride+24(FP), BX
+	SHLQ   $0x02, BX
+	IMUL3Q $0x01, BX, BX
+	ADDQ   BX, 8(SP)
+	DECQ   DX
+	JNZ    loop903
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise2(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise2(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), CX
+	MOVQ    CX, DX
+	ANDQ    $0x07, DX
+	SUBQ    DX, CX
+	SHLQ    $0x02, CX
+	LEAQ    ramp<>+64(SB), BX
+	NEGQ    DX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    strips+48(FP), BX
+
+loop909:
+	XORQ SI, SI
+	MOVQ CX, DI
+	ANDQ $-32, DI
+	CMPQ SI, DI
+	JAE  next912
+
+whole911:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(SP), R8
+	ADDQ   SI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   SI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop913:
+	MOVLQSX     4(R10), R12
+	VMOVUPS     (R9)(R12*4), Y3
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS     (R12), Y4
+	VFMADD231PS Y4, Y3, Y1
+	VMOVUPS     (R12)(AX*1), Y4
+	VFMADD231PS Y4, Y3, Y2
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop913
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Y1, (R8)(SI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Y2, (R8)(SI*1)
+	ADDQ        R9, R8
+	ADDQ        $0x00000020, SI
+	CMPQ        SI, DI
+	JB          whole911
+
+next912:
+	TESTQ  DX, DX
+	JZ     done910
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(SP), DI
+	ADDQ   SI, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   SI, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop914:
+	MOVLQSX     4(R9), R11
+	VMASKMOVPS  (R8)(R11*4), Y0, Y3
+	MOVLQSX     (R9), R11
+	LEAQ        (DI)(R11*4), R11
+	VMASKMOVPS  (R11), Y0, Y4
+	VFMADD231PS Y4, Y3, Y1
+	VMASKMOVPS  (R11)(AX*1), Y0, Y4
+	VFMADD231PS Y4, Y3, Y2
+	ADDQ        $0x08, R9
+	DECQ        R10
+	JNZ         loop914
+	MOVQ        (SP), DI
+	MOVQ        channels+56(FP), R8
+	SHLQ        $0x02, R8
+	VMASKMOVPS  Y1, Y0, (DI)(SI*1)
+	ADDQ        R8, DI
+	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
+	ADDQ        R8, DI
+
+done910:
+	MOVQ   channels+56(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x02, SI, SI
+	ADDQ   SI, (SP)
+	MOVQ   stride+24(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x02, SI, SI
+	ADDQ   SI, 8(SP)
+	DECQ   BX
+	JNZ    loop909
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise3(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), CX
+	MOVQ    CX, DX
+	ANDQ    $0x07, DX
+	SUBQ    DX, CX
+	SHLQ    $0x02, CX
+	LEAQ    ramp<>+64(SB), BX
+	NEGQ    DX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    strips+48(FP), BX
+
+loop915:
+	XORQ SI, SI
+	MOVQ CX, DI
+	ANDQ $-32, DI
+	CMPQ SI, DI
+	JAE  next918
+
+whole917:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   8(SP), R8
+	ADDQ   SI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   SI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop919:
+	MOVLQSX     4(R10), R12
+	VMOVUPS     (R9)(R12*4), Y4
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (R12)(AX*1), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     (R12)(AX*2), Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop919
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Y1, (R8)(SI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Y2, (R8)(SI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Y3, (R8)(SI*1)
+	ADDQ        R9, R8
+	ADDQ        $0x00000020, SI
+	CMPQ        SI, DI
+	JB          whole917
+
+next918:
+	TESTQ  DX, DX
+	JZ     done916
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   8(SP), DI
+	ADDQ   SI, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   SI, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop920:
+	MOVLQSX     4(R9), R11
+	VMASKMOVPS  (R8)(R11*4), Y0, Y4
+	MOVLQSX     (R9), R11
+	LEAQ        (DI)(R11*4), R11
+	VMASKMOVPS  (R11), Y0, Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMASKMOVPS  (R11)(AX*1), Y0, Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMASKMOVPS  (R11)(AX*2), Y0, Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $0x08, R9
+	DECQ        R10
+	JNZ         loop920
+	MOVQ        (SP), DI
+	MOVQ        channels+56(FP), R8
+	SHLQ        $0x02, R8
+	VMASKMOVPS  Y1, Y0, (DI)(SI*1)
+	ADDQ        R8, DI
+	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
+	ADDQ        R8, DI
+	VMASKMOVPS  Y3, Y0, (DI)(SI*1)
+	ADDQ        R8, DI
+
+done916:
+	MOVQ   channels+56(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x03, SI, SI
+	ADDQ   SI, (SP)
+	MOVQ   stride+24(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x03, SI, SI
+	ADDQ   SI, 8(SP)
+	DECQ   BX
+	JNZ    loop915
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise4(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise4(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop921:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next924
+
+whole923:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop925:
+	MOVLQSX     4(R11), R13
+	VMOVUPS     (R10)(R13*4), Y5
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Y6
+	VFMADD231PS Y6, Y5, Y1
+	VMOVUPS     (R13)(AX*1), Y6
+	VFMADD231PS Y6, Y5, Y2
+	VMOVUPS     (R13)(AX*2), Y6
+	VFMADD231PS Y6, Y5, Y3
+	VMOVUPS     (R13)(CX*1), Y6
+	VFMADD231PS Y6, Y5, Y4
+	ADDQ        $0x08, R11
+	DECQ        R12
+	JNZ         loop925
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Y1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
+	JB          whole923
+
+next924:
+	TESTQ  BX, BX
+	JZ     done922
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop926:
+	MOVLQSX     4(R10), R12
+	VMASKMOVPS  (R9)(R12*4), Y0, Y5
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y6
+	VFMADD231PS Y6, Y5, Y1
+	VMASKMOVPS  (R12)(AX*1), Y0, Y6
+	VFMADD231PS Y6, Y5, Y2
+	VMASKMOVPS  (R12)(AX*2), Y0, Y6
+	VFMADD231PS Y6, Y5, Y3
+	VMASKMOVPS  (R12)(CX*1), Y0, Y6
+	VFMADD231PS Y6, Y5, Y4
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop926
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done922:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop921
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise5(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise5(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop927:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next930
+
+whole929:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop931:
+	MOVLQSX     4(R11), R13
+	VMOVUPS     (R10)(R13*4), Y6
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Y7
+	VFMADD231PS Y7, Y6, Y1
+	VMOVUPS     (R13)(AX*1), Y7
+	VFMADD231PS Y7, Y6, Y2
+	VMOVUPS     (R13)(AX*2), Y7
+	VFMADD231PS Y7, Y6, Y3
+	VMOVUPS     (R13)(CX*1), Y7
+	VFMADD231PS Y7, Y6, Y4
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Y7
+	VFMADD231PS Y7, Y6, Y5
+	ADDQ        $0x08, R11
+	DECQ        R12
+	JNZ         loop931
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Y1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y5, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
+	JB          whole929
+
+next930:
+	TESTQ  BX, BX
+	JZ     done928
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop932:
+	MOVLQSX     4(R10), R12
+	VMASKMOVPS  (R9)(R12*4), Y0, Y6
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y7
+	VFMADD231PS Y7, Y6, Y1
+	VMASKMOVPS  (R12)(AX*1), Y0, Y7
+	VFMADD231PS Y7, Y6, Y2
+	VMASKMOVPS  (R12)(AX*2), Y0, Y7
+	VFMADD231PS Y7, Y6, Y3
+	VMASKMOVPS  (R12)(CX*1), Y0, Y7
+	VFMADD231PS Y7, Y6, Y4
+	LEAQ        (R12)(AX*4), R12
+	VMASKMOVPS  (R12), Y0, Y7
+	VFMADD231PS Y7, Y6, Y5
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop932
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done928:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop927
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise6(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise6(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop933:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next936
+
+whole935:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop937:
+	MOVLQSX     4(R11), R13
+	VMOVUPS     (R10)(R13*4), Y7
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Y8
+	VFMADD231PS Y8, Y7, Y1
+	VMOVUPS     (R13)(AX*1), Y8
+	VFMADD231PS Y8, Y7, Y2
+	VMOVUPS     (R13)(AX*2), Y8
+	VFMADD231PS Y8, Y7, Y3
+	VMOVUPS     (R13)(CX*1), Y8
+	VFMADD231PS Y8, Y7, Y4
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Y8
+	VFMADD231PS Y8, Y7, Y5
+	VMOVUPS     (R13)(AX*1), Y8
+	VFMADD231PS Y8, Y7, Y6
+	ADDQ        $0x08, R11
+	DECQ        R12
+	JNZ         loop937
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Y1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y5, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y6, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
+	JB          whole935
+
+next936:
+	TESTQ  BX, BX
+	JZ     done934
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop938:
+	MOVLQSX     4(R10), R12
+	VMASKMOVPS  (R9)(R12*4), Y0, Y7
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y8
+	VFMADD231PS Y8, Y7, Y1
+	VMASKMOVPS  (R12)(AX*1), Y0, Y8
+	VFMADD231PS Y8, Y7, Y2
+	VMASKMOVPS  (R12)(AX*2), Y0, Y8
+	VFMADD231PS Y8, Y7, Y3
+	VMASKMOVPS  (R12)(CX*1), Y0, Y8
+	VFMADD231PS Y8, Y7, Y4
+	LEAQ        (R12)(AX*4), R12
+	VMASKMOVPS  (R12), Y0, Y8
+	VFMADD231PS Y8, Y7, Y5
+	VMASKMOVPS  (R12)(AX*1), Y0, Y8
+	VFMADD231PS Y8, Y7, Y6
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop938
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done934:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop933
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise7(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise7(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop939:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next942
+
+whole941:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop943:
+	MOVLQSX     4(R11), R13
+	VMOVUPS     (R10)(R13*4), Y8
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Y9
+	VFMADD231PS Y9, Y8, Y1
+	VMOVUPS     (R13)(AX*1), Y9
+	VFMADD231PS Y9, Y8, Y2
+	VMOVUPS     (R13)(AX*2), Y9
+	VFMADD231PS Y9, Y8, Y3
+	VMOVUPS     (R13)(CX*1), Y9
+	VFMADD231PS Y9, Y8, Y4
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Y9
+	VFMADD231PS Y9, Y8, Y5
+	VMOVUPS     (R13)(AX*1), Y9
+	VFMADD231PS Y9, Y8, Y6
+	VMOVUPS     (R13)(AX*2), Y9
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ        $0x08, R11
+	DECQ        R12
+	JNZ         loop943
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Y1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y5, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y6, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y7, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
+	JB          whole941
+
+next942:
+	TESTQ  BX, BX
+	JZ     done940
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop944:
+	MOVLQSX     4(R10), R12
+	VMASKMOVPS  (R9)(R12*4), Y0, Y8
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y9
+	VFMADD231PS Y9, Y8, Y1
+	VMASKMOVPS  (R12)(AX*1), Y0, Y9
+	VFMADD231PS Y9, Y8, Y2
+	VMASKMOVPS  (R12)(AX*2), Y0, Y9
+	VFMADD231PS Y9, Y8, Y3
+	VMASKMOVPS  (R12)(CX*1), Y0, Y9
+	VFMADD231PS Y9, Y8, Y4
+	LEAQ        (R12)(AX*4), R12
+	VMASKMOVPS  (R12), Y0, Y9
+	VFMADD231PS Y9, Y8, Y5
+	VMASKMOVPS  (R12)(AX*1), Y0, Y9
+	VFMADD231PS Y9, Y8, Y6
+	VMASKMOVPS  (R12)(AX*2), Y0, Y9
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop944
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y7, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done940:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop939
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise8(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise8(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop945:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next948
+
+whole947:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop949:
+	MOVLQSX     4(R11), R13
+	VMOVUPS     (R10)(R13*4), Y9
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Y10
+	VFMADD231PS Y10, Y9, Y1
+	VMOVUPS     (R13)(AX*1), Y10
+	VFMADD231PS Y10, Y9, Y2
+	VMOVUPS     (R13)(AX*2), Y10
+	VFMADD231PS Y10, Y9, Y3
+	VMOVUPS     (R13)(CX*1), Y10
+	VFMADD231PS Y10, Y9, Y4
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Y10
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     (R13)(AX*1), Y10
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS     (R13)(AX*2), Y10
+	VFMADD231PS Y10, Y9, Y7
+	VMOVUPS     (R13)(CX*1), Y10
+	VFMADD231PS Y10, Y9, Y8
+	ADDQ        $0x08, R11
+	DECQ        R12
+	JNZ         loop949
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Y1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y5, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y6, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y7, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y8, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
+	JB          whole947
+
+next948:
+	TESTQ  BX, BX
+	JZ     done946
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop950:
+	MOVLQSX     4(R10), R12
+	VMASKMOVPS  (R9)(R12*4), Y0, Y9
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y10
+	VFMADD231PS Y10, Y9, Y1
+	VMASKMOVPS  (R12)(AX*1), Y0, Y10
+	VFMADD231PS Y10, Y9, Y2
+	VMASKMOVPS  (R12)(AX*2), Y0, Y10
+	VFMADD231PS Y10, Y9, Y3
+	VMASKMOVPS  (R12)(CX*1), Y0, Y10
+	VFMADD231PS Y10, Y9, Y4
+	LEAQ        (R12)(AX*4), R12
+	VMASKMOVPS  (R12), Y0, Y10
+	VFMADD231PS Y10, Y9, Y5
+	VMASKMOVPS  (R12)(AX*1), Y0, Y10
+	VFMADD231PS Y10, Y9, Y6
+	VMASKMOVPS  (R12)(AX*2), Y0, Y10
+	VFMADD231PS Y10, Y9, Y7
+	VMASKMOVPS  (R12)(CX*1), Y0, Y10
+	VFMADD231PS Y10, Y9, Y8
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         loop950
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y7, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y8, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done946:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x08, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x08, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop945
 	VZEROUPPER
 	RET
 
@@ -18828,14 +20948,14 @@ TEXT ·avx2FromInputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop855:
+loop951:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next858
+	JAE  next954
 
-whole857:
+whole953:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -18902,11 +21022,11 @@ whole857:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole857
+	JB           whole953
 
-next858:
+next954:
 	TESTQ        DI, DI
-	JZ           done856
+	JZ           done952
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -18972,7 +21092,7 @@ next858:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done856:
+done952:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -18980,7 +21100,7 @@ done856:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop855
+	JNZ  loop951
 	VZEROUPPER
 	RET
 
@@ -19003,14 +21123,14 @@ TEXT ·avx2FromTapsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop859:
+loop955:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next862
+	JAE  next958
 
-whole861:
+whole957:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19065,11 +21185,11 @@ whole861:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole861
+	JB           whole957
 
-next862:
+next958:
 	TESTQ        DI, DI
-	JZ           done860
+	JZ           done956
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19123,7 +21243,7 @@ next862:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done860:
+done956:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19131,7 +21251,7 @@ done860:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop859
+	JNZ  loop955
 	VZEROUPPER
 	RET
 
@@ -19154,14 +21274,14 @@ TEXT ·avx2ToOutputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop863:
+loop959:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next866
+	JAE  next962
 
-whole865:
+whole961:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19218,11 +21338,11 @@ whole865:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole865
+	JB           whole961
 
-next866:
+next962:
 	TESTQ        DI, DI
-	JZ           done864
+	JZ           done960
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19278,7 +21398,7 @@ next866:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done864:
+done960:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19286,7 +21406,7 @@ done864:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop863
+	JNZ  loop959
 	VZEROUPPER
 	RET
 
@@ -19309,14 +21429,14 @@ TEXT ·avx2FromOutputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop867:
+loop963:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next870
+	JAE  next966
 
-whole869:
+whole965:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19371,11 +21491,11 @@ whole869:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole869
+	JB           whole965
 
-next870:
+next966:
 	TESTQ        DI, DI
-	JZ           done868
+	JZ           done964
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19429,7 +21549,7 @@ next870:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done868:
+done964:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19437,7 +21557,7 @@ done868:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop867
+	JNZ  loop963
 	VZEROUPPER
 	RET
 
@@ -19460,14 +21580,14 @@ TEXT ·avx2ToTapsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop871:
+loop967:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next874
+	JAE  next970
 
-whole873:
+whole969:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19519,11 +21639,11 @@ whole873:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole873
+	JB           whole969
 
-next874:
+next970:
 	TESTQ        DI, DI
-	JZ           done872
+	JZ           done968
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19574,7 +21694,7 @@ next874:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done872:
+done968:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19582,7 +21702,7 @@ done872:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop871
+	JNZ  loop967
 	VZEROUPPER
 	RET
 
@@ -19605,14 +21725,14 @@ TEXT ·avx2FromInputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop875:
+loop971:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next878
+	JAE  next974
 
-whole877:
+whole973:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19718,11 +21838,11 @@ whole877:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole877
+	JB           whole973
 
-next878:
+next974:
 	TESTQ        DI, DI
-	JZ           done876
+	JZ           done972
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -19827,7 +21947,7 @@ next878:
 	VMASKMOVPS   Y2, Y0, (R9)
 	ADDQ         CX, R9
 
-done876:
+done972:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -19835,7 +21955,7 @@ done876:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop875
+	JNZ  loop971
 	VZEROUPPER
 	RET
 
@@ -19858,14 +21978,14 @@ TEXT ·avx2FromTapsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop879:
+loop975:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next882
+	JAE  next978
 
-whole881:
+whole977:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -19933,11 +22053,11 @@ whole881:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole881
+	JB           whole977
 
-next882:
+next978:
 	TESTQ        DI, DI
-	JZ           done880
+	JZ           done976
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -20004,7 +22124,7 @@ next882:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done880:
+done976:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -20012,7 +22132,7 @@ done880:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop879
+	JNZ  loop975
 	VZEROUPPER
 	RET
 
@@ -20035,14 +22155,14 @@ TEXT ·avx2ToOutputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop883:
+loop979:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next886
+	JAE  next982
 
-whole885:
+whole981:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -20129,11 +22249,11 @@ whole885:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole885
+	JB           whole981
 
-next886:
+next982:
 	TESTQ        DI, DI
-	JZ           done884
+	JZ           done980
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -20219,7 +22339,7 @@ next886:
 	VMASKMOVPS   Y7, Y0, (R9)
 	ADDQ         CX, R9
 
-done884:
+done980:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -20227,7 +22347,7 @@ done884:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop883
+	JNZ  loop979
 	VZEROUPPER
 	RET
 
@@ -20250,14 +22370,14 @@ TEXT ·avx2FromOutputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop887:
+loop983:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next890
+	JAE  next986
 
-whole889:
+whole985:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -20341,11 +22461,11 @@ whole889:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole889
+	JB           whole985
 
-next890:
+next986:
 	TESTQ        DI, DI
-	JZ           done888
+	JZ           done984
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -20428,7 +22548,7 @@ next890:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done888:
+done984:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -20436,7 +22556,7 @@ done888:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop887
+	JNZ  loop983
 	VZEROUPPER
 	RET
 
@@ -20459,14 +22579,14 @@ TEXT ·avx2ToTapsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop891:
+loop987:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next894
+	JAE  next990
 
-whole893:
+whole989:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -20530,11 +22650,11 @@ whole893:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole893
+	JB           whole989
 
-next894:
+next990:
 	TESTQ        DI, DI
-	JZ           done892
+	JZ           done988
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -20597,7 +22717,7 @@ next894:
 	VMASKMOVPS   Y7, Y0, (R9)
 	ADDQ         CX, R9
 
-done892:
+done988:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -20605,7 +22725,7 @@ done892:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop891
+	JNZ  loop987
 	VZEROUPPER
 	RET
 
@@ -20628,14 +22748,14 @@ TEXT ·avx2FromInputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop895:
+loop991:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next898
+	JAE  next994
 
-whole897:
+whole993:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -20748,11 +22868,11 @@ whole897:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole897
+	JB           whole993
 
-next898:
+next994:
 	TESTQ        DI, DI
-	JZ           done896
+	JZ           done992
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -20864,7 +22984,7 @@ next898:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done896:
+done992:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -20872,7 +22992,7 @@ done896:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop895
+	JNZ  loop991
 	VZEROUPPER
 	RET
 
@@ -20895,14 +23015,14 @@ TEXT ·avx2FromTapsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop899:
+loop995:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next902
+	JAE  next998
 
-whole901:
+whole997:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -21003,11 +23123,11 @@ whole901:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole901
+	JB           whole997
 
-next902:
+next998:
 	TESTQ        DI, DI
-	JZ           done900
+	JZ           done996
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -21107,7 +23227,7 @@ next902:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done900:
+done996:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -21115,7 +23235,7 @@ done900:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop899
+	JNZ  loop995
 	VZEROUPPER
 	RET
 
@@ -21138,14 +23258,14 @@ TEXT ·avx2ToOutputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop903:
+loop999:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next906
+	JAE  next1002
 
-whole905:
+whole1001:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -21214,11 +23334,11 @@ whole905:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole905
+	JB           whole1001
 
-next906:
+next1002:
 	TESTQ        DI, DI
-	JZ           done904
+	JZ           done1000
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -21286,7 +23406,7 @@ next906:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done904:
+done1000:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -21294,7 +23414,7 @@ done904:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop903
+	JNZ  loop999
 	VZEROUPPER
 	RET
 
@@ -21317,14 +23437,14 @@ TEXT ·avx2FromOutputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop907:
+loop1003:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next910
+	JAE  next1006
 
-whole909:
+whole1005:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -21393,11 +23513,11 @@ whole909:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole909
+	JB           whole1005
 
-next910:
+next1006:
 	TESTQ        DI, DI
-	JZ           done908
+	JZ           done1004
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -21465,7 +23585,7 @@ next910:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done908:
+done1004:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -21473,7 +23593,7 @@ done908:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop907
+	JNZ  loop1003
 	VZEROUPPER
 	RET
 
@@ -21496,14 +23616,14 @@ TEXT ·avx2ToTapsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop911:
+loop1007:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next914
+	JAE  next1010
 
-whole913:
+whole1009:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -21601,11 +23721,11 @@ whole913:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole913
+	JB           whole1009
 
-next914:
+next1010:
 	TESTQ        DI, DI
-	JZ           done912
+	JZ           done1008
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -21702,7 +23822,7 @@ next914:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done912:
+done1008:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -21710,6 +23830,6 @@ done912:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop911
+	JNZ  loop1007
 	VZEROUPPER
 	RET

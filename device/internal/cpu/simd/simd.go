@@ -42,7 +42,9 @@ type routines struct {
 	// uniform makes batches*4*lanes draws.
 	uniform              func(dst *float32, batches int, counter, step uint64, keys *[20]uint64)
 	maxPool, maxPoolGrad poolFunc
-	transforms           [len(matrices)]transformFunc
+	// depthwise[p-1] computes strips of p pixels. A set may have none.
+	depthwise  []depthwiseFunc
+	transforms [len(matrices)]transformFunc
 }
 
 var active = supported()[0]
@@ -167,14 +169,18 @@ func Tile(c Rows, a []float32, rows, terms []int32, panel []float32, vectors int
 	width, byRows := vectors*active.lanes, active.tiles[vectors-1]
 	b := Rows{panel, width}.first(len(terms), width)
 	for top := 0; top < len(rows); {
-		// The strips are nearly equal, since a low one would wait for its loads.
-		rest := uint32(len(rows) - top)
-		count := (rest-1)/uint32(len(byRows)) + 1
-		height := int((rest-1)/count + 1)
-		strips := int((rest-1)%count + 1)
+		height, strips := evenStrips(len(rows)-top, len(byRows))
 		byRows[height-1](c.At(top, 0).first(strips*height, width), c.Stride, &a[0], &rows[top], &terms[0], b, len(terms), strips, accumulate, &ahead.next)
 		top += strips * height
 	}
+}
+
+// evenStrips divides rows into strips of nearly equal heights, since a low one would
+// wait for its loads. It gives the greatest height, and how many strips have it.
+func evenStrips(rows, most int) (height, strips int) {
+	rest := uint32(rows)
+	count := (rest-1)/uint32(most) + 1
+	return int((rest-1)/count + 1), int((rest-1)%count + 1)
 }
 
 // Method is one of Winograd's correlations. From a window of inputs d and some
@@ -233,7 +239,7 @@ func Uniform(scratch []float32, start, n int, step uint32, keys *Keys) []float32
 	return scratch[skip : skip+n]
 }
 
-// Tap is one element of a pooling window.
+// Tap is one element of a window.
 type Tap [2]uint32
 
 // NewTap is the tap that lies offset floats from the window's origin, and is

@@ -1,0 +1,106 @@
+package engine_test
+
+import (
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/origo/origo/engine"
+	"github.com/origo/origo/internal/testkit/opcheck"
+	"github.com/origo/origo/internal/testkit/testdevice"
+	"github.com/origo/origo/layers"
+)
+
+// everyLayout maps [N,2] to [N,3] through each form in which a prediction keeps its weights:
+// panels, of groups too, Winograd's planes both ways round, a depthwise filter and a folded batch norm.
+func everyLayout(x engine.Value) engine.Value {
+	g := x.Graph()
+	filter := func(name string, shape ...int) engine.Value { return g.Param(name, engine.Normal(0.2), shape...) }
+	same := engine.ConvOptions{Pad: 1}
+	x = layers.Dense(x, "spread", 3*16*16).Reshape(-1, 3, 16, 16).Transpose(0, 2, 3, 1)
+	x = layers.BatchNorm(layers.Conv(x, "planar", 28, 3, same), "norm").Tanh()
+	x = x.Conv(filter("winograd", 70, 28, 3, 3), same).Tanh()
+	x = x.Conv(filter("depthwise", 70, 1, 3, 3), engine.ConvOptions{Pad: 1, Groups: 70})
+	x = x.Conv(filter("grouped", 8, 35, 1, 1), engine.ConvOptions{Groups: 2})
+	x = x.ConvTranspose(filter("turned", 8, 8, 3, 3), same).MaxPool(4, engine.PoolOptions{Stride: 4})
+	x = x.ConvTranspose(filter("lattices", 8, 16, 3, 3), engine.ConvOptions{Stride: 2})
+	return layers.Dense(layers.Flatten(x), "head", 3)
+}
+
+func untrainedOnCPU(t *testing.T, threads int) *engine.Net {
+	idle := engine.Phase{Batch: 2, Rule: func(*engine.Step) []engine.Update { return nil }}
+	model := engine.Model{Predict: everyLayout, Phases: []engine.Phase{idle}}
+	net := must(engine.Train(t.Context(), testdevice.CPU(t, threads), model, quadrants(2), engine.Options{}))
+	t.Cleanup(net.Close)
+	return net
+}
+
+func TestPredictionsFollowEveryChangeOfTheWeights(t *testing.T) {
+	net := untrainedOnCPU(t, 2)
+	store := net.Store()
+	fork := must(net.Fork())
+	defer fork.Close()
+	inputs := quadrants(1).Inputs
+
+	// An ordinary program keeps nothing between its runs.
+	g := store.Graph()
+	g.Output("y", everyLayout(g.Input("x", engine.Float32, 1, 2)))
+	direct := must(g.Compile())
+	defer direct.Close()
+	must(0, direct.Set("x", inputs.Float32s()))
+	var last map[string][]float32
+	check := func(change string) {
+		t.Helper()
+		must(0, direct.Run())
+		want := map[string][]float32{"y": must(direct.Get("y"))}
+		if last != nil && opcheck.Compare(last, want, 1e-3) == nil {
+			t.Fatalf("%s hardly changes the prediction", change)
+		}
+		last = want
+		var both sync.WaitGroup
+		for _, n := range []*engine.Net{net, fork} {
+			both.Go(func() {
+				if err := opcheck.Compare(map[string][]float32{"y": must(n.Predict(inputs)).Float32s()}, want, 1e-4); err != nil {
+					t.Errorf("after %s: %v", change, err)
+				}
+			})
+		}
+		both.Wait()
+	}
+	check("nothing")
+
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, name := range []string{"norm.running_var", "norm.running_mean", "planar.bias", "winograd", "depthwise", "head.weight"} {
+		values := must(store.Get(name))
+		for i, v := range values {
+			values[i] = v*(0.5+random.Float32()) + 0.1*random.Float32()
+		}
+		must(0, store.Set(name, values))
+		check("setting " + name)
+	}
+	for _, name := range []string{"norm.weight", "lattices"} {
+		g := store.Graph()
+		weight := g.Param(name, nil, store.Shape(name)...)
+		g.Assign(weight, weight.Scale(-0.5))
+		step := must(g.Compile())
+		must(0, step.Run())
+		step.Close()
+		check("training " + name)
+	}
+}
+
+func TestPredictionsDoNotDependOnThreads(t *testing.T) {
+	net := untrainedOnCPU(t, 1)
+	path := filepath.Join(t.TempDir(), "model.safetensors")
+	must(0, net.Save(path))
+	other := must(engine.Load(testdevice.CPU(t, 3), path))
+	defer other.Close()
+	inputs := quadrants(3).Inputs
+	got := must(other.Predict(inputs)).Float32s()
+	want := must(net.Predict(inputs)).Float32s()
+	if !slices.Equal(got, want) {
+		t.Errorf("three threads give %v, and one gives %v", got, want)
+	}
+}
