@@ -65,3 +65,24 @@ func TestBenchPrintsJSON(t *testing.T) {
 		}
 	}
 }
+
+func TestBenchTimesPredictions(t *testing.T) {
+	saveOrders(t, orderFields, threeOutputs)
+	const line = "bench --device cpu --threads 1 --time 1ms "
+	for _, inputs := range []string{"", " --inputs orders.npz"} {
+		r := parse[bench.Result](t, origo(t, line+"--json --predict m.safetensors"+inputs))
+		if r.Device != "cpu" || !(r.MsPerStep > 0) {
+			t.Errorf("with %q: got %+v", inputs, r)
+		}
+	}
+	for rest, want := range map[string]string{
+		"--inputs orders.npz":                         "is for --predict",
+		"--predict m.safetensors gemm":                "takes no case",
+		"--predict m.safetensors --inputs orders.csv": "is not an npz file",
+		"--predict lost.onnx":                         "lost.onnx",
+	} {
+		if got := origoIn(t.Context(), line+rest); got.status != exitBadInput || !strings.Contains(got.stderr, want) {
+			t.Errorf("%s: got %+v, want %q", rest, got, want)
+		}
+	}
+}
