@@ -162,7 +162,7 @@ func (x *value) div(z *value) *value {
 	return arithmetic{
 		func(a, b float64) float64 { return a / b }, func(a, b int64) int64 { return a / b },
 		engine.Value.Div, truncatedQuotient,
-	}.of(x, z)
+	}.mayOverflow(x, z)
 }
 
 func truncatedQuotient(a, b engine.Value) engine.Value {

@@ -111,6 +111,7 @@ func TestWhatWouldBeWrongIsRefused(t *testing.T) {
 		"outside its type":    {binary("Add", onnxpb.TensorProto_UINT8), pair(vector[int32](256), vector[int32](1)), "out of range for uint8"},
 		"a large product":     {binary("Mul", longs), pair(vector[int64](1<<16), vector[int64](1<<16)), `Mul "y": a result is beyond int32`},
 		"a large sum":         {binary("Add", longs), pair(vector[int64](math.MaxInt32), vector[int64](1)), "a result is beyond int32"},
+		"a large quotient":    {binary("Div", longs), pair(vector[int64](math.MinInt32), vector[int64](-1)), "a result is beyond int32"},
 		"a negative unsigned": {binary("Sub", onnxpb.TensorProto_UINT32), pair(vector[uint32](1), vector[uint32](2)), "unsigned result"},
 		"a divisor of zero":   {binary("Div", longs), pair(vector[int64](1), vector[int64](0)), "by zero"},
 		"an index too large":  {binary("Gather", longs), pair(vector[int64](5, 6), vector[int64](2)), "out of range"},
