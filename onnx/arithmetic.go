@@ -276,7 +276,8 @@ func where(condition, yes, no *value) *value {
 	return pointwise(sameType(yes, no), host, device, condition, yes, no)
 }
 
-// cast does not round to a float narrower than float32.
+// cast does not round to a float narrower than float32. What no integer holds, such as an infinity,
+// becomes -1: ONNX leaves that open, and T5's and MPNet's positions cast log 0 only to discard it.
 func (x *value) cast(to *dtype) *value {
 	from := x.dtype
 	switch {
@@ -296,8 +297,9 @@ func (x *value) cast(to *dtype) *value {
 		case to.isFloat:
 			return v[0]
 		case from.isFloat:
-			fits := v[0].Abs().Less(x.b.g.Const(1 << 31))
-			x.b.forbidOnDevice(fits.Equal(x.b.g.Const(0)), "it casts to an integer a NaN, or a number beyond int32, in which origo computes")
+			size, g := v[0].Abs(), x.b.g
+			isLost := size.Less(g.Const(1 << 63)).Sub(size.Less(g.Const(1 << 31)))
+			x.b.forbidOnDevice(isLost, "it casts to an integer a number beyond int32, in which origo computes")
 		}
 		return x.b.narrow(v[0].ToInt32(), to)
 	}, x)

@@ -81,7 +81,7 @@ func (t *dtype) number(w word) float64 {
 	return float64(w)
 }
 
-// fromFloat converts as Cast does, but refuses where that is undefined.
+// fromFloat converts as Cast does.
 func (t *dtype) fromFloat(x float64) word {
 	switch {
 	case t == float64Type:
@@ -91,7 +91,7 @@ func (t *dtype) fromFloat(x float64) word {
 	case t == boolType:
 		return truth(x != 0)
 	case !(math.Abs(x) < 1<<63):
-		refuse("no %v holds %v", t, x)
+		return t.fromInt(-1) // as on a device
 	}
 	return t.fromInt(int64(x))
 }

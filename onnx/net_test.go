@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"google.golang.org/protobuf/proto"
 	"gorgonia.org/tensor"
 
 	"github.com/origo/origo/data"
@@ -128,6 +129,20 @@ func TestWhatWouldBeWrongIsRefused(t *testing.T) {
 	}
 	net := mustLoad(t, save(t, binary("Add", longs)))
 	expect(t, net, pair(vector[int64](math.MaxInt32-1, math.MinInt32+1), vector[int64](1, -1)), "y", vector[int64](math.MaxInt32, math.MinInt32))
+}
+
+func TestAnUndefinedCastMayBeDiscarded(t *testing.T) {
+	nodes := []proto.Message{
+		intTensor("zero", []int64{0}),
+		newNode("Log", names{"x"}, "log"),
+		newNode("Cast", names{"log"}, "bucket", intAttribute("to", int64(longs))),
+		newNode("Cast", names{"x"}, "isFar", intAttribute("to", int64(onnxpb.TensorProto_BOOL))),
+		newNode("Where", names{"isFar", "bucket", "zero"}, "y"),
+	}
+	x, want := []float32{0, 30}, vector[int64](0, 3)
+	expect(t, mustLoad(t, save(t, newGraph(append(nodes, declared("x", floats, 2))...))), data.Fields{"x": vector(x...)}, "y", want)
+	known := newNode("Constant", nil, "x", tensorAttribute("value", floatTensor("", x, 2)))
+	expect(t, mustLoad(t, save(t, newGraph(slices.Insert(nodes, 0, proto.Message(known))...))), nil, "y", want)
 }
 
 func TestAnImportedNetRefusesWhatNeedsItsData(t *testing.T) {
