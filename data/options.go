@@ -83,6 +83,8 @@ type Options struct {
 	// training images that share one size of at most 256 a side keep it, and
 	// others become 64 by 64.
 	ImageSize int
+	// UsualImageSize, if set, takes the place of both that 256 and that 64.
+	UsualImageSize int
 	// Window is the number of symbols in a text item. With 0 it is 100, or
 	// less where that makes ten items of a short text. It shrinks to fit a
 	// text that does not fill one item. For a series it is the steps in
@@ -126,7 +128,7 @@ func (o Options) forCodec() (codec.Options, error) {
 		Input: o.Input, InputAs: o.InputAs, Tokenizer: o.Tokenizer,
 		Group: o.Group, Labels: o.Labels, Columns: o.Columns,
 		Vocabulary: o.Vocabulary, RareWords: o.RareWords, Window: o.Window, UsualWindow: o.UsualWindow, Horizon: o.Horizon,
-		Packed: o.Packed, Memory: o.Memory, ImageSize: o.ImageSize, SkipBroken: o.SkipBroken,
+		Packed: o.Packed, Memory: o.Memory, ImageSize: o.ImageSize, UsualImageSize: min(max(0, o.UsualImageSize), images.MaxSide), SkipBroken: o.SkipBroken,
 	}
 	if err := opts.Check(); err != nil {
 		return opts, err

@@ -22,7 +22,7 @@ class Programs:
     folder: Path
 
     def build(self) -> None:
-        packages = ["./cmd/origo", "./interop/scores", "./interop/everyop", "./interop/optable"]
+        packages = ["./cmd/origo", "./interop/scores", "./interop/everyop", "./interop/optable", "./interop/gradients"]
         subprocess.run(["go", "build", "-o", self.folder, *packages], cwd=ROOT, check=True)
 
     def run(self, program: str, *args: str | Path, stdin: str = "") -> str:

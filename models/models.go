@@ -27,6 +27,8 @@ type Description struct {
 	// Settings have the defaults for a large set: 60,000 images of 28 by 28,
 	// or windows of text.
 	Settings []Setting `json:"settings"`
+	// ImageSize, if set, is the [data.Options.UsualImageSize] with which to read images for the model.
+	ImageSize int `json:"image_size,omitempty"`
 }
 
 // Setting is a key that [New] takes.
@@ -83,6 +85,9 @@ func find(name string) (entry, error) {
 	if strings.EqualFold(filepath.Ext(name), ".toml") {
 		return described(name)
 	}
+	if IsImported(name) {
+		return imported(name)
+	}
 	var names []string
 	for _, e := range catalogue {
 		if e.Name == name {
@@ -90,7 +95,7 @@ func find(name string) (entry, error) {
 		}
 		names = append(names, e.Name)
 	}
-	return entry{}, fault.Inputf("unknown model %q: use one of %s, or a .toml file", name, strings.Join(names, ", "))
+	return entry{}, fault.Inputf("unknown model %q: use one of %s, or a .toml or .onnx file", name, strings.Join(names, ", "))
 }
 
 // described is the entry for a network in a TOML file.

@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/origo/origo/internal/fault"
 )
 
-// New makes a model of the catalogue, or the one in a .toml file, for a data set, with
+// New makes a model of the catalogue, or the one in a .toml or .onnx file, for a data set, with
 // its default recipe changed by settings.
 //
 // Besides the keys that [List] gives, "epochs", "steps", "batch", "accumulate" and "freeze"
@@ -25,7 +26,7 @@ func New(name string, set *data.Set, settings map[string]string) (engine.Model, 
 // same model of the catalogue, its settings stand in place of the defaults. Otherwise,
 // as for PyTorch's weights, the options that a plain network lacks are off.
 func NewLike(name string, set *data.Set, settings map[string]string, other engine.Info) (engine.Model, error) {
-	if other.Name != name {
+	if other.Name != filepath.Base(name) {
 		return build(name, set, settings, origin{isPlain: true})
 	}
 	return build(name, set, settings, origin{settings: other.Settings})
@@ -35,7 +36,7 @@ func NewLike(name string, set *data.Set, settings map[string]string, other engin
 // checkpoint stand in place of the defaults, which may have changed since. The bare
 // "epochs" and "steps" do not reach the phases that are over, so they can lengthen a finished run.
 func Resume(name string, set *data.Set, settings map[string]string, begun *engine.Checkpoint) (engine.Model, error) {
-	if begun.Name != name {
+	if begun.Name != filepath.Base(name) {
 		return New(name, set, settings)
 	}
 	return build(name, set, settings, origin{settings: begun.Settings, restorePhases: begun.RestorePhases, reached: begun.Phase})

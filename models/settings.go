@@ -96,6 +96,8 @@ func (f field) String() string {
 		return "auto"
 	case value.CanFloat() && value.Float() == engine.ZeroBeta:
 		return "0"
+	case value.Kind() == reflect.String:
+		return value.String()
 	}
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(value), "[]"), " ", ",")
 }
@@ -103,6 +105,13 @@ func (f field) String() string {
 var wanted = map[reflect.Kind]string{
 	reflect.Int: "a whole number", reflect.Float64: "a number", reflect.Bool: "true or false",
 	reflect.Slice: "whole numbers with commas between them",
+}
+
+func wantedFor(t reflect.Type) string {
+	if t == reflect.TypeFor[[]float64]() {
+		return "numbers with commas between them"
+	}
+	return wanted[t.Kind()]
 }
 
 func (f field) set(text string) error {
@@ -124,7 +133,7 @@ func (f field) set(text string) error {
 			err = json.Unmarshal([]byte(text), target.Addr().Interface())
 		}
 		if err != nil {
-			return fault.Inputf("%s is %q, and must be %s", f.key, text, wanted[target.Kind()])
+			return fault.Inputf("%s is %q, and must be %s", f.key, text, wantedFor(target.Type()))
 		}
 		isNegative := strings.Contains(","+f.String(), ",-")
 		if isNegative || f.positive && target.IsZero() {

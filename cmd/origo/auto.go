@@ -12,13 +12,12 @@ import (
 // auto is the name for whichever model suits the data.
 const auto = "auto"
 
-// kindsFor lists the kinds of data that a model's name takes.
-func kindsFor(model string) ([]data.Kind, error) {
+// describeModel says what data a model's name takes.
+func describeModel(model string) (models.Description, error) {
 	if model == auto {
-		return data.AllKinds(), nil
+		return models.Description{Data: data.AllKinds()}, nil
 	}
-	description, err := models.Find(model)
-	return description.Data, err
+	return models.Find(model)
 }
 
 // settleBySaved makes auto the model that a run began as, or else the one that --init names.

@@ -44,7 +44,7 @@ func (c *trainCommand) prepare(s *shell, fold int) (j job, err error) {
 	reading.Folds = c.Folds
 	j.opts = engine.Options{
 		Seed: c.Seed, Dir: c.Out, Resume: c.Resume, CheckpointEvery: c.CheckpointEvery, Refit: true,
-		Pretrained: engine.Pretrained{Path: c.Init, ReplaceHead: c.ReplaceHead, Freeze: c.Freeze},
+		Pretrained: c.pretrained(),
 	}
 	j.train, j.opts.Test, err = c.split(s, reading)
 	if err != nil {
@@ -76,6 +76,7 @@ func (c *trainCommand) prepare(s *shell, fold int) (j job, err error) {
 	}
 	j.noteSizes(s)
 	j.noteClasses(s)
+	j.noteImported(s)
 	return j, nil
 }
 
@@ -113,7 +114,8 @@ func (c *trainCommand) begun() (*engine.Checkpoint, error) {
 
 // dataOptions say how to read the data for the model. A run that has begun reads it as it did.
 func (c *trainCommand) dataOptions(settings map[string]int, begun *engine.Checkpoint, start engine.Info) (opts data.Options, err error) {
-	kinds, err := kindsFor(c.Model)
+	description, err := describeModel(c.Model)
+	kinds := description.Data
 	switch {
 	case err != nil:
 		return opts, err
@@ -123,7 +125,7 @@ func (c *trainCommand) dataOptions(settings map[string]int, begun *engine.Checkp
 		return opts, fault.Inputf("--as is %q, and %s takes %s", c.As, c.Model, listKinds(kinds))
 	}
 	opts = data.Options{
-		Kinds: kinds, ImageSize: settings["image-size"], Memory: min(settings["memory"], 1<<40) << 20,
+		Kinds: kinds, ImageSize: settings["image-size"], UsualImageSize: description.ImageSize, Memory: min(settings["memory"], 1<<40) << 20,
 		Window: settings["window"], Horizon: settings["horizon"], Vocabulary: settings["vocabulary"], RareWords: true, Packed: true,
 	}
 	if c.As != "" {

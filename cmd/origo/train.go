@@ -19,15 +19,15 @@ import (
 )
 
 type trainCommand struct {
-	Model string `arg:"" help:"auto for the one that suits the data, one of those that origo models lists, or a TOML file that describes a network."`
+	Model string `arg:"" help:"auto for the one that suits the data, one of those that origo models lists, a TOML file that describes a network, or an .onnx file to fine-tune."`
 	source
 	As              data.Kind     `help:"What the file holds, if it is not found: text, series, lines, pairs, ratings, table or images." placeholder:"KIND"`
 	Folds           int           `help:"Cross-validate over so many folds, and save a model of all the data." placeholder:"N"`
 	Out             string        `help:"The run folder. The default is a fresh one under runs/." placeholder:"DIR"`
 	Resume          bool          `help:"Continue the run in --out, given the same flags, or a finished one for more --epochs or --steps."`
 	Init            string        `help:"Start from the weights in a run folder, a saved model, or a PyTorch state dict saved as safetensors." placeholder:"FILE"`
-	ReplaceHead     bool          `help:"With --init, start the last layer afresh."`
-	Freeze          bool          `help:"With --init, keep the loaded weights as they are. For only some, use --set freeze=NAMES."`
+	ReplaceHead     bool          `help:"With --init or an .onnx file, start the last layer afresh."`
+	Freeze          bool          `help:"With --init or an .onnx file, keep the loaded weights as they are. For only some, use --set freeze=NAMES."`
 	CheckpointEvery time.Duration `help:"Time between checkpoints." default:"30s"`
 	Epochs          string        `help:"Length of every phase." placeholder:"N"`
 	Steps           string        `help:"Length of every phase, in place of epochs." placeholder:"N"`
@@ -51,7 +51,7 @@ var dataSettings = []models.Setting{
 
 // settings gathers the flags that change the recipe. It gives the model's and the data's apart.
 func (c *trainCommand) settings() (map[string]string, map[string]int, error) {
-	forModel := map[string]string{}
+	forModel := c.importedSettings()
 	forData := map[string]int{}
 	for key, value := range map[string]string{"epochs": c.Epochs, "steps": c.Steps, "batch": c.Batch, "lr": c.LR, "optimizer": c.Optimizer} {
 		if value != "" {

@@ -18,7 +18,7 @@ type Options struct {
 	Columns          map[string]string
 
 	Vocabulary, Window, Horizon int
-	UsualWindow                 int
+	UsualWindow, UsualImageSize int
 	RareWords, Packed           bool
 	Memory, ImageSize           int
 	SkipBroken                  func(path string, err error)

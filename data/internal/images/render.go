@@ -103,7 +103,7 @@ func (j *renderJob) fitSize(ctx context.Context) ([]picture, []raster, error) {
 	// like the first, and start again at the first that is not.
 	if j.opts.ImageSize == 0 {
 		j.size = j.firstSize()
-		j.exact = max(j.size.X, j.size.Y) <= maxKeptSide
+		j.exact = max(j.size.X, j.size.Y) <= cmp.Or(j.opts.UsualImageSize, maxKeptSide)
 	}
 	if j.exact {
 		j.survey = &survey{}
@@ -112,7 +112,7 @@ func (j *renderJob) fitSize(ctx context.Context) ([]picture, []raster, error) {
 			return kept, rasters, err
 		}
 	}
-	side := cmp.Or(j.opts.ImageSize, defaultSide)
+	side := cmp.Or(j.opts.ImageSize, j.opts.UsualImageSize, defaultSide)
 	j.renderer = renderer{size: image.Pt(side, side), rules: j.rules, survey: &survey{}}
 	return j.run(ctx)
 }

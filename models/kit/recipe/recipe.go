@@ -42,14 +42,14 @@ func Sample(set *data.Set) (*data.Set, error) { return set.Sample(context.Backgr
 
 // Head is the last layer of a net: a score for each class of set, or its numeric
 // targets. Those come out in their own units, from a layer that works in standard ones.
-func Head(x engine.Value, name string, set *data.Set) engine.Value {
+func Head(x engine.Value, name string, set *data.Set, options ...layers.Option) engine.Value {
 	g := x.Graph()
 	target, _ := set.TargetField()
 	switch target.DType {
 	case "uint8":
 		return g.Errorf("the targets are uint8, and this model learns int32 classes or float32 numbers")
 	case "int32", "":
-		return layers.Dense(x, name, Classes(g, set))
+		return layers.Dense(x, name, Classes(g, set), options...)
 	}
 	outputs := target.Len()
 	var means, deviations engine.Init
@@ -64,7 +64,7 @@ func Head(x engine.Value, name string, set *data.Set) engine.Value {
 		}
 		means, deviations = targetMoments(sample)
 	}
-	y := layers.Dense(x, name, outputs)
+	y := layers.Dense(x, name, outputs, options...)
 	return y.Mul(g.State("target.deviation", deviations, outputs)).Add(g.State("target.mean", means, outputs))
 }
 
