@@ -102,6 +102,12 @@ func (s Schema) DecodeText(symbols []int32) string { return text.Decode(codec.Sc
 // Hugging Face saves them: tokenizer.json, or vocab.json and merges.txt.
 func HasTokenizer(dir string) bool { return text.HasTokenizer(dir) }
 
+// TokenizerSchema is that of windows of some length, of a text that the tokenizer in such a folder reads.
+func TokenizerSchema(dir string, window int) (Schema, error) {
+	schema, err := text.TokenizerSchema(dir, window)
+	return Schema(schema), err
+}
+
 // EncodeLine turns a line of text into a batch of one item, for a model of lines
 // or pairs. A line that is too long is truncated, as in training, but a source that is
 // too long is an error.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/origo/origo/device"
@@ -61,7 +60,7 @@ func Load(d *device.Device, path string) (*Net, error) {
 	if err := runfolder.Dir(path).CheckFinished(); err != nil {
 		return nil, err
 	}
-	return load(d, runfolder.ModelPath(path), os.ReadFile)
+	return load(d, runfolder.ModelPath(path), modelfile.ReadFile)
 }
 
 // LoadFS opens a model file in a file system, such as an embedded one.

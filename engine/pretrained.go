@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"hash/crc32"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -16,15 +14,16 @@ import (
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/ir"
 	"github.com/origo/origo/internal/modelfile"
-	"github.com/origo/origo/internal/runfolder"
 	"github.com/origo/origo/internal/safetensors"
+	"github.com/origo/origo/internal/weights"
 )
 
 // Pretrained names weights to start from.
 type Pretrained struct {
-	// Path is a safetensors file, or the folder of a model.safetensors: a saved model, or a PyTorch
-	// state dict. Its names and shapes must be those of the model's parameters, but it may leave out a
-	// first part that all names share, and repeat an embedding that is also the head as lm_head.weight.
+	// Path is a saved model or its run folder; a PyTorch state dict, from torch.save or as safetensors;
+	// an index of such shards; or a folder that Hugging Face saved. Its names and shapes must be those of the
+	// model's parameters, but it may add or leave out a first part that all names share, such as "module.",
+	// and repeat an embedding that is also the head as lm_head.weight.
 	Path string
 	// ReplaceHead lets the last layer start afresh, and passes over the tensors
 	// that the model then has no use for.
@@ -81,20 +80,16 @@ func (p Pretrained) load(n *Net, m Model) (string, error) {
 		}
 		return "", nil
 	}
-	path := runfolder.ModelPath(p.Path)
-	contents, err := os.ReadFile(path)
-	if err != nil {
-		return "", fault.Inputf("%w", err)
-	}
-	saved, offered, err := modelfile.Decode(path, contents)
+	file, err := weights.Read(p.Path)
 	if err != nil {
 		return "", err
 	}
+	path, saved := file.Path, file.Header
 	statistics, err := n.statistics(m)
 	if err != nil {
 		return "", err
 	}
-	tensors, mismatches := p.match(n, statistics, underNames(offered, n.variables(), n.tiedHead()))
+	tensors, mismatches := p.match(n, statistics, underNames(file.Tensors, n.variables(), n.tiedHead()))
 	if len(mismatches) > 0 {
 		return "", fault.Inputf("%s does not fit the model (%v excuses its last layer, %s):\n  %s",
 			path, replaceHeadOption, strings.Join(n.head(), " and "), strings.Join(mismatches, "\n  "))
@@ -113,7 +108,7 @@ func (p Pretrained) load(n *Net, m Model) (string, error) {
 	for name := range tensors {
 		n.store.variables[name].frozen = p.Freeze
 	}
-	return fmt.Sprintf("checksum %08x, new head %v, frozen %v", crc32.ChecksumIEEE(contents), p.ReplaceHead, p.Freeze), nil
+	return fmt.Sprintf("checksum %08x, new head %v, frozen %v", file.Checksum, p.ReplaceHead, p.Freeze), nil
 }
 
 // statistics lists the variables that a model's Predict assigns in training, as batch norm

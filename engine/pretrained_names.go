@@ -19,6 +19,7 @@ const tiedHeadName = "lm_head.weight"
 // underNames gives a file's tensors under the names of a model's variables, without what
 // the model computes for itself. tied is the embedding that is also its head, or "".
 func underNames(file map[string]safetensors.Tensor, wanted []string, tied string) map[string]safetensors.Tensor {
+	file = unwrapped(file, wanted)
 	prefix := omittedPrefix(file, wanted)
 	tensors := map[string]safetensors.Tensor{}
 	for name, t := range file {
@@ -26,7 +27,7 @@ func underNames(file map[string]safetensors.Tensor, wanted []string, tied string
 			name = prefix + name
 		}
 		isBuffer := slices.ContainsFunc(bufferSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
-		if slices.Contains(wanted, name) || !isBuffer {
+		if slices.Contains(wanted, name) || !isBuffer && len(t.Data) > 0 {
 			tensors[name] = t
 		}
 	}
@@ -38,6 +39,36 @@ func underNames(file map[string]safetensors.Tensor, wanted []string, tied string
 		delete(tensors, tiedHeadName)
 	}
 	return tensors
+}
+
+// unwrapped drops the first parts that all of a file's names share, as a wrapper such as DataParallel
+// adds them, until some name is the model's. If none ever is, it leaves the names as they are.
+func unwrapped(file map[string]safetensors.Tensor, wanted []string) map[string]safetensors.Tensor {
+	for inner := file; len(inner) > 0; inner = withoutSharedPrefix(inner) {
+		isOffered := func(name string) bool {
+			_, ok := inner[name]
+			return ok
+		}
+		if slices.ContainsFunc(wanted, isOffered) || omittedPrefix(inner, wanted) != "" {
+			return inner
+		}
+	}
+	return file
+}
+
+// withoutSharedPrefix is nil unless all names have the same first part.
+func withoutSharedPrefix(file map[string]safetensors.Tensor) map[string]safetensors.Tensor {
+	inner := map[string]safetensors.Tensor{}
+	modules := map[string]bool{}
+	for name, t := range file {
+		module, rest, isInModule := strings.Cut(name, ".")
+		modules[module] = true
+		if !isInModule || len(modules) > 1 {
+			return nil
+		}
+		inner[rest] = t
+	}
+	return inner
 }
 
 // omittedPrefix is the first part of the model's names, such as "transformer.", if

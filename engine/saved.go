@@ -65,7 +65,7 @@ func readSaved(path string, readFile func(string) ([]byte, error)) (header, mode
 // load sets variables from a file's tensors, and creates those that are missing.
 func (s *Store) load(tensors modelfile.Tensors) error {
 	for name, t := range tensors {
-		if t.DType == ir.Uint8 {
+		if t.DType == ir.Uint8 || t.Shape.Len() == 0 {
 			return fault.Inputf("%s is %v, which no variable is", name, t.Type)
 		}
 		v, err := s.declare(name, t.Type, nil)

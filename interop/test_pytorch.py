@@ -1,3 +1,8 @@
+from argparse import Namespace
+from functools import partial
+from itertools import cycle
+
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
@@ -32,6 +37,72 @@ def test_we_load_pytorchs(programs, recipes, trained, tmp_path, case, twin):
     save_file(module.state_dict(), tmp_path / "theirs.safetensors")
     flags = ["--init", tmp_path / "theirs.safetensors", "--freeze", "--steps", "1"]
     assert_predicts_alike(module, programs.train(tmp_path / "run", *recipes[case], *flags))
+
+
+class Payload:
+    """Unpickling it in Python would make a file."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (str(self.path), "w")
+
+
+def views_of_one_storage(state, _):
+    """Each is transposed in memory, at an offset."""
+    flipped = [tensor.permute(*reversed(range(tensor.ndim))) for tensor in state.values()]
+    parts = torch.cat([tensor.flatten() for tensor in flipped]).split([tensor.numel() for tensor in flipped])
+    return {
+        name: part.view(tensor.shape).permute(*reversed(range(tensor.ndim)))
+        for name, part, tensor in zip(state, parts, flipped, strict=True)
+    }
+
+
+def checkpoint(state, folder):
+    wrapped = {f"_orig_mod.module.{name}": torch.nn.Parameter(tensor) for name, tensor in state.items()}
+    extras = {"args": Namespace(lr=0.1), "history": np.zeros(999), "seen": {1, 2}, "code": Payload(folder / "ran")}
+    return extras | {"loss": torch.tensor(0.5), "optimizer": {"state": {0: state}}, "model": wrapped}
+
+
+def mixed_types(state, _):
+    types = cycle([torch.float16, torch.bfloat16, torch.float64])
+    return {name: tensor.to(next(types)) for name, tensor in state.items()} | {"nothing": torch.zeros(0, 3)}
+
+
+def save_legacy(state, path):
+    torch.save(state, path, _use_new_zipfile_serialization=False)
+
+
+@pytest.mark.parametrize(
+    ("arrange", "save"),
+    [
+        (views_of_one_storage, torch.save),
+        (checkpoint, torch.save),
+        (checkpoint, save_legacy),
+        (checkpoint, partial(torch.save, pickle_protocol=5)),
+        (mixed_types, torch.save),
+        (mixed_types, save_legacy),
+        (mixed_types, save_file),
+    ],
+)
+def test_a_state_dict_is_read_however_it_was_saved(programs, recipes, tmp_path, arrange, save):
+    """The numbers are eighths, which every type holds exactly."""
+    module = torch.nn.ModuleDict({"conv1": torch.nn.Conv2d(3, 4, 3), "fc1": torch.nn.Linear(4 * 2 * 2, 3)})
+    state = {name: torch.randint(-99, 99, tensor.shape) / 8 for name, tensor in module.state_dict().items()}
+    save(arrange(state, tmp_path), tmp_path / "theirs.pt")
+    layers = 'layer = [{type = "conv", filters = 4, size = 3}]'
+    (tmp_path / "net.toml").write_text(layers)
+    flags = ["--set", "image-size=4", "--init", tmp_path / "theirs.pt", "--freeze", "--steps", "1"]
+    ours = load_file(programs.train(tmp_path / "run", tmp_path / "net.toml", *recipes["mlp"][1:], *flags).model)
+    assert all(torch.equal(ours[name], state[name]) for name in state)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_whole_module_is_refused(programs, tmp_path):
+    torch.save(LeNet(classes=10), tmp_path / "whole.pth")
+    with pytest.raises(RuntimeError, match=r"(?s)status 2.*save model\.state_dict\(\)"):
+        programs.train(tmp_path / "run", "lenet", "--init", tmp_path / "whole.pth")
 
 
 def test_frozen_batch_norm_keeps_pytorchs_running_statistics(programs, recipes, tmp_path):

@@ -60,7 +60,20 @@ def save_bfloat16(model, folder):
     model.float()
 
 
-@pytest.mark.parametrize("save", [save_whole, save_base_with_masks, save_state_dict, save_bfloat16])
+def save_shards(model, folder):
+    model.save_pretrained(folder, max_shard_size="20KB")
+    assert not (folder / "model.safetensors").exists()
+
+
+def save_pickle(model, folder):
+    model.config.save_pretrained(folder)
+    torch.save(model.state_dict(), folder / "pytorch_model.bin")
+
+
+SAVERS = [save_whole, save_base_with_masks, save_state_dict, save_bfloat16, save_shards, save_pickle]
+
+
+@pytest.mark.parametrize("save", SAVERS)
 def test_their_gpt2_gives_the_same_logits(programs, tokenizer, tmp_path, save):
     model = gpt2(len(tokenizer))
     save(model, tmp_path)
@@ -80,6 +93,7 @@ def test_their_gpt2_continues_a_text_in_the_same_way(programs, tokenizer, tmp_pa
     # Bytes that spell no character become one replacement, or one each.
     assert ours.replace("\ufffd", "") == theirs.replace("\ufffd", "") + "\n"
     assert len(set(ours[len(prompt) :])) > 3
+    assert programs.run("origo", "sample", tmp_path, "--prompt", prompt, "--count", "10", "--temperature", "0") == ours
 
 
 def test_a_new_embedding_reads_characters(programs, tmp_path):

@@ -10,6 +10,7 @@ import (
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/models"
 	"github.com/origo/origo/onnx"
 )
 
@@ -85,7 +86,7 @@ func (f deviceFlags) withEach(s *shell, use func(*device.Device) error) error {
 
 // trained names a saved model, and the device to run it on.
 type trained struct {
-	Path string `arg:"" name:"run" help:"A run folder, or a model.safetensors. For predict --raw, also an .onnx file."`
+	Path string `arg:"" name:"run" help:"A run folder, a model.safetensors, or the folder of Hugging Face's GPT-2. For predict --raw, also an .onnx file."`
 	deviceFlags
 }
 
@@ -106,7 +107,11 @@ func loadTrained(d *device.Device, path string) (*engine.Net, error) {
 	if isONNX(path) {
 		return nil, fault.Inputf("%s: an ONNX model does not say how to read its data, so give it arrays: origo predict MODEL IN.npz --raw OUT.npz", path)
 	}
-	return engine.Load(d, path)
+	net, err := engine.Load(d, path)
+	if err != nil && models.IsHuggingFace(path) {
+		return models.LoadHuggingFace(d, path)
+	}
+	return net, err
 }
 
 // loadAny also opens an ONNX file.
@@ -114,7 +119,7 @@ func loadAny(d *device.Device, path string) (*engine.Net, error) {
 	if isONNX(path) {
 		return onnx.Load(d, path)
 	}
-	return engine.Load(d, path)
+	return loadTrained(d, path)
 }
 
 func (t trained) withNet(s *shell, use func(*engine.Net, *device.Device) error) error {

@@ -28,11 +28,14 @@ func (c *trainCommand) startingModel() (info engine.Info, err error) {
 		info = net.Info()
 		return nil
 	})
-	if err != nil {
-		// Train reads the file again, and reports whatever is wrong with it.
-		return models.ForeignInfo(c.Model, c.Init)
+	switch {
+	case err == nil:
+		return info, nil
+	case c.Model == auto && models.IsHuggingFace(c.Init):
+		return models.ForeignInfo("gpt", c.Init)
 	}
-	return info, nil
+	// Train reads the file again, and reports whatever is wrong with it.
+	return models.ForeignInfo(c.Model, c.Init)
 }
 
 // inheritedSchema is that of the starting model, if the run is to read its data in the same way.

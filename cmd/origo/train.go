@@ -25,7 +25,7 @@ type trainCommand struct {
 	Folds           int           `help:"Cross-validate over so many folds, and save a model of all the data." placeholder:"N"`
 	Out             string        `help:"The run folder. The default is a fresh one under runs/." placeholder:"DIR"`
 	Resume          bool          `help:"Continue the run in --out, given the same flags, or a finished one for more --epochs or --steps."`
-	Init            string        `help:"Start from the weights in a run folder, a saved model, or a PyTorch state dict saved as safetensors." placeholder:"FILE"`
+	Init            string        `help:"Start from the weights in a run folder, a saved model, a PyTorch state dict (.pt, .pth or safetensors), or a folder of Hugging Face's." placeholder:"FILE"`
 	ReplaceHead     bool          `help:"With --init or an .onnx file, start the last layer afresh."`
 	Freeze          bool          `help:"With --init or an .onnx file, keep the loaded weights as they are. For only some, use --set freeze=NAMES."`
 	CheckpointEvery time.Duration `help:"Time between checkpoints." default:"30s"`

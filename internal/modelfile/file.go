@@ -48,7 +48,7 @@ func checksum(file safetensors.File) string {
 func Decode(path string, contents []byte) (*Header, Tensors, error) {
 	file, err := safetensors.Decode(contents)
 	if err != nil {
-		return nil, nil, fault.Inputf("%s is damaged, or is not a safetensors file: %w", path, err)
+		return nil, nil, notSafetensors(path, contents, err)
 	}
 	text := []byte(file.Metadata[headerKey])
 	if len(text) == 0 && file.Metadata[checksumKey] == "" {

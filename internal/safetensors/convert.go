@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/origo/origo/internal/ir"
 )
 
 // conversion reads one element of a type that origo does not compute in.
@@ -19,7 +21,26 @@ var conversions = map[string]conversion{
 	"BF16": {2, func(b []byte) float32 { return math.Float32frombits(uint32(little.Uint16(b)) << 16) }},
 	"F64":  {8, func(b []byte) float32 { return float32(math.Float64frombits(little.Uint64(b))) }},
 	"I64":  {8, func(b []byte) float32 { return float32(int64(little.Uint64(b))) }},
+	"I16":  {2, func(b []byte) float32 { return float32(int16(little.Uint16(b))) }},
+	"I8":   {1, func(b []byte) float32 { return float32(int8(b[0])) }},
 	"BOOL": {1, func(b []byte) float32 { return float32(b[0]) }},
+}
+
+// elementSize is 0 for a type that is not read.
+func elementSize(dtype string) int {
+	if own := slices.Index(dtypeNames, dtype); own >= 0 {
+		return ir.DType(own).Size()
+	}
+	return conversions[dtype].size
+}
+
+// Convert makes a tensor of little-endian elements, whose type has its name in this format and
+// can be read. It shares raw if origo has that type, and is otherwise Float32.
+func Convert(dtype string, shape []int, raw []byte) Tensor {
+	if own := slices.Index(dtypeNames, dtype); own >= 0 {
+		return Tensor{ir.Type{DType: ir.DType(own), Shape: shape}, raw}
+	}
+	return Tensor{ir.Type{DType: ir.Float32, Shape: shape}, conversions[dtype].apply(raw)}
 }
 
 func (c conversion) apply(raw []byte) []byte {

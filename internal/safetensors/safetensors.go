@@ -4,7 +4,6 @@ package safetensors
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -80,12 +79,13 @@ func Decode(raw []byte) (File, error) {
 		return File{}, fmt.Errorf("its header: %w", err)
 	}
 	f := File{Tensors: map[string]Tensor{}}
+	unclaimed := len(rest[length:])
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		var err error
 		if name == metadataKey {
 			err = json.Unmarshal(header[name], &f.Metadata)
 		} else {
-			f.Tensors[name], err = decodeTensor(header[name], rest[length:])
+			f.Tensors[name], err = decodeTensor(header[name], rest[length:], &unclaimed)
 		}
 		if err != nil {
 			return File{}, fmt.Errorf("%s: %w", name, err)
@@ -94,30 +94,39 @@ func Decode(raw []byte) (File, error) {
 	return f, nil
 }
 
-func decodeTensor(text json.RawMessage, body []byte) (Tensor, error) {
+// decodeTensor counts its bytes against those of the body that no tensor has yet.
+func decodeTensor(text json.RawMessage, body []byte, unclaimed *int) (Tensor, error) {
 	var e entry
 	if err := json.Unmarshal(text, &e); err != nil {
 		return Tensor{}, err
 	}
-	dtype := slices.Index(dtypeNames, e.DType)
-	foreign, isForeign := conversions[e.DType]
-	if dtype < 0 && !isForeign {
+	size := elementSize(e.DType)
+	if size == 0 {
 		return Tensor{}, fmt.Errorf("its type is %q, which cannot be read", e.DType)
 	}
-	t := ir.Type{DType: ir.DType(max(dtype, 0)), Shape: e.Shape}
-	size := cmp.Or(foreign.size, t.DType.Size())
-	if err := t.Shape.Check(); err != nil {
+	if err := CheckShape(e.Shape); err != nil {
 		return Tensor{}, err
 	}
 	from, to := e.Offsets[0], e.Offsets[1]
+	*unclaimed -= to - from
 	switch {
-	case from < 0 || to < from || to-from != size*t.Shape.Len():
+	case from < 0 || to < from || to-from != size*ir.Shape(e.Shape).Len():
 		return Tensor{}, errors.New("its offsets do not match its shape")
 	case to > len(body):
 		return Tensor{}, fmt.Errorf("the file is cut short: it ends %d bytes before this array does", to-len(body))
+	case *unclaimed < 0:
+		return Tensor{}, errors.New("it overlaps another array")
 	}
-	if isForeign {
-		return Tensor{t, foreign.apply(body[from:to])}, nil
+	return Convert(e.DType, e.Shape, body[from:to]), nil
+}
+
+// CheckShape is [ir.Shape.Check], but allows an axis of length 0, as other programs' files have.
+func CheckShape(shape []int) error {
+	filled := slices.Clone(shape)
+	for axis, length := range shape {
+		if length == 0 {
+			filled[axis] = 1
+		}
 	}
-	return Tensor{t, body[from:to]}, nil
+	return ir.Shape(filled).Check()
 }

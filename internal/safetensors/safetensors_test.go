@@ -68,10 +68,11 @@ func TestDamageIsRefused(t *testing.T) {
 		}
 	}
 	for header, want := range map[string]string{
-		`{"a":{"dtype":"C64","shape":[1],"data_offsets":[0,8]}}`:                     `"C64"`,
-		`{"a":{"dtype":"F32","shape":[3],"data_offsets":[0,8]}}`:                     "do not match",
-		`{"a":{"dtype":"F32","shape":[-1,-2],"data_offsets":[0,8]}}`:                 "empty axis",
-		`{"a":{"dtype":"F32","shape":[4294967296,4294967296],"data_offsets":[0,0]}}`: "more than",
+		`{"a":{"dtype":"C64","shape":[1],"data_offsets":[0,8]}}`:                                                    `"C64"`,
+		`{"a":{"dtype":"I8","shape":[8],"data_offsets":[0,8]},"b":{"dtype":"I8","shape":[8],"data_offsets":[0,8]}}`: "overlaps",
+		`{"a":{"dtype":"F32","shape":[3],"data_offsets":[0,8]}}`:                                                    "do not match",
+		`{"a":{"dtype":"F32","shape":[-1,-2],"data_offsets":[0,8]}}`:                                                "empty axis",
+		`{"a":{"dtype":"F32","shape":[4294967296,4294967296],"data_offsets":[0,0]}}`:                                "more than",
 	} {
 		if _, err := Decode(framed(header, "12345678")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", header, err, want)
@@ -86,6 +87,7 @@ func TestOtherFloatsBecomeFloat32(t *testing.T) {
 	}{
 		{"F16", "\x00\xc1", -2.5}, {"F16", "\x01\x00", 0x1p-24}, {"F16", "\xff\x7b", 65504}, {"F16", "\x00\x7c", float32(math.Inf(1))},
 		{"BF16", "\x20\xc0", -2.5}, {"F64", "\x00\x00\x00\x00\x00\x00\x04\xc0", -2.5}, {"I64", "\xfe\xff\xff\xff\xff\xff\xff\xff", -2},
+		{"I16", "\xfe\xff", -2}, {"I8", "\xfe", -2}, {"BOOL", "\x01", 1},
 	} {
 		file, err := Decode(framed(fmt.Sprintf(`{"a":{"dtype":%q,"shape":[1],"data_offsets":[0,%d]}}`, c.dtype, len(c.bytes)), c.bytes))
 		if err != nil || math.Float32frombits(binary.LittleEndian.Uint32(file.Tensors["a"].Data)) != c.want {

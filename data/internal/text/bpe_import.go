@@ -30,6 +30,13 @@ func UsesTokenizer(s codec.Schema, dir string) bool {
 	return err == nil && slices.Equal(symbols, s.Classes) && slices.Equal(merges, s.Merges)
 }
 
+// TokenizerSchema is the schema that the tokenizer in a folder gives any text.
+func TokenizerSchema(dir string, window int) (schema codec.Schema, err error) {
+	schema = codec.Schema{Kind: codec.Text, Shape: []int{window}, InputAs: AsBPE}
+	schema.Classes, schema.Merges, err = importTokenizer(dir)
+	return schema, err
+}
+
 func exists(dir, name string) bool {
 	_, err := os.Stat(filepath.Join(dir, name))
 	return err == nil
