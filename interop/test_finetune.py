@@ -64,7 +64,9 @@ def test_gradients_of_torchvision(programs, tmp_path, name, options, is_folded):
     torch.manual_seed(0)
     images = torch.randn(6, 3, 40, 40)
     module = as_if_trained(torchvision.models.get_model(name, num_classes=3, **options), images).eval()
-    assert_same_gradients(programs, fuse(module) if is_folded else module, {"images": images}, tmp_path)
+    if is_folded:
+        module = fuse(module).requires_grad_()
+    assert_same_gradients(programs, module, {"images": images}, tmp_path)
 
 
 class Classifier(nn.Module):
