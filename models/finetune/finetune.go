@@ -19,7 +19,7 @@ import (
 type Config struct {
 	ReplaceHead bool   `set:"replace-head" help:"put a new last layer on the features, as --replace-head does"`
 	FreezeBody  bool   `set:"freeze-body" help:"keep all that the file holds as it is, as --freeze does"`
-	Features    string `set:"features" help:"the value that a new head reads; by default the input of the old head, or else the first output"`
+	Features    string `set:"features" help:"the value that a new head reads; by default the input of the old head, or else as output"`
 	Pool        string `set:"pool" help:"makes a row of features: mean of [C,H,W], first of [T,D], flatten, or auto for the first that fits"`
 	Output      string `set:"output" help:"the value that is trained if the head is kept; by default the first output, ahead of any softmax"`
 

@@ -9,7 +9,7 @@ import (
 
 // A head is the last layer of a model's first output, by the names of the values around it.
 type head struct {
-	// features is its input, or the output itself if the model has no head.
+	// features is its input, or the scores if the model has no head.
 	features string
 	// scores is the output, or what a softmax or a sigmoid made that of.
 	scores string
@@ -29,14 +29,18 @@ func findHead(body *onnx.Model) head { return headOf(body.Outputs()[0], body.Inp
 // headOf walks back from an output. There is a head if every path ends at one linear layer.
 func headOf(output string, inputs []onnx.Port, nodes []onnx.Node) head {
 	varies := varying(inputs, nodes)
-	found := head{features: output, scores: output}
+	varyingOf := func(n onnx.Node) []string {
+		return slices.DeleteFunc(slices.Clone(n.Inputs), func(name string) bool { return !varies[name] })
+	}
+	scores := output
 	reached := map[string]bool{output: true}
 	var ends []onnx.Node
 	for _, n := range slices.Backward(nodes) {
 		if !slices.ContainsFunc(n.Outputs, func(name string) bool { return reached[name] && varies[name] }) {
 			continue
 		}
-		if !slices.Contains(trailingOps, n.Op) {
+		isGate := n.Op == "Mul" && len(varyingOf(n)) > 1 // as in SiLU
+		if isGate || !slices.Contains(trailingOps, n.Op) {
 			ends = append(ends, n)
 			continue
 		}
@@ -44,17 +48,13 @@ func headOf(output string, inputs []onnx.Port, nodes []onnx.Node) head {
 			reached[name] = true
 		}
 		if slices.Contains(squashingOps, n.Op) && len(n.Inputs) > 0 {
-			found.scores = n.Inputs[0]
+			scores = n.Inputs[0]
 		}
 	}
-	if len(ends) != 1 || !slices.Contains(linearOps, ends[0].Op) {
-		return head{features: output, scores: output}
+	if len(ends) == 1 && slices.Contains(linearOps, ends[0].Op) && len(varyingOf(ends[0])) == 1 {
+		return head{features: varyingOf(ends[0])[0], scores: scores}
 	}
-	operands := slices.DeleteFunc(slices.Clone(ends[0].Inputs), func(name string) bool { return !varies[name] })
-	if len(operands) == 1 {
-		found.features = operands[0]
-	}
-	return found
+	return head{features: scores, scores: scores}
 }
 
 // varying marks the values that depend on the inputs' elements, and not only on their shapes.

@@ -20,6 +20,8 @@ func TestTheHeadIsFound(t *testing.T) {
 		"a softmax in parts":   {"f Relu x; m Gemm f w; t ReduceMax m; d Sub m t; e Exp d; z ReduceSum e; y Div e z", head{"f", "d"}},
 		"a convolution":        {"f Relu x; c Conv f w; s Shape x; y Reshape c s", head{"f", "y"}},
 		"a hidden layer":       {"c Conv x w; r Relu c; y GlobalAveragePool r", head{"y", "y"}},
+		"SiLU":                 {"c Conv x w; s Sigmoid c; m Mul c s; y GlobalAveragePool m", head{"y", "y"}},
+		"SqueezeNet's":         {"c Conv x w; r Relu c; p GlobalAveragePool r; y Softmax p", head{"p", "p"}},
 		"a residual block":     {"f Relu x; m MatMul f w; y Add m f", head{"y", "y"}},
 		"a product of two":     {"f Relu x; y MatMul f x", head{"y", "y"}},
 		"another output first": {"f Relu x; y Gemm f w; z Gemm y v", head{"f", "y"}},
