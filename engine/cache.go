@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
+	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/modelfile"
 )
 
@@ -14,6 +16,7 @@ const cachedPrograms = 32
 // A programCache compiles functions on demand, and keeps those that were used last.
 type programCache struct {
 	entries []cachedProgram // the latest is last
+	limit   int             // of their bytes together, or 0
 }
 
 type cachedProgram struct {
@@ -62,9 +65,47 @@ func (c *programCache) lookUp(store *Store, key programKey, compile func() (*Pro
 	if err != nil {
 		return cachedProgram{}, err
 	}
+	if err := c.makeRoom(p.bytes()); err != nil {
+		p.Close()
+		return cachedProgram{}, err
+	}
 	entry := cachedProgram{p, key, run}
 	c.entries = append(c.entries, entry)
 	return entry, nil
+}
+
+// ErrProgramLimit matches the error of a call that [Net.LimitPrograms] does not allow.
+var ErrProgramLimit = errors.New("the inputs are too large")
+
+// LimitPrograms bounds the bytes of the arrays that the net's programs keep between calls, or with 0
+// lifts the bound. The oldest programs make way for a new one, and one that cannot fit is refused unrun.
+func (n *Net) LimitPrograms(bytes int) { n.programs.limit = bytes }
+
+func (c *programCache) makeRoom(bytes int) error {
+	if c.limit <= 0 {
+		return nil
+	}
+	if bytes > c.limit {
+		return fault.Inputf("%w: the model needs %d MiB to compute them, and the limit is %d MiB", ErrProgramLimit, bytes>>20+1, c.limit>>20)
+	}
+	for _, e := range c.entries {
+		bytes += e.bytes()
+	}
+	for bytes > c.limit {
+		bytes -= c.entries[0].bytes()
+		c.entries[0].Close()
+		c.entries = slices.Delete(c.entries, 0, 1)
+	}
+	return nil
+}
+
+// bytes counts a program's inputs, outputs and intermediate values.
+func (p *Program) bytes() int {
+	total := p.compiled.Bytes
+	for _, port := range p.ports {
+		total += port.Bytes()
+	}
+	return total
 }
 
 func compileFunction(store *Store, f *modelfile.Function, outputs []string, sizes modelfile.Sizes) (*Program, error) {

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
 )
 
@@ -23,10 +24,18 @@ type Limits struct {
 	Queue int
 	// Timeout is the longest that a request may take, to the end of its answer; by default a minute.
 	Timeout time.Duration
+	// Program is the most bytes of intermediate values that an imported model keeps for each core; by default
+	// 1 GiB. Unlike a trained model's, they grow with the dimensions that a request chooses.
+	Program int
 }
 
 func (l Limits) withDefaults() Limits {
-	return Limits{Body: cmp.Or(max(0, l.Body), 16<<20), Queue: cmp.Or(max(0, l.Queue), 256), Timeout: cmp.Or(max(0, l.Timeout), time.Minute)}
+	return Limits{
+		Body:    cmp.Or(max(0, l.Body), 16<<20),
+		Queue:   cmp.Or(max(0, l.Queue), 256),
+		Timeout: cmp.Or(max(0, l.Timeout), time.Minute),
+		Program: cmp.Or(max(0, l.Program), 1<<30),
+	}
 }
 
 // The limits that do not vary.
@@ -138,7 +147,7 @@ func (h *handler) admit(c *client, r *http.Request, maxBody int, answer route) e
 func statusOf(err error) int {
 	_, isOverLimit := errors.AsType[limitError](err)
 	switch {
-	case isOverLimit:
+	case isOverLimit, errors.Is(err, engine.ErrProgramLimit):
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, errSlowBody):
 		return http.StatusRequestTimeout

@@ -152,6 +152,15 @@ func TestNamedInputsAndONNX(t *testing.T) {
 	must(0, net.ExportONNX(&file))
 	must(0, os.WriteFile(exported, file.Bytes(), 0o644))
 
+	limited := handlerOf(t, exported, serve.Limits{Program: 4000})
+	// 80 and 90 items fit one at a time, so the older program must make way.
+	for _, count := range []int{80, 90, 80, 1000, 1} {
+		got := post(limited, "/predict", fmt.Sprintf(`{"inputs": {"price": [%s[1,2]], "id": [%s1]}}`, strings.Repeat("[1,2],", count-1), strings.Repeat("1,", count-1)))
+		if count == 1000 && got.Code != http.StatusRequestEntityTooLarge || count < 1000 && strings.Count(got.Body.String(), "[2,4]") != count {
+			t.Errorf("%d items gave %d %.200s", count, got.Code, got.Body)
+		}
+	}
+
 	for path, want := range map[string]string{
 		saved:    `[{"prediction":{"doubled":[3,4],"order":1073741825}},{"prediction":{"doubled":[-6,80],"order":7}}]`,
 		exported: `[{"prediction":{"doubled":[[3,4],[-6,80]],"order":[1073741825,7]}}]`,

@@ -80,15 +80,15 @@ func (m *Model) batchMemory(items int) (memory int64) {
 	return memory
 }
 
-func (m *Model) predictJSON(ctx context.Context, a *answer, text []byte) error {
+func (h *handler) predictJSON(ctx context.Context, a *answer, text []byte) error {
 	request := predictRequest{Top: defaultTop}
 	var file []byte
-	memory := int64(len(text))*bytesPerJSONByte + int64(min(len(text), maxRowBytes))*bytesPerTextByte + m.batchMemory(batchItems)
-	err := m.reserving(ctx, memory, func() (err error) {
+	memory := int64(len(text))*bytesPerJSONByte + int64(min(len(text), maxRowBytes))*bytesPerTextByte + h.batchMemory(batchItems)
+	err := h.reserving(ctx, memory, func() (err error) {
 		if err := unmarshal(text, &request); err != nil {
 			return err
 		}
-		file, err = m.dispatch(ctx, a, request)
+		file, err = h.dispatch(ctx, a, request)
 		request = predictRequest{Top: request.Top}
 		return err
 	})
@@ -96,12 +96,12 @@ func (m *Model) predictJSON(ctx context.Context, a *answer, text []byte) error {
 		return err
 	}
 	// A file needs more memory, and to wait for that while holding some could deadlock.
-	return m.predictCSV(ctx, a, file, request.Top)
+	return h.predictCSV(ctx, a, file, request.Top)
 }
 
 // dispatch answers a request, or else gives the CSV file that it amounts to.
-func (m *Model) dispatch(ctx context.Context, a *answer, r predictRequest) (file []byte, err error) {
-	schema := m.info.Schema
+func (h *handler) dispatch(ctx context.Context, a *answer, r predictRequest) (file []byte, err error) {
+	schema := h.info.Schema
 	given := 0
 	for _, value := range []json.RawMessage{r.Rows, r.Lines, r.Series, r.Inputs} {
 		given += min(1, len(value))
@@ -110,19 +110,19 @@ func (m *Model) dispatch(ctx context.Context, a *answer, r predictRequest) (file
 	case given > 1:
 		return nil, fault.Inputf(`give only one of "rows", "lines", "series" and "inputs"`)
 	case r.Inputs != nil:
-		return nil, m.predictInputs(ctx, a, r.Inputs)
+		return nil, h.predictInputs(ctx, a, r.Inputs)
 	case r.Rows != nil && schema.Kind == data.Table:
-		return nil, m.predictList(ctx, a, "rows", r.Rows, m.encodeRow)
+		return nil, h.predictList(ctx, a, "rows", r.Rows, h.encodeRow)
 	case r.Lines != nil && (schema.Kind == data.Lines || schema.Kind == data.Pairs):
-		return nil, m.predictList(ctx, a, "lines", r.Lines, m.encodeJSONLine)
+		return nil, h.predictList(ctx, a, "lines", r.Lines, h.encodeJSONLine)
 	case r.Lines != nil && schema.Kind == data.Text:
-		return nil, m.predictSymbols(ctx, a, r.Lines)
+		return nil, h.predictSymbols(ctx, a, r.Lines)
 	case r.Series != nil && schema.Kind == data.Series:
 		return csvOf(schema, "series", r.Series)
 	case r.Rows != nil && (schema.Kind == data.Series || schema.Kind == data.Ratings):
 		return csvOf(schema, "rows", r.Rows)
 	}
-	return nil, m.errUsage()
+	return nil, h.errUsage()
 }
 
 func (m *Model) encodeRow(object json.RawMessage) (*tensor.Dense, error) {
@@ -217,39 +217,41 @@ func (m *Model) predictImage(ctx context.Context, a *answer, file []byte) error 
 	return m.reserving(ctx, memory, func() error { return m.predictItems(ctx, a, items{1, name, encode}) })
 }
 
-func (m *Model) predictInputs(ctx context.Context, a *answer, inputs json.RawMessage) error {
-	arrays, err := m.parseInputs(inputs)
+func (h *handler) predictInputs(ctx context.Context, a *answer, inputs json.RawMessage) error {
+	arrays, err := h.parseInputs(inputs)
 	if err != nil {
 		return err
 	}
-	if m.net.Imported() {
-		return m.predictImported(ctx, a, arrays)
+	if h.net.Imported() {
+		return h.predictImported(ctx, a, arrays)
 	}
-	count, err := m.countItems(arrays)
+	count, err := h.countItems(arrays)
 	if err != nil {
 		return err
 	}
-	return m.predictItems(ctx, a, items{count, indexed("inputs"), func(i int) (data.Fields, error) { return m.encodeItem(arrays, i) }})
+	return h.predictItems(ctx, a, items{count, indexed("inputs"), func(i int) (data.Fields, error) { return h.encodeItem(arrays, i) }})
 }
 
 // predictImported gives one entry for the whole request. It joins no batch, since
 // nothing says that the model's first axes count items, or that it keeps them apart.
-func (m *Model) predictImported(ctx context.Context, a *answer, arrays map[string]array) (err error) {
+func (h *handler) predictImported(ctx context.Context, a *answer, arrays map[string]array) (err error) {
 	inputs := data.Fields{}
-	for _, name := range m.inputNames() {
-		inputs[name], err = arrays[name].tensorFor(m.signature.Inputs[name])
+	for _, name := range h.inputNames() {
+		inputs[name], err = arrays[name].tensorFor(h.signature.Inputs[name])
 		if err != nil {
 			return fmt.Errorf("the input %q: %w", name, err)
 		}
 	}
-	return m.withNet(ctx, func(net *engine.Net) error {
+	return h.withNet(ctx, func(net *engine.Net) error {
+		net.LimitPrograms(h.limits.Program)
+		defer net.LimitPrograms(0)
 		outputs, err := net.Call(ctx, "predict", inputs)
 		if err != nil {
 			return err
 		}
 		var e entry
 		if len(outputs) == 1 {
-			e.Prediction, err = a.nested(outputs[m.info.Output], 0, 0)
+			e.Prediction, err = a.nested(outputs[h.info.Output], 0, 0)
 		} else {
 			e.Prediction, err = a.byName(outputs, 0, 0)
 		}

@@ -19,15 +19,17 @@ import (
 
 type serveCommand struct {
 	trained
-	Listen  string        `help:"The address to listen on. The server has no authentication, and :8080 opens it to the network." default:"127.0.0.1:8080" placeholder:"HOST:PORT"`
-	MaxBody int           `help:"The largest body of a request or an answer, in MiB." default:"16"`
-	Queue   int           `help:"The most requests in progress or waiting." default:"256"`
-	Timeout time.Duration `help:"The longest that a request may take." default:"1m"`
+	Listen     string        `help:"The address to listen on. The server has no authentication, and :8080 opens it to the network." default:"127.0.0.1:8080" placeholder:"HOST:PORT"`
+	MaxBody    int           `help:"The largest body of a request or an answer, in MiB." default:"16"`
+	MaxProgram int           `help:"The most memory for an ONNX model's intermediate values, in MiB a core." default:"1024"`
+	Queue      int           `help:"The most requests in progress or waiting." default:"256"`
+	Timeout    time.Duration `help:"The longest that a request may take." default:"1m"`
 }
 
 func (c *serveCommand) Run(s *shell) error {
-	if c.MaxBody < 1 || c.MaxBody > 1024 || c.Queue < 1 || c.Queue > 1<<20 || c.Timeout <= 0 {
-		return fault.Inputf("--max-body must be from 1 to 1024, --queue from 1 to 1048576, and --timeout positive")
+	const most = 1 << 20
+	if min(c.MaxBody, c.MaxProgram, c.Queue) < 1 || max(c.MaxBody, c.MaxProgram, c.Queue) > most || c.Timeout <= 0 {
+		return fault.Inputf("--max-body, --max-program and --queue must be from 1 to %d, and --timeout positive", most)
 	}
 	return c.withLoaded(s, loadAny, func(net *engine.Net, d *device.Device) error {
 		if c.Threads > 0 {
@@ -49,7 +51,7 @@ func (c *serveCommand) serve(s *shell, model *serve.Model) error {
 		return fault.Inputf("%w: give another address with --listen HOST:PORT", err)
 	}
 	server := &http.Server{
-		Handler:           serve.NewHandler(model, serve.Limits{Body: c.MaxBody << 20, Queue: c.Queue, Timeout: c.Timeout}),
+		Handler:           serve.NewHandler(model, serve.Limits{Body: c.MaxBody << 20, Queue: c.Queue, Timeout: c.Timeout, Program: c.MaxProgram << 20}),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       c.Timeout, // for a body that no route reads
 		IdleTimeout:       time.Minute,

@@ -11,6 +11,8 @@ type Program struct {
 	backend    backend.Backend
 	executable backend.Executable
 	arenas     []backend.Memory
+	// Bytes is the size of the arenas.
+	Bytes int
 }
 
 // Compile consumes the graph and prepares it to run on a device.
@@ -35,6 +37,7 @@ func (g *Graph) Compile(device *backend.Handle) (*Program, error) {
 		}
 		arenas[i] = memory
 		p.arenas = append(p.arenas, memory)
+		p.Bytes += size
 	}
 	locate := func(s storage, t ir.Type) backend.Buffer {
 		if alias := s.alias(); alias != nil {
