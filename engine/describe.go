@@ -139,7 +139,11 @@ func (h *header) describeTask(m Model, items *dataset, predict trace) error {
 	for len(h.Schema.Classes) < scores {
 		h.Schema.Classes = append(h.Schema.Classes, strconv.Itoa(len(h.Schema.Classes)))
 	}
-	return target.checkClasses(scores, false)
+	err := target.checkClasses(scores, false)
+	if err != nil && m.Measure == nil {
+		return fmt.Errorf("%w: Predict must score each class, unless the model has a Measure of its own", err)
+	}
+	return err
 }
 
 func (h *header) usualTask(m Model, target *column, output ir.Shape) Task {
