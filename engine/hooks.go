@@ -31,6 +31,9 @@ type Progress struct {
 	// Metrics is set at the end of an epoch. It holds the means of what the phase
 	// reports, and the model's measures with the prefix "validation_".
 	Metrics map[string]float64
+	// Running holds the means of what the phase reports, over the epoch so far. It is brought up to
+	// date about five times a second, when the host waits for the device in any case.
+	Running map[string]float64
 }
 
 // Loop is a run as a [Hook] sees it. It is valid until the hook returns.

@@ -49,7 +49,9 @@ type phaseRun struct {
 	watch watch
 	// summedSteps is how many steps the epoch's sums hold.
 	summedSteps int
-	lastFinite  restorePoint
+	// running is the latest [Progress.Running].
+	running    map[string]float64
+	lastFinite restorePoint
 	// isProbed has each run of a program checked for the origin of a NaN.
 	isProbed bool
 }

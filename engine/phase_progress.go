@@ -12,7 +12,7 @@ import (
 func (r *phaseRun) progress() Progress {
 	return Progress{
 		Phase: r.phase.Name, Epoch: divideUp(r.Step, r.stepsPerEpoch), Epochs: divideUp(r.steps, r.stepsPerEpoch),
-		Step: r.Step, Steps: r.steps, Batch: r.itemsIn(0, 1),
+		Step: r.Step, Steps: r.steps, Batch: r.itemsIn(0, 1), Running: r.running,
 	}
 }
 
@@ -58,6 +58,11 @@ func (r *phaseRun) observe(endsEpoch bool) (err error) {
 		if err := r.checkHealth(); err != nil {
 			return err
 		}
+		r.running, err = r.reportedMeans()
+		if err != nil {
+			return err
+		}
+		r.loop.Running = r.running
 	}
 	if endsEpoch {
 		r.loop.Metrics, err = r.finishEpoch()

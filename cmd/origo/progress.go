@@ -24,7 +24,6 @@ type display struct {
 	shown    time.Time
 	bar      *progressbar.ProgressBar
 	start    int // the step at which the bar began
-	metrics  string
 	// table describes the model's own metrics.
 	table metric.Table
 }
@@ -49,7 +48,7 @@ func (d *display) update(p engine.Progress) {
 		d.clear()
 		d.shell.notef("%s  %s", place, describe(p.Metrics, d.table, "  "))
 	case !d.terminal:
-		d.shell.notef("%s  step %d of %d", place, p.Step, p.Steps)
+		d.shell.notef("%s  step %d of %d%s", place, p.Step, p.Steps, d.figure(p))
 	default:
 		d.draw(place, p)
 	}
@@ -59,20 +58,21 @@ func (d *display) update(p engine.Progress) {
 func (d *display) draw(place string, p engine.Progress) {
 	if d.bar == nil {
 		d.start = p.Step
-		d.metrics = ""
 		d.bar = progressbar.NewOptions((p.Steps-p.Step)*p.Batch,
 			progressbar.OptionSetWriter(d.shell.stderr), progressbar.OptionSetWidth(16),
 			progressbar.OptionShowIts(), progressbar.OptionSetItsString("items"), progressbar.OptionSetPredictTime(true))
 	}
-	// One figure is all that fits beside the bar: the one that tells most.
-	ofTraining := slices.DeleteFunc(slices.Collect(maps.Keys(p.Metrics)), func(name string) bool {
-		return strings.HasPrefix(name, metric.OfValidation)
-	})
-	if name := d.table.Main(ofTraining); name != "" {
-		d.metrics = fmt.Sprintf(" %s %s", name[strings.LastIndex(name, "_")+1:], d.table.Of(name).Format(p.Metrics[name]))
-	}
-	d.bar.Describe(place + d.metrics)
+	d.bar.Describe(place + d.figure(p))
 	_ = d.bar.Set((p.Step - d.start) * p.Batch)
+}
+
+// figure is the running mean that tells most, after two spaces. One is all that fits beside the bar.
+func (d *display) figure(p engine.Progress) string {
+	name := d.table.Main(slices.Collect(maps.Keys(p.Running)))
+	if name == "" {
+		return ""
+	}
+	return fmt.Sprintf("  %s %s", name[strings.LastIndex(name, "_")+1:], d.table.Of(name).Format(p.Running[name]))
 }
 
 func (d *display) clear() {
