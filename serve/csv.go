@@ -24,15 +24,7 @@ func (m *Model) predictCSV(ctx context.Context, a *answer, file []byte, top int)
 		return err
 	}
 	for _, f := range forecasts {
-		for ahead, value := range f.Values {
-			e := entry{Prediction: marshal(value), Step: ahead + 1, Series: f.Series}
-			if f.Times != nil {
-				e.Time = f.Times[ahead]
-			}
-			if f.Lower != nil {
-				e.Lower = &f.Lower[ahead]
-				e.Upper = &f.Upper[ahead]
-			}
+		for _, e := range readout.ForecastEntries("", f) {
 			if err := a.add(e); err != nil {
 				return err
 			}
@@ -76,7 +68,7 @@ func (m *Model) recommend(ctx context.Context, a *answer, file []byte, top int) 
 			}
 			expected := main.Float32s()[i*width:][:width]
 			for _, item := range readout.Recommended(expected, rated[user], top) {
-				e := entry{Input: users[user], Prediction: marshal(schema.Symbols[item]), Rating: appendFloat(nil, float64(expected[item]), 32)}
+				e := readout.RatingEntry(users[user], schema.Symbols[item], expected[item])
 				if err := a.add(e); err != nil {
 					return err
 				}

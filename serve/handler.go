@@ -14,6 +14,7 @@ import (
 
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/internal/readout"
 )
 
 // Limits bound the requests to a handler. A field that is not positive has its default.
@@ -87,7 +88,7 @@ func NewHandler(m *Model, limits Limits) http.Handler {
 }
 
 func constant[T any](value T) http.HandlerFunc {
-	body := append(marshal(value), '\n')
+	body := append(readout.Marshal(value), '\n')
 	return func(w http.ResponseWriter, _ *http.Request) {
 		client, cancel := newClient(context.Background(), w, maxStall)
 		defer cancel()

@@ -13,6 +13,7 @@ import (
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/ir"
+	"github.com/origo/origo/internal/readout"
 	"github.com/origo/origo/models"
 )
 
@@ -49,7 +50,7 @@ func (m *Model) errUsage() error { return fault.Inputf("the model takes %s", m.u
 
 // predict goes by the body itself, since curl calls any body a form.
 func (h *handler) predict(c *client, body []byte) (err error) {
-	a := &answer{limit: h.limits.Body, buffer: lease{from: h.answers}}
+	a := &answer{buffer: lease{from: h.answers}, speller: readout.Speller{Limit: h.limits.Body, TooLarge: tooLarge("the answer", h.limits.Body)}}
 	defer a.buffer.end()
 	kind := h.info.Schema.Kind
 	switch {
@@ -193,7 +194,11 @@ func (m *Model) eachItem(ctx context.Context, all items, use func(item int, outp
 // predictItems gives each item an entry.
 func (m *Model) predictItems(ctx context.Context, a *answer, all items) error {
 	return m.eachItem(ctx, all, func(_ int, outputs data.Fields, main *tensor.Dense, i int) error {
-		return a.addItem(m.info, outputs, main, i)
+		e, err := a.speller.Entry(m.info, outputs, main, i)
+		if err != nil {
+			return err
+		}
+		return a.add(e)
 	})
 }
 
@@ -249,11 +254,11 @@ func (h *handler) predictImported(ctx context.Context, a *answer, arrays map[str
 		if err != nil {
 			return err
 		}
-		var e entry
+		var e readout.Entry
 		if len(outputs) == 1 {
-			e.Prediction, err = a.nested(outputs[h.info.Output], 0, 0)
+			e.Prediction, err = a.speller.Nested(outputs[h.info.Output], 0, 0)
 		} else {
-			e.Prediction, err = a.byName(outputs, 0, 0)
+			e.Prediction, err = a.speller.ByName(outputs, 0, 0)
 		}
 		if err != nil {
 			return err
@@ -292,5 +297,5 @@ func (m *Model) predictSymbol(ctx context.Context, a *answer, value json.RawMess
 	if err != nil {
 		return err
 	}
-	return a.add(entry{Prediction: marshal(next.String())})
+	return a.add(readout.Entry{Prediction: readout.Marshal(next.String())})
 }

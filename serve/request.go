@@ -12,6 +12,7 @@ import (
 
 	"github.com/origo/origo/data"
 	"github.com/origo/origo/internal/fault"
+	"github.com/origo/origo/internal/readout"
 )
 
 // This file reads the JSON of a request. Lists are read an element at a time, since
@@ -146,7 +147,7 @@ func csvOf(schema data.Schema, key string, value json.RawMessage) ([]byte, error
 			return nil, overLimit("there are over %d rows: send only the last of them", maxTableRows)
 		}
 		if schema.Kind == data.Series && !isObject(element) {
-			element = slices.Concat([]byte("{"), marshal(schema.Target), []byte(":"), element, []byte("}"))
+			element = slices.Concat([]byte("{"), readout.Marshal(schema.Target), []byte(":"), element, []byte("}"))
 		}
 		cells, columns, err := rowOf(schema, element)
 		if err != nil {
