@@ -45,7 +45,7 @@ func ReadInputs(ctx context.Context, schema Schema, paths []string, opts Options
 	var reader codec.Reader
 	sources := make([]files.Source, len(paths))
 	for i, path := range paths {
-		sources[i], err = files.Open(ctx, path)
+		sources[i], err = openInput(ctx, path)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -78,7 +78,7 @@ func inputsReaderOf(ctx context.Context, src files.Source, schema Schema, opts c
 // field cannot hold. Each array keeps the shape that it has in the file.
 // For a lone field, the file may be an npy file.
 func ReadArrays(ctx context.Context, path string, fields []Field) (Fields, error) {
-	src, err := files.Open(ctx, path)
+	src, err := openInput(ctx, path)
 	if err != nil {
 		return nil, err
 	}
@@ -100,5 +100,9 @@ func ReadText(path string, opts Options) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return files.OnDisk(path).Text(options.Decoding())
+	file, err := inputFile(path)
+	if err != nil {
+		return "", err
+	}
+	return file.Text(options.Decoding())
 }

@@ -128,13 +128,17 @@ func newModel(path string, proto *onnxpb.ModelProto) (*Model, error) {
 
 func isStandard(domain string) bool { return domain == "" || domain == "ai.onnx" }
 
-func opsetOf(proto *onnxpb.ModelProto) int {
-	var version int64
+func declaredOpset(proto *onnxpb.ModelProto) (version int64) {
 	for _, set := range proto.GetOpsetImport() {
 		if isStandard(set.GetDomain()) {
 			version = set.GetVersion()
 		}
 	}
+	return version
+}
+
+func opsetOf(proto *onnxpb.ModelProto) int {
+	version := declaredOpset(proto)
 	if version < minOpset || version > maxOpset {
 		refuse("the model's opset is %d, and origo reads %d to %d: export it again, or use onnx.version_converter", version, minOpset, maxOpset)
 	}
@@ -145,23 +149,10 @@ func opsetOf(proto *onnxpb.ModelProto) int {
 const maxDecidingElements = 1024
 
 func portOf(input *symbol) Port {
-	declared := input.declared.GetTensorType()
-	p := Port{Name: input.name, Type: input.dtype().name, DecidesShapes: input.decides}
-	if declared.GetShape() == nil {
-		return p
-	}
-	p.Shape = []int{}
-	var smallest []int
-	for _, dim := range declared.GetShape().GetDim() {
-		size := -1
-		if _, isFixed := dim.GetValue().(*onnxpb.TensorShapeProto_Dimension_DimValue); isFixed {
-			size = max(-1, clamped(dim.GetDimValue()))
-		}
-		p.Shape = append(p.Shape, size)
-		p.DimNames = append(p.DimNames, dim.GetDimParam())
-		smallest = append(smallest, max(1, size))
-	}
-	p.checkSize(smallest)
+	p := declaredPort(input.name, input.declared)
+	p.Type = input.dtype().name
+	p.DecidesShapes = input.decides
+	p.checkSize(mapSlice(p.Shape, func(size int) int { return max(1, size) }))
 	return p
 }
 

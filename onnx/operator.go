@@ -39,10 +39,7 @@ func checkOperators(g *onnxpb.GraphProto) {
 
 func findMissing(g *onnxpb.GraphProto, missing map[string]bool) {
 	for _, n := range g.GetNode() {
-		name := n.GetOpType()
-		if !isStandard(n.GetDomain()) {
-			name = n.GetDomain() + "." + name
-		}
+		name := opName(n)
 		op, isImported := operators[name]
 		if !isImported {
 			missing[printable(name)] = true
@@ -54,6 +51,14 @@ func findMissing(g *onnxpb.GraphProto, missing map[string]bool) {
 			findMissing(a.GetG(), missing)
 		}
 	}
+}
+
+// opName has the domain in it, unless that is the standard one.
+func opName(n *onnxpb.NodeProto) string {
+	if isStandard(n.GetDomain()) {
+		return n.GetOpType()
+	}
+	return n.GetDomain() + "." + n.GetOpType()
 }
 
 // printable escapes what a terminal would take as a command.

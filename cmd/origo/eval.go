@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"time"
 	"unicode/utf8"
 
@@ -27,7 +29,7 @@ func (c *evalCommand) Run(s *shell) error {
 		if err != nil {
 			return err
 		}
-		return report(s, net, d, test, time.Now(), c.JSON)
+		return report(s, net, d, test, time.Now(), c.JSON, "")
 	})
 }
 
@@ -65,13 +67,28 @@ type result struct {
 	Folds  []map[string]float64 `json:"folds,omitempty"`
 }
 
-// report measures a net on test data, and prints the result.
-func report(s *shell, net *engine.Net, d *device.Device, test *data.Set, start time.Time, asJSON bool) error {
+// resultFile keeps, in a run folder, the result that train printed.
+const resultFile = "origo-result.json"
+
+// report measures a net on test data, and prints the result. Unless dir is "", it also saves it there.
+func report(s *shell, net *engine.Net, d *device.Device, test *data.Set, start time.Time, asJSON bool, dir string) error {
 	a, err := net.Assess(s, test)
 	if err != nil {
 		return fmt.Errorf("testing: %w", err)
 	}
-	return newResult(net.Info(), d, a, start).print(s, net.Info(), a, asJSON)
+	r := newResult(net.Info(), d, a, start)
+	if err := r.print(s, net.Info(), a, asJSON); err != nil || dir == "" {
+		return err
+	}
+	return r.save(filepath.Join(dir, resultFile))
+}
+
+func (r result) save(path string) error {
+	text, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return writeFile(path, append(text, '\n'))
 }
 
 func newResult(info engine.Info, d *device.Device, a metric.Assessment, start time.Time) result {
@@ -95,10 +112,12 @@ func keyed(a metric.Assessment) map[string]float64 {
 	return figures
 }
 
+const ofTest = "test_"
+
 // resultKey marks the measures of predictions against targets.
 func resultKey(name string) string {
 	if metric.IsOfPredictions(name) {
-		return "test_" + name
+		return ofTest + name
 	}
 	return name
 }

@@ -19,6 +19,7 @@ func TestFilmsAreRecommendedByTaste(t *testing.T) {
 		t.Errorf("got %v, and then %v", trained.Metrics, again.Metrics)
 	}
 	check(t, os.WriteFile("new.csv", []byte("user,film,rating\nnew,f01,5\nnew,f02,1\nnew,f03,5\nnew,f04,1\n"), 0o666))
+	wantJSONLikeCSV(t, "predict run new.csv --top 4 --device cpu")
 	var films []string
 	for _, row := range predictions(t, "predict run new.csv --top 4 --device cpu")[1:] {
 		films = append(films, row[0]+" "+row[1])
@@ -63,6 +64,9 @@ func TestEachFamilyTrainsEvaluatesPredictsAndReports(t *testing.T) {
 		}
 		if rows := predictions(t, "predict "+model+" --device cpu "+strings.Fields(c.data)[0]); len(rows) < 37 {
 			t.Errorf("%s: %d rows of predictions", model, len(rows))
+		}
+		if in := parse[inspection](t, origo(t, "inspect --json "+model)); len(in.Layers) == 0 || in.Parameters != trained.Parameters {
+			t.Errorf("%s: inspect gives %+v", model, in)
 		}
 		page, err := os.ReadFile(model + "/report.html")
 		if check(t, err); !strings.Contains(string(page), c.figure) || strings.Contains(string(page), "is missing") {

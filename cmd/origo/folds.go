@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -114,11 +113,7 @@ func (c *trainCommand) reportFolds(s *shell, info engine.Info, d *device.Device,
 	for _, fold := range folds {
 		r.Folds = append(r.Folds, keyed(fold))
 	}
-	text, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	if err := writeFile(filepath.Join(dir, foldsFile), append(text, '\n')); err != nil {
+	if err := r.save(filepath.Join(dir, foldsFile)); err != nil {
 		return err
 	}
 	return r.print(s, info, mean, c.JSON)

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/origo/origo/engine"
+	"github.com/origo/origo/internal/readout"
 )
 
 // forecast gives each series a row for each step ahead. A cell is empty where there is nothing to say.
@@ -17,6 +18,13 @@ func (c *predictCommand) forecast(s *shell, net *engine.Net, out *csv.Writer) er
 	forecasts, err := net.Forecast(set)
 	if err != nil {
 		return err
+	}
+	if c.JSON {
+		var entries []readout.Entry
+		for item, f := range forecasts {
+			entries = append(entries, readout.ForecastEntries(names[item], f)...)
+		}
+		return printEntries(s, entries)
 	}
 	rows := [][]string{{"input", "prediction", "step", "time", "lower", "upper", "series"}}
 	for item, f := range forecasts {

@@ -29,6 +29,7 @@ func TestSeveralSeriesAreTrainedTogetherAndForecastApart(t *testing.T) {
 			t.Errorf("got %v, want %s", row, want)
 		}
 	}
+	wantJSONLikeCSV(t, "predict whole data --threads 1")
 	page := readText(t, "whole/report.html")
 	for _, want := range []string{"sales of west, 2 steps ahead", "<polygon", "2024-03-0"} {
 		if !strings.Contains(page, want) {

@@ -20,9 +20,10 @@ type commands struct {
 
 	Train   trainCommand   `cmd:"" help:"Train a model, and measure it on test data."`
 	Eval    evalCommand    `cmd:"" help:"Measure a trained model."`
-	Predict predictCommand `cmd:"" help:"Print a trained model's prediction for each input, as CSV."`
+	Predict predictCommand `cmd:"" help:"Print a trained model's prediction for each input, as CSV or JSON."`
 	Sample  sampleCommand  `cmd:"" help:"Draw pictures or text from a generative model."`
 	Serve   serveCommand   `cmd:"" help:"Answer requests for a model's predictions over HTTP."`
+	Inspect inspectCommand `cmd:"" help:"Describe a run, a saved model or an ONNX file: its layers, inputs, outputs and results."`
 	Export  exportCommand  `cmd:"" help:"Write a trained model as ONNX."`
 	Bench   benchCommand   `cmd:"" help:"Time the benchmark workloads on every device."`
 	Doctor  doctorCommand  `cmd:"" help:"List the devices, and check every kernel on each."`
@@ -91,6 +92,15 @@ func (s *shell) Write(p []byte) (int, error) {
 
 func (s *shell) printf(format string, args ...any) { _, _ = fmt.Fprintf(s, format, args...) }
 
-func (s *shell) notef(format string, args ...any) { _, _ = fmt.Fprintf(s.stderr, format+"\n", args...) }
+func (s *shell) notef(format string, args ...any) {
+	_, _ = fmt.Fprintln(s.stderr, escaped(fmt.Sprintf(format, args...), "\n\t"))
+}
 
-func printJSON[T any](s *shell, v T) error { return json.NewEncoder(s).Encode(v) }
+// printJSON prints one line. encoding/json alone would let the control characters above ASCII through.
+func printJSON[T any](s *shell, v T) error {
+	text, err := json.Marshal(v)
+	if err == nil {
+		s.printf("%s\n", escaped(string(text), ""))
+	}
+	return err
+}

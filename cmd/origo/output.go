@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -34,6 +35,9 @@ var (
 			Checksum *string
 		}
 		return json.Unmarshal(head, &record) == nil && record.Seed != nil && record.Checksum != nil
+	}}
+	resultOutput = replace.Kind{Stranger: "no run wrote", Recognises: func(head []byte) bool {
+		return bytes.HasPrefix(head, []byte(`{"model":`)) && bytes.Contains(head, []byte(`,"metrics":{`))
 	}}
 	foldsOutput = replace.Kind{Stranger: "no run wrote", Recognises: func(head []byte) bool {
 		return bytes.HasPrefix(head, []byte(`{"model":`)) && bytes.Contains(head, []byte(`,"folds":[`))
@@ -78,7 +82,7 @@ func (c *trainCommand) checkOut() error {
 			return err
 		}
 	}
-	return sourceOutput.Check(filepath.Join(c.Out, sourceFile), remedy)
+	return cmp.Or(resultOutput.Check(filepath.Join(c.Out, resultFile), remedy), sourceOutput.Check(filepath.Join(c.Out, sourceFile), remedy))
 }
 
 func writeFile(path string, contents []byte) error {

@@ -54,7 +54,7 @@ func TestOnlyAnEarlierOutputIsReplaced(t *testing.T) {
 
 func TestAStrangersFileInTheRunFolderIsKept(t *testing.T) {
 	const theirs = `{"seed": 1, "phase": "mine"}`
-	for _, name := range []string{sourceFile, foldsFile, "report.html", "metrics.jsonl", "model.safetensors", "checkpoint.safetensors"} {
+	for _, name := range []string{sourceFile, foldsFile, resultFile, "report.html", "metrics.jsonl", "model.safetensors", "checkpoint.safetensors"} {
 		for _, flags := range []string{"", " --resume"} {
 			dir := t.TempDir()
 			// An earlier run, which was refused, has left its lock.

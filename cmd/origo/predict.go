@@ -21,16 +21,20 @@ import (
 
 type predictCommand struct {
 	trained
-	Inputs []string `arg:"" name:"input" help:"Images, folders of them, tables, or IDX, CIFAR or NumPy files; files with a text a line; series, which are continued; texts, whose next symbol is predicted; or ratings, for whose users items are recommended. For a model with named fields, npz or CSV files."`
+	Inputs []string `arg:"" name:"input" help:"Images, folders of them, tables, or IDX, CIFAR or NumPy files; files with a text a line; series, which are continued; texts, whose next symbol is predicted; or ratings, for whose users items are recommended. For a model with named fields, npz or CSV files. A lone - reads standard input."`
 	Top    int      `help:"How many items to recommend to each user." default:"10"`
 	Output []string `help:"Give this output or named hidden value, in place of the prediction. Repeatable." placeholder:"NAME" sep:"none"`
-	Raw    string   `help:"Read one npz file by the names of the model's inputs, with no preprocessing, and write the outputs to this one." placeholder:"OUT.npz"`
+	Raw    string   `help:"Read one npz file by the names of the model's inputs, with no preprocessing, and write the outputs to this one." placeholder:"OUT.npz" xor:"form"`
 	readFlags
+	JSON bool `help:"Print a line of JSON for each prediction, in place of CSV." xor:"form"`
 }
 
 func (c *predictCommand) Run(s *shell) error {
 	if c.Top < 1 {
 		return fault.Inputf("--top is %d, and must be at least 1", c.Top)
+	}
+	if first := slices.Index(c.Inputs, data.Stdin); first >= 0 && slices.Contains(c.Inputs[first+1:], data.Stdin) {
+		return fault.Inputf("standard input can be read only once, and - is given twice")
 	}
 	if c.Raw != "" {
 		if err := c.checkRaw(); err != nil {
@@ -57,18 +61,24 @@ func (c *predictCommand) Run(s *shell) error {
 	})
 }
 
-func (c *predictCommand) predictText(_ *shell, net *engine.Net, out *csv.Writer) error {
+func (c *predictCommand) predictText(s *shell, net *engine.Net, out *csv.Writer) error {
 	rows := [][]string{{"input", "prediction"}}
+	var entries []readout.Entry
 	for _, path := range c.Inputs {
 		text, err := data.ReadText(path, data.Options{Encoding: c.Encoding, OptionName: flagOf})
 		if err != nil {
 			return err
 		}
+		name := data.InputName(path)
 		next, err := models.Sample(net, models.SampleOptions{Prompt: text, Count: 1})
 		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+			return fmt.Errorf("%s: %w", name, err)
 		}
-		rows = append(rows, []string{asText(path), asText(next.Text)})
+		rows = append(rows, []string{asText(name), asText(next.Text)})
+		entries = append(entries, readout.Entry{Input: name, Prediction: readout.Marshal(next.Text)})
+	}
+	if c.JSON {
+		return printEntries(s, entries)
 	}
 	return out.WriteAll(rows)
 }
@@ -86,6 +96,9 @@ func (c *predictCommand) predictItems(s *shell, net *engine.Net, out *csv.Writer
 	set, names, err := c.readInputs(s, info.Schema)
 	if err != nil {
 		return err
+	}
+	if c.JSON {
+		return c.predictJSON(s, net, set, names)
 	}
 	return predictChunks(s, net, set, 1024, []string{info.Output}, func(chunk []int32, outputs data.Fields) error {
 		output := outputs[info.Output]

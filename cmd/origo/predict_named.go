@@ -20,6 +20,9 @@ import (
 // predictFunction is the function of a model that the command calls.
 const predictFunction = "predict"
 
+// namedChunk is how many items to compute at once, where a hidden value may be far larger than a prediction.
+const namedChunk = 64
+
 // readRawInputs reads an array for each of a model's inputs from an npz file.
 func readRawInputs(s *shell, net *engine.Net, path string) (data.Fields, error) {
 	signature, _ := net.Signature(predictFunction)
@@ -38,7 +41,7 @@ func (c *predictCommand) predictRaw(s *shell, net *engine.Net) error {
 	}
 	outputs, err := net.Call(s, predictFunction, inputs, c.Output...)
 	if err != nil {
-		return fmt.Errorf("%s: %w", c.Inputs[0], err)
+		return fmt.Errorf("%s: %w", data.InputName(c.Inputs[0]), err)
 	}
 	var archive bytes.Buffer
 	if err := data.WriteArrays(&archive, outputs); err != nil {
@@ -71,6 +74,9 @@ func (c *predictCommand) predictNamed(s *shell, net *engine.Net, out *csv.Writer
 	if err != nil {
 		return err
 	}
+	if c.JSON {
+		return c.predictJSON(s, net, set, names)
+	}
 	wanted := c.Output
 	spell := plainColumns
 	if wanted == nil {
@@ -80,8 +86,7 @@ func (c *predictCommand) predictNamed(s *shell, net *engine.Net, out *csv.Writer
 			return decodedColumns(name, classesOf(schema, name), output, i)
 		}
 	}
-	const chunkSize = 64 // a hidden value may be far larger than a prediction
-	return predictChunks(s, net, set, chunkSize, wanted, func(chunk []int32, outputs data.Fields) error {
+	return predictChunks(s, net, set, namedChunk, wanted, func(chunk []int32, outputs data.Fields) error {
 		var rows [][]string
 		for i, item := range chunk {
 			header := []string{"input"}

@@ -20,6 +20,7 @@ func (c *predictCommand) recommend(s *shell, net *engine.Net, out *csv.Writer) e
 	}
 	width := len(schema.Symbols)
 	rows := [][]string{{"input", "prediction", "rating"}}
+	var entries []readout.Entry
 	output := net.Info().Output
 	err = predictChunks(s, net, set, max(1, maxExpected/width), []string{output}, func(chunk []int32, results data.Fields) error {
 		outputs := asFloats(results[output])
@@ -34,13 +35,20 @@ func (c *predictCommand) recommend(s *shell, net *engine.Net, out *csv.Writer) e
 			}
 			expected := outputs.Float32s()[i*width:][:width]
 			for _, item := range readout.Recommended(expected, rated, c.Top) {
-				rows = append(rows, []string{asText(names[user]), asText(schema.Symbols[item]), formatNumber(expected[item])})
+				if c.JSON {
+					entries = append(entries, readout.RatingEntry(names[user], schema.Symbols[item], expected[item]))
+				} else {
+					rows = append(rows, []string{asText(names[user]), asText(schema.Symbols[item]), formatNumber(expected[item])})
+				}
 			}
 		}
 		return nil
 	})
 	if err != nil {
 		return err
+	}
+	if c.JSON {
+		return printEntries(s, entries)
 	}
 	return out.WriteAll(rows)
 }

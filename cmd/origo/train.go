@@ -19,7 +19,7 @@ import (
 )
 
 type trainCommand struct {
-	Model string `arg:"" help:"auto for the one that suits the data, one of those that origo models lists, a TOML file that describes a network, or an .onnx file to fine-tune."`
+	Model string `arg:"" predictor:"trainable" help:"auto for the one that suits the data, one of those that origo models lists, a TOML file that describes a network, or an .onnx file to fine-tune."`
 	source
 	As              data.Kind     `help:"What the file holds, if it is not found: text, series, lines, pairs, ratings, table or images." placeholder:"KIND"`
 	Folds           int           `help:"Cross-validate over so many folds, and save a model of all the data." placeholder:"N"`
@@ -101,7 +101,7 @@ func (c *trainCommand) run(s *shell) error {
 		if !c.leads() {
 			return nil
 		}
-		return report(s, net, d, j.opts.Test, start, c.JSON)
+		return report(s, net, d, j.opts.Test, start, c.JSON, j.opts.Dir)
 	})
 }
 
