@@ -95,7 +95,8 @@ func find(name string) (entry, error) {
 		}
 		names = append(names, e.Name)
 	}
-	return entry{}, fault.Inputf("unknown model %q: use one of %s, or a .toml or .onnx file", name, strings.Join(names, ", "))
+	unknown := fault.Unknown{Kind: fault.ModelName, Name: name, Known: names}
+	return entry{}, fault.Inputf("unknown model %w: use one of %s, or a .toml or .onnx file", unknown, strings.Join(names, ", "))
 }
 
 // described is the entry for a network in a TOML file.

@@ -93,7 +93,7 @@ func build(name string, set *data.Set, settings map[string]string, from origin) 
 		return engine.Model{}, err
 	}
 	if len(unused) > 0 {
-		return engine.Model{}, fault.Inputf("%s has no setting %q: origo models lists them", name, slices.Sorted(maps.Keys(unused))[0])
+		return engine.Model{}, errNoSetting(name, slices.Sorted(maps.Keys(unused))[0], slices.Concat(fields, ofPhases))
 	}
 	if model.Settings == nil {
 		model.Settings = map[string]string{}
@@ -104,4 +104,12 @@ func build(name string, set *data.Set, settings map[string]string, from origin) 
 		}
 	}
 	return model, nil
+}
+
+func errNoSetting(model, key string, fields []field) error {
+	unknown := fault.Unknown{Kind: fault.SettingName, Name: key}
+	for _, f := range fields {
+		unknown.Known = append(unknown.Known, f.key)
+	}
+	return fault.Inputf("%s has no setting %w: origo models lists them", model, unknown)
 }

@@ -28,6 +28,8 @@ type commands struct {
 	Bench   benchCommand   `cmd:"" help:"Time the benchmark workloads on every device."`
 	Doctor  doctorCommand  `cmd:"" help:"List the devices, and check every kernel on each."`
 	Models  modelsCommand  `cmd:"" help:"List the models and their settings."`
+
+	Completion completionCommand `cmd:"" help:"Print the script that makes a shell complete origo's commands, flags and models."`
 }
 
 // The exit statuses.
@@ -47,6 +49,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	s := &shell{Context: ctx, stdout: stdout, stderr: stderr}
 	parser := kong.Must(&commands{}, kong.Name("origo"), kong.Writers(stdout, stderr), kong.Vars{"version": version()},
 		kong.Description("Train neural networks on the CPU or an NVIDIA GPU. Try: origo train auto --data FILE"))
+	if completed(parser) {
+		return 0
+	}
 	command, err := parser.Parse(args)
 	if err != nil {
 		err = fault.Inputf("%w (see origo --help)", err)
@@ -61,6 +66,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitInterrupted
 	}
 	s.notef("origo: %s", fault.Message(err, flagOfOption))
+	if guess := suggestion(err); guess != "" {
+		s.notef("%s", guess)
+	}
 	if fault.IsInput(err) {
 		return exitBadInput
 	}

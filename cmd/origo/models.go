@@ -10,7 +10,7 @@ import (
 )
 
 type modelsCommand struct {
-	Model string `arg:"" optional:"" help:"Explain the settings of this one."`
+	Model string `arg:"" optional:"" predictor:"model" help:"Explain the settings of this one."`
 	JSON  bool   `help:"Print an array of JSON objects."`
 }
 
