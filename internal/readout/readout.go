@@ -31,15 +31,15 @@ func Item(info engine.Info, outputs *tensor.Dense, i int) (Reading, error) {
 	shape := outputs.Shape()
 	size := outputs.Size() / shape[0]
 	r := Reading{Values: outputs.Float32s()[i*size:][:size]}
-	switch {
-	case info.Task == engine.Transduce:
+	switch info.Task {
+	case engine.Transduce:
 		r.Text = info.Schema.SpellTarget(scores.Symbols(r.Values))
-	case info.Task == engine.Classify:
+	case engine.Classify:
 		for row := range slices.Chunk(r.Values, shape[len(shape)-1]) {
 			r.Classes = append(r.Classes, info.Schema.Classes[scores.Best(row)])
 			scores.Softmax(row)
 		}
-	case info.Task == engine.Regress:
+	case engine.Regress:
 		r.Numbers = info.Schema.TargetScales.Decode(r.Values)
 		for j, number := range r.Numbers {
 			r.Values[j] = float32(number)
