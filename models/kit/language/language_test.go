@@ -3,12 +3,15 @@ package language_test
 import (
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"gorgonia.org/tensor"
 
+	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/testkit/testdevice"
 	"github.com/origo/origo/internal/testkit/testset"
@@ -119,5 +122,34 @@ func TestAnUnknownCharacterIsNamed(t *testing.T) {
 	_, err := language.Sample(untrained(t, transformer(8), 8), language.Options{Prompt: "abéd", Count: 1})
 	if err == nil || !strings.Contains(err.Error(), "é") {
 		t.Errorf("got %v, want an error that shows the character", err)
+	}
+}
+
+// writes keeps each write apart.
+type writes []string
+
+func (w *writes) Write(p []byte) (int, error) {
+	*w = append(*w, string(p))
+	return len(p), nil
+}
+
+func TestAStreamSplitsNoCharacter(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "text.txt")
+	must(0, os.WriteFile(path, []byte(strings.Repeat("a€é", 60)), 0o666))
+	// With no room for merges, each symbol is a byte, and decides the next.
+	set, _, err := data.Load(t.Context(), path, data.Options{Window: 6, InputAs: "bpe", Vocabulary: 256})
+	must(0, err)
+	bigram := engine.Model{
+		Predict: func(x engine.Value) engine.Value {
+			return layers.Embedding(x, "next", len(set.Classes), len(set.Classes))
+		},
+		Phases: []engine.Phase{{Steps: 20, Batch: 4, Optimizer: engine.Optimizer{Method: "adam", Rate: 0.5}}},
+	}
+	net := must(engine.Train(t.Context(), testdevice.CPU(t, 1), bigram, set, engine.Options{}))
+	defer net.Close()
+	var got writes
+	must(0, language.Stream(t.Context(), &got, net, language.Options{Prompt: "a", Count: 8}))
+	if want := (writes{"€", "é", "a", "\uFFFD"}); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
