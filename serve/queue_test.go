@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -45,13 +46,20 @@ func busy(t *testing.T, run string) (m *Model, free func()) {
 	return m, free
 }
 
+// An outcome has the code 0 until its request has been answered.
+type outcome = *atomic.Pointer[httptest.ResponseRecorder]
+
 // begin posts a body, and returns once the request has been answered or is waiting.
-func begin(ctx context.Context, h http.Handler, body string) *httptest.ResponseRecorder {
-	response := httptest.NewRecorder()
-	response.Code = 0
-	go h.ServeHTTP(response, httptest.NewRequestWithContext(ctx, "POST", "/predict", strings.NewReader(body)))
+func begin(ctx context.Context, h http.Handler, body string) outcome {
+	var result atomic.Pointer[httptest.ResponseRecorder]
+	result.Store(&httptest.ResponseRecorder{})
+	go func() {
+		response := httptest.NewRecorder()
+		h.ServeHTTP(response, httptest.NewRequestWithContext(ctx, "POST", "/predict", strings.NewReader(body)))
+		result.Store(response)
+	}()
 	synctest.Wait()
-	return response
+	return &result
 }
 
 func trips(distances ...string) string {
@@ -62,7 +70,8 @@ func trips(distances ...string) string {
 	return `{"rows": [` + strings.Join(rows, ",") + "]}"
 }
 
-func numbersOf(t *testing.T, response *httptest.ResponseRecorder) (numbers []float64) {
+func numbersOf(t *testing.T, result outcome) (numbers []float64) {
+	response := result.Load()
 	var got struct {
 		Predictions []struct {
 			Probabilities map[string]float64
@@ -90,12 +99,12 @@ func TestWaitingRequestsShareABatchAndKeepTheirAnswers(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			m, free := busy(t, "format2/runs/"+run)
 			h := NewHandler(m, Limits{})
-			var together []*httptest.ResponseRecorder
+			var together []outcome
 			for _, body := range bodies {
 				together = append(together, begin(t.Context(), h, body))
 			}
-			if together[0].Code != http.StatusBadRequest {
-				t.Errorf("%s: the bad request gave %d", run, together[0].Code)
+			if together[0].Load().Code != http.StatusBadRequest {
+				t.Errorf("%s: the bad request gave %d", run, together[0].Load().Code)
 			}
 			batch := batchOf(<-m.waiting, m.waiting)
 			if len(batch) != len(bodies)-1 {
@@ -138,8 +147,9 @@ func TestTheQueueIsBoundedInLengthBytesAndTime(t *testing.T) {
 		const largest = 1 << 20
 		h := NewHandler(m, Limits{Queue: bufferedBodies + 1, Body: largest, Timeout: time.Second})
 		large := trips("1") + strings.Repeat(" ", largest-100)
-		want := func(what string, response *httptest.ResponseRecorder, status int) {
+		want := func(what string, result outcome, status int) {
 			t.Helper()
+			response := result.Load()
 			if response.Code != status {
 				t.Errorf("%s gave %d %s, want %d", what, response.Code, response.Body, status)
 			}
