@@ -93,12 +93,13 @@ func (p *program) depthwiseConv(s backend.Step) {
 	d := newDepthwise(s, s.In[0].Shape, s.Shape)
 	images := p.floats(s.In[0])
 	filter := p.floats(s.In[1])
-	runs := planWindows(s, func(offset, tap int) simd.Tap { return simd.WeightedTap(offset, tap*d.channels) })
+	rows := planWindows(s, func(offset, tap int) simd.Tap { return simd.WeightedTap(offset, tap*d.channels) })
 	imageLen := d.x[1:].Len()
 	p.addDepthwiseRows(s, d, func(sums simd.Rows, row int) {
 		image := images[row/d.y[1]*imageLen:][:imageLen]
-		for _, r := range runs[row%d.y[1]] {
-			x := simd.Rows{Data: image[r.origin:], Stride: d.window.Stride.X * d.channels}
+		plan := rows[row%d.y[1]]
+		for _, r := range plan.runs {
+			x := simd.Rows{Data: image[plan.start+r.origin:], Stride: d.window.Stride.X * d.channels}
 			simd.Depthwise(sums.At(r.x, 0).Data, filter, x, r.taps, r.pixels, d.channels)
 		}
 	})

@@ -49,18 +49,31 @@ func planRow(first, step, width, advance int, newTap func(offset, label int) sim
 	return runs
 }
 
-// planWindows gives the runs of each row of the result of a step that slides a window over its first input.
-func planWindows(s backend.Step, newTap func(offset, label int) simd.Tap) [][]run {
+// A windowRow is the runs of one row of a result, whose origins count from start.
+type windowRow struct {
+	start int
+	runs  []run
+}
+
+// planWindows plans each row of the result of a step that slides a window over its first input.
+// Rows that are alike share their runs, which then stay in the cache.
+func planWindows(s backend.Step, newTap func(offset, label int) simd.Tap) []windowRow {
 	in := s.In[0].Shape
 	w := s.Window
-	rows := make([][]run, s.Shape[1])
+	rows := make([]windowRow, s.Shape[1])
 	for oy := range rows {
-		rows[oy] = planRow(0, 1, s.Shape[2], w.Stride.X*in[3], newTap, func(ox int) (links []link) {
+		top := min(max(0, w.Down().Input(oy, 0)), in[1]-1)
+		rows[oy].start = top * in[2] * in[3]
+		if oy > 0 && w.Down().Input(oy-1, 0) >= 0 && w.Down().Input(oy, w.Height-1) < in[1] {
+			rows[oy].runs = rows[oy-1].runs
+			continue
+		}
+		rows[oy].runs = planRow(0, 1, s.Shape[2], w.Stride.X*in[3], newTap, func(ox int) (links []link) {
 			for tap := range w.Height * w.Width {
 				iy := w.Down().Input(oy, tap/w.Width)
 				ix := w.Across().Input(ox, tap%w.Width)
 				if iy >= 0 && iy < in[1] && ix >= 0 && ix < in[2] {
-					links = append(links, link{(iy*in[2] + ix) * in[3], tap})
+					links = append(links, link{((iy-top)*in[2] + ix) * in[3], tap})
 				}
 			}
 			return links
@@ -81,9 +94,10 @@ func (p *program) maxPool(s backend.Step) {
 	imageLen := in[1:].Len()
 	p.addRange(out[0]*out[1], out[2]*channels*w.Height*w.Width, func(_ *worker, from, to int) {
 		for row := from; row < to; row++ {
-			for _, r := range rows[row%out[1]] {
+			plan := rows[row%out[1]]
+			for _, r := range plan.runs {
 				at := (row*out[2] + r.x) * channels
-				source := simd.Rows{Data: x[row/out[1]*imageLen+r.origin:], Stride: w.Stride.X * channels}
+				source := simd.Rows{Data: x[row/out[1]*imageLen+plan.start+r.origin:], Stride: w.Stride.X * channels}
 				simd.MaxPool(y[at:], winners[at:], source, r.taps, r.pixels, channels)
 			}
 		}

@@ -18,12 +18,27 @@ func Depthwise(y, filter []float32, x Rows, taps []Tap, pixels, channels int) {
 	}
 	weights := Rows{Data: filter}.first(1, int(farthest)+channels)
 	span := reach(taps, channels)
+	routines, count := active.depthwise, len(taps)
+	if x.Stride == channels && comeInThrees(taps, uint32(channels)) {
+		routines, count = active.depthwiseByThrees, len(taps)/3
+	}
 	for done := 0; done < pixels; {
-		height, strips := evenStrips(pixels-done, len(active.depthwise))
-		active.depthwise[height-1](Rows{y, channels}.At(done, 0).first(strips*height, channels), weights,
-			x.At(done, 0).first(strips*height, span), x.Stride, (*[2]uint32)(&taps[0]), len(taps), strips, channels)
+		height, strips := evenStrips(pixels-done, len(routines))
+		routines[height-1](Rows{y, channels}.At(done, 0).first(strips*height, channels), weights,
+			x.At(done, 0).first(strips*height, span), x.Stride, (*[2]uint32)(&taps[0]), count, strips, channels)
 		done += strips * height
 	}
+}
+
+// comeInThrees reports whether the taps are runs of three, a step apart in the image and in the filter.
+func comeInThrees(taps []Tap, step uint32) bool {
+	for ; len(taps) >= 3; taps = taps[3:] {
+		first := taps[0]
+		if taps[1] != (Tap{first[0] + step, first[1] + step}) || taps[2] != (Tap{first[0] + 2*step, first[1] + 2*step}) {
+			return false
+		}
+	}
+	return len(taps) == 0
 }
 
 // depthwiseByTaps makes a pass for each tap, with a routine that every instruction set has.

@@ -14,10 +14,15 @@ func TestDepthwiseSumsEachTapAndWritesNothingElse(t *testing.T) {
 	}
 	forEachSet(t, func(t *testing.T) {
 		for _, channels := range []int{3, 16, 37} {
-			taps := []Tap{WeightedTap(0, 2*channels), WeightedTap(channels, 0), WeightedTap(5*channels, channels)}
-			x := Rows{numbers[100:], 2 * channels}
-			for pixels := 1; pixels < 20; pixels++ {
-				taps := taps[:pixels%4]
+			// The first six come in threes.
+			var taps []Tap
+			for i, offset := range []int{0, 1, 2, 6, 7, 8, 9, 11, 12} {
+				taps = append(taps, WeightedTap(offset*channels, i*channels))
+			}
+			for trial := range 19 * 2 * 10 {
+				pixels := 1 + trial%19
+				x := Rows{numbers[100:], (1 + trial/19%2) * channels}
+				taps := taps[:trial/38]
 				got := slices.Repeat([]float32{guard}, (pixels+1)*channels)
 				want := slices.Clone(got)
 				for i := range pixels * channels {

@@ -247,28 +247,52 @@ func avx512MaxPool(dst, labels, src *float32, stride int, taps *[2]uint32, count
 func avx512MaxPoolGrad(dst, labels, src *float32, stride int, taps *[2]uint32, count, pixels, channels int)
 
 //go:noescape
-func avx512Depthwise1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise1x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx512Depthwise2(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise2x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx512Depthwise3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise3x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx512Depthwise4(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise4x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx512Depthwise5(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise5x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx512Depthwise6(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise6x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx512Depthwise7(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise7x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx512Depthwise8(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise8x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise1x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise2x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise3x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise4x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise5x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise6x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise7x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx512Depthwise8x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
 func avx512FromInputsF4x3(dst *float32, dstStride, dstStep int, src *float32, srcStride, srcStep, count, cols int)
@@ -370,12 +394,13 @@ var avx512 = routines{
 		{ir.Mul, ir.Gate, false}: avx512MulGate,
 		{ir.Mul, ir.Sub, true}:   avx512MulSubFrom,
 	},
-	spread:      avx512Spread,
-	rowSums:     avx512RowSums,
-	uniform:     avx512Uniform,
-	maxPool:     avx512MaxPool,
-	maxPoolGrad: avx512MaxPoolGrad,
-	depthwise:   []depthwiseFunc{avx512Depthwise1, avx512Depthwise2, avx512Depthwise3, avx512Depthwise4, avx512Depthwise5, avx512Depthwise6, avx512Depthwise7, avx512Depthwise8},
+	spread:            avx512Spread,
+	rowSums:           avx512RowSums,
+	uniform:           avx512Uniform,
+	maxPool:           avx512MaxPool,
+	maxPoolGrad:       avx512MaxPoolGrad,
+	depthwise:         []depthwiseFunc{avx512Depthwise1x1, avx512Depthwise2x1, avx512Depthwise3x1, avx512Depthwise4x1, avx512Depthwise5x1, avx512Depthwise6x1, avx512Depthwise7x1, avx512Depthwise8x1},
+	depthwiseByThrees: []depthwiseFunc{avx512Depthwise1x3, avx512Depthwise2x3, avx512Depthwise3x3, avx512Depthwise4x3, avx512Depthwise5x3, avx512Depthwise6x3, avx512Depthwise7x3, avx512Depthwise8x3},
 	transforms: [len(matrices)]transformFunc{
 		avx512FromInputsF4x3,
 		avx512FromTapsF4x3,
@@ -579,28 +604,52 @@ func avx2MaxPool(dst, labels, src *float32, stride int, taps *[2]uint32, count, 
 func avx2MaxPoolGrad(dst, labels, src *float32, stride int, taps *[2]uint32, count, pixels, channels int)
 
 //go:noescape
-func avx2Depthwise1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise1x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx2Depthwise2(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise2x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx2Depthwise3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise3x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx2Depthwise4(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise4x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx2Depthwise5(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise5x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx2Depthwise6(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise6x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx2Depthwise7(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise7x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
-func avx2Depthwise8(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise8x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise1x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise2x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise3x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise4x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise5x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise6x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise7x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+
+//go:noescape
+func avx2Depthwise8x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
 
 //go:noescape
 func avx2FromInputsF4x3(dst *float32, dstStride, dstStep int, src *float32, srcStride, srcStep, count, cols int)
@@ -700,12 +749,13 @@ var avx2 = routines{
 		{ir.Mul, ir.Gate, false}: avx2MulGate,
 		{ir.Mul, ir.Sub, true}:   avx2MulSubFrom,
 	},
-	spread:      avx2Spread,
-	rowSums:     avx2RowSums,
-	uniform:     avx2Uniform,
-	maxPool:     avx2MaxPool,
-	maxPoolGrad: avx2MaxPoolGrad,
-	depthwise:   []depthwiseFunc{avx2Depthwise1, avx2Depthwise2, avx2Depthwise3, avx2Depthwise4, avx2Depthwise5, avx2Depthwise6, avx2Depthwise7, avx2Depthwise8},
+	spread:            avx2Spread,
+	rowSums:           avx2RowSums,
+	uniform:           avx2Uniform,
+	maxPool:           avx2MaxPool,
+	maxPoolGrad:       avx2MaxPoolGrad,
+	depthwise:         []depthwiseFunc{avx2Depthwise1x1, avx2Depthwise2x1, avx2Depthwise3x1, avx2Depthwise4x1, avx2Depthwise5x1, avx2Depthwise6x1, avx2Depthwise7x1, avx2Depthwise8x1},
+	depthwiseByThrees: []depthwiseFunc{avx2Depthwise1x3, avx2Depthwise2x3, avx2Depthwise3x3, avx2Depthwise4x3, avx2Depthwise5x3, avx2Depthwise6x3, avx2Depthwise7x3, avx2Depthwise8x3},
 	transforms: [len(matrices)]transformFunc{
 		avx2FromInputsF4x3,
 		avx2FromTapsF4x3,

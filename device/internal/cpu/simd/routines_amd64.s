@@ -9470,9 +9470,9 @@ done473:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise1x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise1(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise1x1(SB), NOSPLIT, $16-64
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -9509,7 +9509,8 @@ whole480:
 
 loop482:
 	MOVLQSX     4(R9), R11
-	VMOVUPS     (R8)(R11*4), Z1
+	LEAQ        (R8)(R11*4), R11
+	VMOVUPS     (R11), Z1
 	MOVLQSX     (R9), R11
 	LEAQ        (DI)(R11*4), R11
 	VMOVUPS     (R11), Z2
@@ -9539,7 +9540,8 @@ next481:
 
 loop483:
 	MOVLQSX     4(R8), R10
-	VMOVUPS.Z   (DI)(R10*4), K1, Z1
+	LEAQ        (DI)(R10*4), R10
+	VMOVUPS.Z   (R10), K1, Z1
 	MOVLQSX     (R8), R10
 	LEAQ        (SI)(R10*4), R10
 	VMOVUPS.Z   (R10), K1, Z2
@@ -9567,9 +9569,9 @@ done479:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise2(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise2x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise2(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise2x1(SB), NOSPLIT, $16-64
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -9607,7 +9609,8 @@ whole486:
 
 loop488:
 	MOVLQSX     4(R10), R12
-	VMOVUPS     (R9)(R12*4), Z2
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS     (R12), Z2
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMOVUPS     (R12), Z3
@@ -9642,7 +9645,8 @@ next487:
 
 loop489:
 	MOVLQSX     4(R9), R11
-	VMOVUPS.Z   (R8)(R11*4), K1, Z2
+	LEAQ        (R8)(R11*4), R11
+	VMOVUPS.Z   (R11), K1, Z2
 	MOVLQSX     (R9), R11
 	LEAQ        (DI)(R11*4), R11
 	VMOVUPS.Z   (R11), K1, Z3
@@ -9674,9 +9678,9 @@ done485:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise3x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise3(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise3x1(SB), NOSPLIT, $16-64
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -9715,7 +9719,8 @@ whole492:
 
 loop494:
 	MOVLQSX     4(R10), R12
-	VMOVUPS     (R9)(R12*4), Z3
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS     (R12), Z3
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMOVUPS     (R12), Z4
@@ -9755,7 +9760,8 @@ next493:
 
 loop495:
 	MOVLQSX     4(R9), R11
-	VMOVUPS.Z   (R8)(R11*4), K1, Z3
+	LEAQ        (R8)(R11*4), R11
+	VMOVUPS.Z   (R11), K1, Z3
 	MOVLQSX     (R9), R11
 	LEAQ        (DI)(R11*4), R11
 	VMOVUPS.Z   (R11), K1, Z4
@@ -9791,9 +9797,9 @@ done491:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise4(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise4x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise4(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise4x1(SB), NOSPLIT, $16-64
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -9833,7 +9839,8 @@ whole498:
 
 loop500:
 	MOVLQSX     4(R11), R13
-	VMOVUPS     (R10)(R13*4), Z4
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Z4
 	MOVLQSX     (R11), R13
 	LEAQ        (R9)(R13*4), R13
 	VMOVUPS     (R13), Z5
@@ -9878,7 +9885,8 @@ next499:
 
 loop501:
 	MOVLQSX     4(R10), R12
-	VMOVUPS.Z   (R9)(R12*4), K1, Z4
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z4
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMOVUPS.Z   (R12), K1, Z5
@@ -9918,9 +9926,9 @@ done497:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise5x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise5(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise5x1(SB), NOSPLIT, $16-64
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -9961,7 +9969,8 @@ whole504:
 
 loop506:
 	MOVLQSX     4(R11), R13
-	VMOVUPS     (R10)(R13*4), Z5
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Z5
 	MOVLQSX     (R11), R13
 	LEAQ        (R9)(R13*4), R13
 	VMOVUPS     (R13), Z6
@@ -10012,7 +10021,8 @@ next505:
 
 loop507:
 	MOVLQSX     4(R10), R12
-	VMOVUPS.Z   (R9)(R12*4), K1, Z5
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z5
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMOVUPS.Z   (R12), K1, Z6
@@ -10057,9 +10067,9 @@ done503:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise6(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise6x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise6(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise6x1(SB), NOSPLIT, $16-64
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -10101,7 +10111,8 @@ whole510:
 
 loop512:
 	MOVLQSX     4(R11), R13
-	VMOVUPS     (R10)(R13*4), Z6
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Z6
 	MOVLQSX     (R11), R13
 	LEAQ        (R9)(R13*4), R13
 	VMOVUPS     (R13), Z7
@@ -10157,7 +10168,8 @@ next511:
 
 loop513:
 	MOVLQSX     4(R10), R12
-	VMOVUPS.Z   (R9)(R12*4), K1, Z6
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z6
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMOVUPS.Z   (R12), K1, Z7
@@ -10206,9 +10218,9 @@ done509:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise7(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise7x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise7(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise7x1(SB), NOSPLIT, $16-64
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -10251,7 +10263,8 @@ whole516:
 
 loop518:
 	MOVLQSX     4(R11), R13
-	VMOVUPS     (R10)(R13*4), Z7
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Z7
 	MOVLQSX     (R11), R13
 	LEAQ        (R9)(R13*4), R13
 	VMOVUPS     (R13), Z8
@@ -10312,7 +10325,8 @@ next517:
 
 loop519:
 	MOVLQSX     4(R10), R12
-	VMOVUPS.Z   (R9)(R12*4), K1, Z7
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z7
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMOVUPS.Z   (R12), K1, Z8
@@ -10365,9 +10379,9 @@ done515:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise8(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise8x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise8(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise8x1(SB), NOSPLIT, $16-64
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -10411,7 +10425,8 @@ whole522:
 
 loop524:
 	MOVLQSX     4(R11), R13
-	VMOVUPS     (R10)(R13*4), Z8
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Z8
 	MOVLQSX     (R11), R13
 	LEAQ        (R9)(R13*4), R13
 	VMOVUPS     (R13), Z9
@@ -10477,7 +10492,8 @@ next523:
 
 loop525:
 	MOVLQSX     4(R10), R12
-	VMOVUPS.Z   (R9)(R12*4), K1, Z8
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z8
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMOVUPS.Z   (R12), K1, Z9
@@ -10534,6 +10550,1302 @@ done521:
 	VZEROUPPER
 	RET
 
+// func avx512Depthwise1x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise1x3(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), CX
+	MOVQ     CX, DX
+	ANDQ     $0x0f, DX
+	SUBQ     DX, CX
+	SHLQ     $0x02, CX
+	LEAQ     ramp<>+64(SB), BX
+	NEGQ     DX
+	VMOVUPS  (BX)(DX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), BX
+
+loop526:
+	XORQ SI, SI
+	MOVQ CX, DI
+	ANDQ $-64, DI
+	CMPQ SI, DI
+	JAE  next529
+
+whole528:
+	VXORPS Z0, Z0, Z0
+	MOVQ   8(SP), R8
+	ADDQ   SI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   SI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop530:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS     (R12), Z1
+	VMOVUPS     (R12)(AX*1), Z2
+	VMOVUPS     (R12)(AX*2), Z3
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS     (R12), Z4
+	VFMADD231PS Z4, Z1, Z0
+	VMOVUPS     (R12)(AX*1), Z1
+	VFMADD231PS Z1, Z2, Z0
+	VMOVUPS     (R12)(AX*2), Z1
+	VFMADD231PS Z1, Z3, Z0
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop530
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, (R8)(SI*1)
+	ADDQ        R9, R8
+	ADDQ        $0x00000040, SI
+	CMPQ        SI, DI
+	JB          whole528
+
+next529:
+	TESTQ  DX, DX
+	JZ     done527
+	VXORPS Z0, Z0, Z0
+	MOVQ   8(SP), DI
+	ADDQ   SI, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   SI, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop531:
+	MOVLQSX     4(R9), R11
+	LEAQ        (R8)(R11*4), R11
+	VMOVUPS.Z   (R11), K1, Z1
+	VMOVUPS.Z   (R11)(AX*1), K1, Z2
+	VMOVUPS.Z   (R11)(AX*2), K1, Z3
+	MOVLQSX     (R9), R11
+	LEAQ        (DI)(R11*4), R11
+	VMOVUPS.Z   (R11), K1, Z4
+	VFMADD231PS Z4, Z1, Z0
+	VMOVUPS.Z   (R11)(AX*1), K1, Z1
+	VFMADD231PS Z1, Z2, Z0
+	VMOVUPS.Z   (R11)(AX*2), K1, Z1
+	VFMADD231PS Z1, Z3, Z0
+	ADDQ        $0x18, R9
+	DECQ        R10
+	JNZ         loop531
+	MOVQ        (SP), DI
+	MOVQ        channels+56(FP), R8
+	SHLQ        $0x02, R8
+	VMOVUPS     Z0, K1, (DI)(SI*1)
+	ADDQ        R8, DI
+
+done527:
+	MOVQ   channels+56(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x01, SI, SI
+	ADDQ   SI, (SP)
+	MOVQ   stride+24(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x01, SI, SI
+	ADDQ   SI, 8(SP)
+	DECQ   BX
+	JNZ    loop526
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise2x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise2x3(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop532:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next535
+
+whole534:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop536:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Z2
+	VMOVUPS     (R13)(AX*1), Z3
+	VMOVUPS     (R13)(AX*2), Z4
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Z5
+	VFMADD231PS Z5, Z2, Z0
+	VMOVUPS     (R13)(AX*1), Z5
+	VFMADD231PS Z5, Z2, Z1
+	VFMADD231PS Z5, Z3, Z0
+	VMOVUPS     (R13)(AX*2), Z2
+	VFMADD231PS Z2, Z3, Z1
+	VFMADD231PS Z2, Z4, Z0
+	VMOVUPS     (R13)(CX*1), Z2
+	VFMADD231PS Z2, Z4, Z1
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop536
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Z0, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
+	JB          whole534
+
+next535:
+	TESTQ  BX, BX
+	JZ     done533
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop537:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z2
+	VMOVUPS.Z   (R12)(AX*1), K1, Z3
+	VMOVUPS.Z   (R12)(AX*2), K1, Z4
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z5
+	VFMADD231PS Z5, Z2, Z0
+	VMOVUPS.Z   (R12)(AX*1), K1, Z5
+	VFMADD231PS Z5, Z2, Z1
+	VFMADD231PS Z5, Z3, Z0
+	VMOVUPS.Z   (R12)(AX*2), K1, Z2
+	VFMADD231PS Z2, Z3, Z1
+	VFMADD231PS Z2, Z4, Z0
+	VMOVUPS.Z   (R12)(CX*1), K1, Z2
+	VFMADD231PS Z2, Z4, Z1
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop537
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done533:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x02, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x02, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop532
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise3x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise3x3(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop538:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next541
+
+whole540:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop542:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Z3
+	VMOVUPS     (R13)(AX*1), Z4
+	VMOVUPS     (R13)(AX*2), Z5
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Z6
+	VFMADD231PS Z6, Z3, Z0
+	VMOVUPS     (R13)(AX*1), Z6
+	VFMADD231PS Z6, Z3, Z1
+	VFMADD231PS Z6, Z4, Z0
+	VMOVUPS     (R13)(AX*2), Z6
+	VFMADD231PS Z6, Z3, Z2
+	VFMADD231PS Z6, Z4, Z1
+	VFMADD231PS Z6, Z5, Z0
+	VMOVUPS     (R13)(CX*1), Z3
+	VFMADD231PS Z3, Z4, Z2
+	VFMADD231PS Z3, Z5, Z1
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Z3
+	VFMADD231PS Z3, Z5, Z2
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop542
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Z0, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
+	JB          whole540
+
+next541:
+	TESTQ  BX, BX
+	JZ     done539
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop543:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z3
+	VMOVUPS.Z   (R12)(AX*1), K1, Z4
+	VMOVUPS.Z   (R12)(AX*2), K1, Z5
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z6
+	VFMADD231PS Z6, Z3, Z0
+	VMOVUPS.Z   (R12)(AX*1), K1, Z6
+	VFMADD231PS Z6, Z3, Z1
+	VFMADD231PS Z6, Z4, Z0
+	VMOVUPS.Z   (R12)(AX*2), K1, Z6
+	VFMADD231PS Z6, Z3, Z2
+	VFMADD231PS Z6, Z4, Z1
+	VFMADD231PS Z6, Z5, Z0
+	VMOVUPS.Z   (R12)(CX*1), K1, Z3
+	VFMADD231PS Z3, Z4, Z2
+	VFMADD231PS Z3, Z5, Z1
+	LEAQ        (R12)(AX*4), R12
+	VMOVUPS.Z   (R12), K1, Z3
+	VFMADD231PS Z3, Z5, Z2
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop543
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z2, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done539:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x03, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x03, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop538
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise4x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise4x3(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop544:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next547
+
+whole546:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop548:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Z4
+	VMOVUPS     (R13)(AX*1), Z5
+	VMOVUPS     (R13)(AX*2), Z6
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Z7
+	VFMADD231PS Z7, Z4, Z0
+	VMOVUPS     (R13)(AX*1), Z7
+	VFMADD231PS Z7, Z4, Z1
+	VFMADD231PS Z7, Z5, Z0
+	VMOVUPS     (R13)(AX*2), Z7
+	VFMADD231PS Z7, Z4, Z2
+	VFMADD231PS Z7, Z5, Z1
+	VFMADD231PS Z7, Z6, Z0
+	VMOVUPS     (R13)(CX*1), Z7
+	VFMADD231PS Z7, Z4, Z3
+	VFMADD231PS Z7, Z5, Z2
+	VFMADD231PS Z7, Z6, Z1
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Z4
+	VFMADD231PS Z4, Z5, Z3
+	VFMADD231PS Z4, Z6, Z2
+	VMOVUPS     (R13)(AX*1), Z4
+	VFMADD231PS Z4, Z6, Z3
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop548
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Z0, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z3, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
+	JB          whole546
+
+next547:
+	TESTQ  BX, BX
+	JZ     done545
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop549:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z4
+	VMOVUPS.Z   (R12)(AX*1), K1, Z5
+	VMOVUPS.Z   (R12)(AX*2), K1, Z6
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z7
+	VFMADD231PS Z7, Z4, Z0
+	VMOVUPS.Z   (R12)(AX*1), K1, Z7
+	VFMADD231PS Z7, Z4, Z1
+	VFMADD231PS Z7, Z5, Z0
+	VMOVUPS.Z   (R12)(AX*2), K1, Z7
+	VFMADD231PS Z7, Z4, Z2
+	VFMADD231PS Z7, Z5, Z1
+	VFMADD231PS Z7, Z6, Z0
+	VMOVUPS.Z   (R12)(CX*1), K1, Z7
+	VFMADD231PS Z7, Z4, Z3
+	VFMADD231PS Z7, Z5, Z2
+	VFMADD231PS Z7, Z6, Z1
+	LEAQ        (R12)(AX*4), R12
+	VMOVUPS.Z   (R12), K1, Z4
+	VFMADD231PS Z4, Z5, Z3
+	VFMADD231PS Z4, Z6, Z2
+	VMOVUPS.Z   (R12)(AX*1), K1, Z4
+	VFMADD231PS Z4, Z6, Z3
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop549
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z2, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z3, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done545:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop544
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise5x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise5x3(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop550:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next553
+
+whole552:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop554:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Z5
+	VMOVUPS     (R13)(AX*1), Z6
+	VMOVUPS     (R13)(AX*2), Z7
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Z8
+	VFMADD231PS Z8, Z5, Z0
+	VMOVUPS     (R13)(AX*1), Z8
+	VFMADD231PS Z8, Z5, Z1
+	VFMADD231PS Z8, Z6, Z0
+	VMOVUPS     (R13)(AX*2), Z8
+	VFMADD231PS Z8, Z5, Z2
+	VFMADD231PS Z8, Z6, Z1
+	VFMADD231PS Z8, Z7, Z0
+	VMOVUPS     (R13)(CX*1), Z8
+	VFMADD231PS Z8, Z5, Z3
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z1
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Z8
+	VFMADD231PS Z8, Z5, Z4
+	VFMADD231PS Z8, Z6, Z3
+	VFMADD231PS Z8, Z7, Z2
+	VMOVUPS     (R13)(AX*1), Z5
+	VFMADD231PS Z5, Z6, Z4
+	VFMADD231PS Z5, Z7, Z3
+	VMOVUPS     (R13)(AX*2), Z5
+	VFMADD231PS Z5, Z7, Z4
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop554
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Z0, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
+	JB          whole552
+
+next553:
+	TESTQ  BX, BX
+	JZ     done551
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop555:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z5
+	VMOVUPS.Z   (R12)(AX*1), K1, Z6
+	VMOVUPS.Z   (R12)(AX*2), K1, Z7
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z8
+	VFMADD231PS Z8, Z5, Z0
+	VMOVUPS.Z   (R12)(AX*1), K1, Z8
+	VFMADD231PS Z8, Z5, Z1
+	VFMADD231PS Z8, Z6, Z0
+	VMOVUPS.Z   (R12)(AX*2), K1, Z8
+	VFMADD231PS Z8, Z5, Z2
+	VFMADD231PS Z8, Z6, Z1
+	VFMADD231PS Z8, Z7, Z0
+	VMOVUPS.Z   (R12)(CX*1), K1, Z8
+	VFMADD231PS Z8, Z5, Z3
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z1
+	LEAQ        (R12)(AX*4), R12
+	VMOVUPS.Z   (R12), K1, Z8
+	VFMADD231PS Z8, Z5, Z4
+	VFMADD231PS Z8, Z6, Z3
+	VFMADD231PS Z8, Z7, Z2
+	VMOVUPS.Z   (R12)(AX*1), K1, Z5
+	VFMADD231PS Z5, Z6, Z4
+	VFMADD231PS Z5, Z7, Z3
+	VMOVUPS.Z   (R12)(AX*2), K1, Z5
+	VFMADD231PS Z5, Z7, Z4
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop555
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z2, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z3, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z4, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done551:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop550
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise6x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise6x3(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop556:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next559
+
+whole558:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop560:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Z6
+	VMOVUPS     (R13)(AX*1), Z7
+	VMOVUPS     (R13)(AX*2), Z8
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Z9
+	VFMADD231PS Z9, Z6, Z0
+	VMOVUPS     (R13)(AX*1), Z9
+	VFMADD231PS Z9, Z6, Z1
+	VFMADD231PS Z9, Z7, Z0
+	VMOVUPS     (R13)(AX*2), Z9
+	VFMADD231PS Z9, Z6, Z2
+	VFMADD231PS Z9, Z7, Z1
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS     (R13)(CX*1), Z9
+	VFMADD231PS Z9, Z6, Z3
+	VFMADD231PS Z9, Z7, Z2
+	VFMADD231PS Z9, Z8, Z1
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Z9
+	VFMADD231PS Z9, Z6, Z4
+	VFMADD231PS Z9, Z7, Z3
+	VFMADD231PS Z9, Z8, Z2
+	VMOVUPS     (R13)(AX*1), Z9
+	VFMADD231PS Z9, Z6, Z5
+	VFMADD231PS Z9, Z7, Z4
+	VFMADD231PS Z9, Z8, Z3
+	VMOVUPS     (R13)(AX*2), Z6
+	VFMADD231PS Z6, Z7, Z5
+	VFMADD231PS Z6, Z8, Z4
+	VMOVUPS     (R13)(CX*1), Z6
+	VFMADD231PS Z6, Z8, Z5
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop560
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Z0, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z5, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
+	JB          whole558
+
+next559:
+	TESTQ  BX, BX
+	JZ     done557
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop561:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z6
+	VMOVUPS.Z   (R12)(AX*1), K1, Z7
+	VMOVUPS.Z   (R12)(AX*2), K1, Z8
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z9
+	VFMADD231PS Z9, Z6, Z0
+	VMOVUPS.Z   (R12)(AX*1), K1, Z9
+	VFMADD231PS Z9, Z6, Z1
+	VFMADD231PS Z9, Z7, Z0
+	VMOVUPS.Z   (R12)(AX*2), K1, Z9
+	VFMADD231PS Z9, Z6, Z2
+	VFMADD231PS Z9, Z7, Z1
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS.Z   (R12)(CX*1), K1, Z9
+	VFMADD231PS Z9, Z6, Z3
+	VFMADD231PS Z9, Z7, Z2
+	VFMADD231PS Z9, Z8, Z1
+	LEAQ        (R12)(AX*4), R12
+	VMOVUPS.Z   (R12), K1, Z9
+	VFMADD231PS Z9, Z6, Z4
+	VFMADD231PS Z9, Z7, Z3
+	VFMADD231PS Z9, Z8, Z2
+	VMOVUPS.Z   (R12)(AX*1), K1, Z9
+	VFMADD231PS Z9, Z6, Z5
+	VFMADD231PS Z9, Z7, Z4
+	VFMADD231PS Z9, Z8, Z3
+	VMOVUPS.Z   (R12)(AX*2), K1, Z6
+	VFMADD231PS Z6, Z7, Z5
+	VFMADD231PS Z6, Z8, Z4
+	VMOVUPS.Z   (R12)(CX*1), K1, Z6
+	VFMADD231PS Z6, Z8, Z5
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop561
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z2, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z3, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z4, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z5, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done557:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop556
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise7x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise7x3(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop562:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next565
+
+whole564:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop566:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Z7
+	VMOVUPS     (R13)(AX*1), Z8
+	VMOVUPS     (R13)(AX*2), Z9
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Z10
+	VFMADD231PS Z10, Z7, Z0
+	VMOVUPS     (R13)(AX*1), Z10
+	VFMADD231PS Z10, Z7, Z1
+	VFMADD231PS Z10, Z8, Z0
+	VMOVUPS     (R13)(AX*2), Z10
+	VFMADD231PS Z10, Z7, Z2
+	VFMADD231PS Z10, Z8, Z1
+	VFMADD231PS Z10, Z9, Z0
+	VMOVUPS     (R13)(CX*1), Z10
+	VFMADD231PS Z10, Z7, Z3
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z1
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Z10
+	VFMADD231PS Z10, Z7, Z4
+	VFMADD231PS Z10, Z8, Z3
+	VFMADD231PS Z10, Z9, Z2
+	VMOVUPS     (R13)(AX*1), Z10
+	VFMADD231PS Z10, Z7, Z5
+	VFMADD231PS Z10, Z8, Z4
+	VFMADD231PS Z10, Z9, Z3
+	VMOVUPS     (R13)(AX*2), Z10
+	VFMADD231PS Z10, Z7, Z6
+	VFMADD231PS Z10, Z8, Z5
+	VFMADD231PS Z10, Z9, Z4
+	VMOVUPS     (R13)(CX*1), Z7
+	VFMADD231PS Z7, Z8, Z6
+	VFMADD231PS Z7, Z9, Z5
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Z7
+	VFMADD231PS Z7, Z9, Z6
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop566
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Z0, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z5, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z6, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
+	JB          whole564
+
+next565:
+	TESTQ  BX, BX
+	JZ     done563
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop567:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z7
+	VMOVUPS.Z   (R12)(AX*1), K1, Z8
+	VMOVUPS.Z   (R12)(AX*2), K1, Z9
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z10
+	VFMADD231PS Z10, Z7, Z0
+	VMOVUPS.Z   (R12)(AX*1), K1, Z10
+	VFMADD231PS Z10, Z7, Z1
+	VFMADD231PS Z10, Z8, Z0
+	VMOVUPS.Z   (R12)(AX*2), K1, Z10
+	VFMADD231PS Z10, Z7, Z2
+	VFMADD231PS Z10, Z8, Z1
+	VFMADD231PS Z10, Z9, Z0
+	VMOVUPS.Z   (R12)(CX*1), K1, Z10
+	VFMADD231PS Z10, Z7, Z3
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z1
+	LEAQ        (R12)(AX*4), R12
+	VMOVUPS.Z   (R12), K1, Z10
+	VFMADD231PS Z10, Z7, Z4
+	VFMADD231PS Z10, Z8, Z3
+	VFMADD231PS Z10, Z9, Z2
+	VMOVUPS.Z   (R12)(AX*1), K1, Z10
+	VFMADD231PS Z10, Z7, Z5
+	VFMADD231PS Z10, Z8, Z4
+	VFMADD231PS Z10, Z9, Z3
+	VMOVUPS.Z   (R12)(AX*2), K1, Z10
+	VFMADD231PS Z10, Z7, Z6
+	VFMADD231PS Z10, Z8, Z5
+	VFMADD231PS Z10, Z9, Z4
+	VMOVUPS.Z   (R12)(CX*1), K1, Z7
+	VFMADD231PS Z7, Z8, Z6
+	VFMADD231PS Z7, Z9, Z5
+	LEAQ        (R12)(AX*4), R12
+	VMOVUPS.Z   (R12), K1, Z7
+	VFMADD231PS Z7, Z9, Z6
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop567
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z2, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z3, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z4, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z5, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z6, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done563:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop562
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise8x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise8x3(SB), NOSPLIT, $16-64
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop568:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next571
+
+whole570:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop572:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Z8
+	VMOVUPS     (R13)(AX*1), Z9
+	VMOVUPS     (R13)(AX*2), Z10
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Z11
+	VFMADD231PS Z11, Z8, Z0
+	VMOVUPS     (R13)(AX*1), Z11
+	VFMADD231PS Z11, Z8, Z1
+	VFMADD231PS Z11, Z9, Z0
+	VMOVUPS     (R13)(AX*2), Z11
+	VFMADD231PS Z11, Z8, Z2
+	VFMADD231PS Z11, Z9, Z1
+	VFMADD231PS Z11, Z10, Z0
+	VMOVUPS     (R13)(CX*1), Z11
+	VFMADD231PS Z11, Z8, Z3
+	VFMADD231PS Z11, Z9, Z2
+	VFMADD231PS Z11, Z10, Z1
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Z11
+	VFMADD231PS Z11, Z8, Z4
+	VFMADD231PS Z11, Z9, Z3
+	VFMADD231PS Z11, Z10, Z2
+	VMOVUPS     (R13)(AX*1), Z11
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z11, Z9, Z4
+	VFMADD231PS Z11, Z10, Z3
+	VMOVUPS     (R13)(AX*2), Z11
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z11, Z9, Z5
+	VFMADD231PS Z11, Z10, Z4
+	VMOVUPS     (R13)(CX*1), Z11
+	VFMADD231PS Z11, Z8, Z7
+	VFMADD231PS Z11, Z9, Z6
+	VFMADD231PS Z11, Z10, Z5
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Z8
+	VFMADD231PS Z8, Z9, Z7
+	VFMADD231PS Z8, Z10, Z6
+	VMOVUPS     (R13)(AX*1), Z8
+	VFMADD231PS Z8, Z10, Z7
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop572
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Z0, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z5, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z6, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Z7, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
+	JB          whole570
+
+next571:
+	TESTQ  BX, BX
+	JZ     done569
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop573:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z8
+	VMOVUPS.Z   (R12)(AX*1), K1, Z9
+	VMOVUPS.Z   (R12)(AX*2), K1, Z10
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS.Z   (R12), K1, Z11
+	VFMADD231PS Z11, Z8, Z0
+	VMOVUPS.Z   (R12)(AX*1), K1, Z11
+	VFMADD231PS Z11, Z8, Z1
+	VFMADD231PS Z11, Z9, Z0
+	VMOVUPS.Z   (R12)(AX*2), K1, Z11
+	VFMADD231PS Z11, Z8, Z2
+	VFMADD231PS Z11, Z9, Z1
+	VFMADD231PS Z11, Z10, Z0
+	VMOVUPS.Z   (R12)(CX*1), K1, Z11
+	VFMADD231PS Z11, Z8, Z3
+	VFMADD231PS Z11, Z9, Z2
+	VFMADD231PS Z11, Z10, Z1
+	LEAQ        (R12)(AX*4), R12
+	VMOVUPS.Z   (R12), K1, Z11
+	VFMADD231PS Z11, Z8, Z4
+	VFMADD231PS Z11, Z9, Z3
+	VFMADD231PS Z11, Z10, Z2
+	VMOVUPS.Z   (R12)(AX*1), K1, Z11
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z11, Z9, Z4
+	VFMADD231PS Z11, Z10, Z3
+	VMOVUPS.Z   (R12)(AX*2), K1, Z11
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z11, Z9, Z5
+	VFMADD231PS Z11, Z10, Z4
+	VMOVUPS.Z   (R12)(CX*1), K1, Z11
+	VFMADD231PS Z11, Z8, Z7
+	VFMADD231PS Z11, Z9, Z6
+	VFMADD231PS Z11, Z10, Z5
+	LEAQ        (R12)(AX*4), R12
+	VMOVUPS.Z   (R12), K1, Z8
+	VFMADD231PS Z8, Z9, Z7
+	VFMADD231PS Z8, Z10, Z6
+	VMOVUPS.Z   (R12)(AX*1), K1, Z8
+	VFMADD231PS Z8, Z10, Z7
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop573
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Z0, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z1, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z2, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z3, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z4, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z5, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z6, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMOVUPS     Z7, K1, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done569:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x08, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x08, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop568
+	VZEROUPPER
+	RET
+
 // func avx512FromInputsF4x3(dst *float32, dstStride int, dstStep int, src *float32, srcStride int, srcStep int, count int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512FromInputsF4x3(SB), NOSPLIT, $0-64
@@ -10563,14 +11875,14 @@ TEXT ·avx512FromInputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z8, K1
 	MOVQ         count+48(FP), R8
 
-loop526:
+loop574:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next529
+	JAE  next577
 
-whole528:
+whole576:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z8
 	ADDQ         BX, R11
@@ -10621,11 +11933,11 @@ whole528:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole528
+	JB           whole576
 
-next529:
+next577:
 	TESTQ        DI, DI
-	JZ           done527
+	JZ           done575
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z8
 	ADDQ         BX, R10
@@ -10675,7 +11987,7 @@ next529:
 	VMOVUPS      Z8, K1, (R9)
 	ADDQ         CX, R9
 
-done527:
+done575:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10683,7 +11995,7 @@ done527:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop526
+	JNZ  loop574
 	VZEROUPPER
 	RET
 
@@ -10739,14 +12051,14 @@ TEXT ·avx512FromTapsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop530:
+loop578:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next533
+	JAE  next581
 
-whole532:
+whole580:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -10788,11 +12100,11 @@ whole532:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole532
+	JB           whole580
 
-next533:
+next581:
 	TESTQ        DI, DI
-	JZ           done531
+	JZ           done579
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -10833,7 +12145,7 @@ next533:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done531:
+done579:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10841,7 +12153,7 @@ done531:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop530
+	JNZ  loop578
 	VZEROUPPER
 	RET
 
@@ -10890,14 +12202,14 @@ TEXT ·avx512ToOutputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop534:
+loop582:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next537
+	JAE  next585
 
-whole536:
+whole584:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -10942,11 +12254,11 @@ whole536:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole536
+	JB           whole584
 
-next537:
+next585:
 	TESTQ        DI, DI
-	JZ           done535
+	JZ           done583
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -10990,7 +12302,7 @@ next537:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done535:
+done583:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -10998,7 +12310,7 @@ done535:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop534
+	JNZ  loop582
 	VZEROUPPER
 	RET
 
@@ -11035,14 +12347,14 @@ TEXT ·avx512FromOutputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop538:
+loop586:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next541
+	JAE  next589
 
-whole540:
+whole588:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -11085,11 +12397,11 @@ whole540:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole540
+	JB           whole588
 
-next541:
+next589:
 	TESTQ        DI, DI
-	JZ           done539
+	JZ           done587
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -11131,7 +12443,7 @@ next541:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done539:
+done587:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11139,7 +12451,7 @@ done539:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop538
+	JNZ  loop586
 	VZEROUPPER
 	RET
 
@@ -11171,14 +12483,14 @@ TEXT ·avx512ToTapsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop542:
+loop590:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next545
+	JAE  next593
 
-whole544:
+whole592:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -11217,11 +12529,11 @@ whole544:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole544
+	JB           whole592
 
-next545:
+next593:
 	TESTQ        DI, DI
-	JZ           done543
+	JZ           done591
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -11259,7 +12571,7 @@ next545:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done543:
+done591:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11267,7 +12579,7 @@ done543:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop542
+	JNZ  loop590
 	VZEROUPPER
 	RET
 
@@ -11310,14 +12622,14 @@ TEXT ·avx512FromInputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z18, K1
 	MOVQ         count+48(FP), R8
 
-loop546:
+loop594:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next549
+	JAE  next597
 
-whole548:
+whole596:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z18
 	ADDQ         BX, R11
@@ -11390,11 +12702,11 @@ whole548:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole548
+	JB           whole596
 
-next549:
+next597:
 	TESTQ        DI, DI
-	JZ           done547
+	JZ           done595
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z18
 	ADDQ         BX, R10
@@ -11466,7 +12778,7 @@ next549:
 	VMOVUPS      Z19, K1, (R9)
 	ADDQ         CX, R9
 
-done547:
+done595:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11474,7 +12786,7 @@ done547:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop546
+	JNZ  loop594
 	VZEROUPPER
 	RET
 
@@ -11567,14 +12879,14 @@ TEXT ·avx512FromTapsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop550:
+loop598:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next553
+	JAE  next601
 
-whole552:
+whole600:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -11624,11 +12936,11 @@ whole552:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole552
+	JB           whole600
 
-next553:
+next601:
 	TESTQ        DI, DI
-	JZ           done551
+	JZ           done599
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -11677,7 +12989,7 @@ next553:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done551:
+done599:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11685,7 +12997,7 @@ done551:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop550
+	JNZ  loop598
 	VZEROUPPER
 	RET
 
@@ -11749,14 +13061,14 @@ TEXT ·avx512ToOutputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop554:
+loop602:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next557
+	JAE  next605
 
-whole556:
+whole604:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -11819,11 +13131,11 @@ whole556:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole556
+	JB           whole604
 
-next557:
+next605:
 	TESTQ        DI, DI
-	JZ           done555
+	JZ           done603
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -11885,7 +13197,7 @@ next557:
 	VMOVUPS      Z18, K1, (R9)
 	ADDQ         CX, R9
 
-done555:
+done603:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11893,7 +13205,7 @@ done555:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop554
+	JNZ  loop602
 	VZEROUPPER
 	RET
 
@@ -11954,14 +13266,14 @@ TEXT ·avx512FromOutputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop558:
+loop606:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next561
+	JAE  next609
 
-whole560:
+whole608:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -12021,11 +13333,11 @@ whole560:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole560
+	JB           whole608
 
-next561:
+next609:
 	TESTQ        DI, DI
-	JZ           done559
+	JZ           done607
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -12084,7 +13396,7 @@ next561:
 	VMOVUPS      Z12, K1, (R9)
 	ADDQ         CX, R9
 
-done559:
+done607:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -12092,7 +13404,7 @@ done559:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop558
+	JNZ  loop606
 	VZEROUPPER
 	RET
 
@@ -12131,14 +13443,14 @@ TEXT ·avx512ToTapsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop562:
+loop610:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next565
+	JAE  next613
 
-whole564:
+whole612:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -12184,11 +13496,11 @@ whole564:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole564
+	JB           whole612
 
-next565:
+next613:
 	TESTQ        DI, DI
-	JZ           done563
+	JZ           done611
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -12233,7 +13545,7 @@ next565:
 	VMOVUPS      Z20, K1, (R9)
 	ADDQ         CX, R9
 
-done563:
+done611:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -12241,7 +13553,7 @@ done563:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop562
+	JNZ  loop610
 	VZEROUPPER
 	RET
 
@@ -12275,14 +13587,14 @@ TEXT ·avx512FromInputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z10, K1
 	MOVQ         count+48(FP), R8
 
-loop566:
+loop614:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next569
+	JAE  next617
 
-whole568:
+whole616:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z10
 	ADDQ         BX, R11
@@ -12363,11 +13675,11 @@ whole568:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole568
+	JB           whole616
 
-next569:
+next617:
 	TESTQ        DI, DI
-	JZ           done567
+	JZ           done615
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z10
 	ADDQ         BX, R10
@@ -12447,7 +13759,7 @@ next569:
 	VMOVUPS      Z10, K1, (R9)
 	ADDQ         CX, R9
 
-done567:
+done615:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -12455,7 +13767,7 @@ done567:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop566
+	JNZ  loop614
 	VZEROUPPER
 	RET
 
@@ -12508,14 +13820,14 @@ TEXT ·avx512FromTapsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop570:
+loop618:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next573
+	JAE  next621
 
-whole572:
+whole620:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -12585,11 +13897,11 @@ whole572:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole572
+	JB           whole620
 
-next573:
+next621:
 	TESTQ        DI, DI
-	JZ           done571
+	JZ           done619
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -12658,7 +13970,7 @@ next573:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done571:
+done619:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -12666,7 +13978,7 @@ done571:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop570
+	JNZ  loop618
 	VZEROUPPER
 	RET
 
@@ -12718,14 +14030,14 @@ TEXT ·avx512ToOutputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop574:
+loop622:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next577
+	JAE  next625
 
-whole576:
+whole624:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -12780,11 +14092,11 @@ whole576:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole576
+	JB           whole624
 
-next577:
+next625:
 	TESTQ        DI, DI
-	JZ           done575
+	JZ           done623
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -12838,7 +14150,7 @@ next577:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done575:
+done623:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -12846,7 +14158,7 @@ done575:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop574
+	JNZ  loop622
 	VZEROUPPER
 	RET
 
@@ -12883,14 +14195,14 @@ TEXT ·avx512FromOutputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop578:
+loop626:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next581
+	JAE  next629
 
-whole580:
+whole628:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -12945,11 +14257,11 @@ whole580:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole580
+	JB           whole628
 
-next581:
+next629:
 	TESTQ        DI, DI
-	JZ           done579
+	JZ           done627
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -13003,7 +14315,7 @@ next581:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done579:
+done627:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -13011,7 +14323,7 @@ done579:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop578
+	JNZ  loop626
 	VZEROUPPER
 	RET
 
@@ -13049,14 +14361,14 @@ TEXT ·avx512ToTapsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop582:
+loop630:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next585
+	JAE  next633
 
-whole584:
+whole632:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -13123,11 +14435,11 @@ whole584:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole584
+	JB           whole632
 
-next585:
+next633:
 	TESTQ        DI, DI
-	JZ           done583
+	JZ           done631
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -13193,7 +14505,7 @@ next585:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done583:
+done631:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -13201,7 +14513,7 @@ done583:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop582
+	JNZ  loop630
 	VZEROUPPER
 	RET
 
@@ -13219,18 +14531,18 @@ TEXT ·avx2Tile1x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop586:
+loop634:
 	VXORPS  Y0, Y0, Y0
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh587
+	JZ      fresh635
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 
-fresh587:
+fresh635:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -13240,7 +14552,7 @@ fresh587:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop589:
+loop637:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y1
 	VBROADCASTSS (BX)(R8*4), Y2
@@ -13248,7 +14560,7 @@ loop589:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          loop589
+	JNZ          loop637
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13256,7 +14568,7 @@ loop589:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop586
+	JNZ          loop634
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13277,12 +14589,12 @@ TEXT ·avx2Tile2x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop590:
+loop638:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh591
+	JZ      fresh639
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13291,7 +14603,7 @@ loop590:
 	VMOVUPS (DX), Y1
 	ADDQ    BX, DX
 
-fresh591:
+fresh639:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13303,7 +14615,7 @@ fresh591:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop593:
+loop641:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y2
 	VBROADCASTSS (SI)(R9*4), Y3
@@ -13313,7 +14625,7 @@ loop593:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          loop593
+	JNZ          loop641
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13323,7 +14635,7 @@ loop593:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop590
+	JNZ          loop638
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13344,13 +14656,13 @@ TEXT ·avx2Tile3x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop594:
+loop642:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh595
+	JZ      fresh643
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13361,7 +14673,7 @@ loop594:
 	VMOVUPS (DX), Y2
 	ADDQ    BX, DX
 
-fresh595:
+fresh643:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13375,7 +14687,7 @@ fresh595:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop597:
+loop645:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y3
 	VBROADCASTSS (SI)(R10*4), Y4
@@ -13387,7 +14699,7 @@ loop597:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          loop597
+	JNZ          loop645
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13399,7 +14711,7 @@ loop597:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop594
+	JNZ          loop642
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13420,14 +14732,14 @@ TEXT ·avx2Tile4x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop598:
+loop646:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh599
+	JZ      fresh647
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13440,7 +14752,7 @@ loop598:
 	VMOVUPS (DX), Y3
 	ADDQ    BX, DX
 
-fresh599:
+fresh647:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13456,7 +14768,7 @@ fresh599:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop601:
+loop649:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (SI)(R11*4), Y5
@@ -13470,7 +14782,7 @@ loop601:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          loop601
+	JNZ          loop649
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13484,7 +14796,7 @@ loop601:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop598
+	JNZ          loop646
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13505,7 +14817,7 @@ TEXT ·avx2Tile5x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop602:
+loop650:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13513,7 +14825,7 @@ loop602:
 	VXORPS  Y4, Y4, Y4
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh603
+	JZ      fresh651
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13528,7 +14840,7 @@ loop602:
 	VMOVUPS (DX), Y4
 	ADDQ    BX, DX
 
-fresh603:
+fresh651:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13546,7 +14858,7 @@ fresh603:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 
-loop605:
+loop653:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y5
 	VBROADCASTSS (SI)(R12*4), Y6
@@ -13562,7 +14874,7 @@ loop605:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          loop605
+	JNZ          loop653
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13578,7 +14890,7 @@ loop605:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop602
+	JNZ          loop650
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13599,7 +14911,7 @@ TEXT ·avx2Tile6x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop606:
+loop654:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13608,7 +14920,7 @@ loop606:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh607
+	JZ      fresh655
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13625,7 +14937,7 @@ loop606:
 	VMOVUPS (DX), Y5
 	ADDQ    BX, DX
 
-fresh607:
+fresh655:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13645,7 +14957,7 @@ fresh607:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 
-loop609:
+loop657:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (SI)(R13*4), Y7
@@ -13663,7 +14975,7 @@ loop609:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R11
 	DECQ         R12
-	JNZ          loop609
+	JNZ          loop657
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -13681,7 +14993,7 @@ loop609:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop606
+	JNZ          loop654
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -13702,7 +15014,7 @@ TEXT ·avx2Tile7x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop610:
+loop658:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13712,7 +15024,7 @@ loop610:
 	VXORPS  Y6, Y6, Y6
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh611
+	JZ      fresh659
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13731,7 +15043,7 @@ loop610:
 	VMOVUPS (DX), Y6
 	ADDQ    BX, DX
 
-fresh611:
+fresh659:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -13753,23 +15065,23 @@ fresh611:
 	MOVQ    b+40(FP), R12
 	MOVQ    depth+48(FP), R13
 	SUBQ    $0x08, R13
-	JL      rest614
+	JL      rest662
 
-unrolled613:
+unrolled661:
 	TESTQ      $0x00000007, AX
-	JNZ        between615
+	JNZ        between663
 	MOVQ       16(AX), R14
 	TESTQ      R14, R14
-	JZ         ended616
+	JZ         ended664
 	PREFETCHT1 (R14)
 	PREFETCHT1 64(R14)
 	PREFETCHT1 128(R14)
 	PREFETCHT1 192(R14)
 
-between615:
+between663:
 	ADDQ 16(SP), AX
 
-ended616:
+ended664:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -13901,13 +15213,13 @@ ended616:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x08, R13
-	JGE          unrolled613
+	JGE          unrolled661
 
-rest614:
+rest662:
 	ADDQ $0x08, R13
-	JZ   done612
+	JZ   done660
 
-loop617:
+loop665:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -13927,9 +15239,9 @@ loop617:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R12
 	DECQ         R13
-	JNZ          loop617
+	JNZ          loop665
 
-done612:
+done660:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -13949,7 +15261,7 @@ done612:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop610
+	JNZ     loop658
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -13970,7 +15282,7 @@ TEXT ·avx2Tile8x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop618:
+loop666:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13981,7 +15293,7 @@ loop618:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh619
+	JZ      fresh667
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14002,7 +15314,7 @@ loop618:
 	VMOVUPS (DX), Y7
 	ADDQ    BX, DX
 
-fresh619:
+fresh667:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -14026,23 +15338,23 @@ fresh619:
 	MOVQ    b+40(FP), R13
 	MOVQ    depth+48(FP), R14
 	SUBQ    $0x08, R14
-	JL      rest622
+	JL      rest670
 
-unrolled621:
+unrolled669:
 	TESTQ      $0x00000007, AX
-	JNZ        between623
+	JNZ        between671
 	MOVQ       16(AX), R15
 	TESTQ      R15, R15
-	JZ         ended624
+	JZ         ended672
 	PREFETCHT1 (R15)
 	PREFETCHT1 64(R15)
 	PREFETCHT1 128(R15)
 	PREFETCHT1 192(R15)
 
-between623:
+between671:
 	ADDQ 16(SP), AX
 
-ended624:
+ended672:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -14190,13 +15502,13 @@ ended624:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R13
 	SUBQ         $0x08, R14
-	JGE          unrolled621
+	JGE          unrolled669
 
-rest622:
+rest670:
 	ADDQ $0x08, R14
-	JZ   done620
+	JZ   done668
 
-loop625:
+loop673:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -14218,9 +15530,9 @@ loop625:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R13
 	DECQ         R14
-	JNZ          loop625
+	JNZ          loop673
 
-done620:
+done668:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14242,7 +15554,7 @@ done620:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop618
+	JNZ     loop666
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -14263,12 +15575,12 @@ TEXT ·avx2Tile1x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop626:
+loop674:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh627
+	JZ      fresh675
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14276,7 +15588,7 @@ loop626:
 	VMOVUPS 32(DX), Y1
 	ADDQ    BX, DX
 
-fresh627:
+fresh675:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -14286,7 +15598,7 @@ fresh627:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop629:
+loop677:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y2
 	VMOVUPS      32(SI), Y3
@@ -14296,7 +15608,7 @@ loop629:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, SI
 	DECQ         DI
-	JNZ          loop629
+	JNZ          loop677
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -14305,7 +15617,7 @@ loop629:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop626
+	JNZ          loop674
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -14326,14 +15638,14 @@ TEXT ·avx2Tile2x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop630:
+loop678:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh631
+	JZ      fresh679
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14344,7 +15656,7 @@ loop630:
 	VMOVUPS 32(DX), Y3
 	ADDQ    BX, DX
 
-fresh631:
+fresh679:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -14356,7 +15668,7 @@ fresh631:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop633:
+loop681:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
@@ -14369,7 +15681,7 @@ loop633:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, DI
 	DECQ         R8
-	JNZ          loop633
+	JNZ          loop681
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -14381,7 +15693,7 @@ loop633:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop630
+	JNZ          loop678
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -14402,7 +15714,7 @@ TEXT ·avx2Tile3x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop634:
+loop682:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -14411,7 +15723,7 @@ loop634:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh635
+	JZ      fresh683
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14425,7 +15737,7 @@ loop634:
 	VMOVUPS 32(DX), Y5
 	ADDQ    BX, DX
 
-fresh635:
+fresh683:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -14439,7 +15751,7 @@ fresh635:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop637:
+loop685:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y6
 	VMOVUPS      32(R8), Y7
@@ -14455,7 +15767,7 @@ loop637:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R8
 	DECQ         R9
-	JNZ          loop637
+	JNZ          loop685
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -14470,7 +15782,7 @@ loop637:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop634
+	JNZ          loop682
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -14491,7 +15803,7 @@ TEXT ·avx2Tile4x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop638:
+loop686:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -14502,7 +15814,7 @@ loop638:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh639
+	JZ      fresh687
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14519,7 +15831,7 @@ loop638:
 	VMOVUPS 32(DX), Y7
 	ADDQ    BX, DX
 
-fresh639:
+fresh687:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -14535,7 +15847,7 @@ fresh639:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop641:
+loop689:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
@@ -14554,7 +15866,7 @@ loop641:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R9
 	DECQ         R10
-	JNZ          loop641
+	JNZ          loop689
 	MOVQ         stride+8(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         (SP), DX
@@ -14572,7 +15884,7 @@ loop641:
 	ADDQ         BX, DX
 	MOVQ         DX, (SP)
 	DECQ         CX
-	JNZ          loop638
+	JNZ          loop686
 	MOVQ         ahead+72(FP), CX
 	SUBQ         CX, AX
 	MOVQ         AX, (CX)
@@ -14593,7 +15905,7 @@ TEXT ·avx2Tile5x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop642:
+loop690:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -14606,7 +15918,7 @@ loop642:
 	VXORPS  Y9, Y9, Y9
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh643
+	JZ      fresh691
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14626,7 +15938,7 @@ loop642:
 	VMOVUPS 32(DX), Y9
 	ADDQ    BX, DX
 
-fresh643:
+fresh691:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -14644,23 +15956,23 @@ fresh643:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 	SUBQ    $0x08, R11
-	JL      rest646
+	JL      rest694
 
-unrolled645:
+unrolled693:
 	TESTQ      $0x00000007, AX
-	JNZ        between647
+	JNZ        between695
 	MOVQ       16(AX), R12
 	TESTQ      R12, R12
-	JZ         ended648
+	JZ         ended696
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 
-between647:
+between695:
 	ADDQ 16(SP), AX
 
-ended648:
+ended696:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -14808,13 +16120,13 @@ ended648:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x08, R11
-	JGE          unrolled645
+	JGE          unrolled693
 
-rest646:
+rest694:
 	ADDQ $0x08, R11
-	JZ   done644
+	JZ   done692
 
-loop649:
+loop697:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -14836,9 +16148,9 @@ loop649:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R10
 	DECQ         R11
-	JNZ          loop649
+	JNZ          loop697
 
-done644:
+done692:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14859,7 +16171,7 @@ done644:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop642
+	JNZ     loop690
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -14880,7 +16192,7 @@ TEXT ·avx2Tile6x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop650:
+loop698:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -14895,7 +16207,7 @@ loop650:
 	VXORPS  Y11, Y11, Y11
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh651
+	JZ      fresh699
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14918,7 +16230,7 @@ loop650:
 	VMOVUPS 32(DX), Y11
 	ADDQ    BX, DX
 
-fresh651:
+fresh699:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -14938,23 +16250,23 @@ fresh651:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 	SUBQ    $0x08, R12
-	JL      rest654
+	JL      rest702
 
-unrolled653:
+unrolled701:
 	TESTQ      $0x00000007, AX
-	JNZ        between655
+	JNZ        between703
 	MOVQ       16(AX), R13
 	TESTQ      R13, R13
-	JZ         ended656
+	JZ         ended704
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 
-between655:
+between703:
 	ADDQ 16(SP), AX
 
-ended656:
+ended704:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -15126,13 +16438,13 @@ ended656:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x08, R12
-	JGE          unrolled653
+	JGE          unrolled701
 
-rest654:
+rest702:
 	ADDQ $0x08, R12
-	JZ   done652
+	JZ   done700
 
-loop657:
+loop705:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -15157,9 +16469,9 @@ loop657:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R11
 	DECQ         R12
-	JNZ          loop657
+	JNZ          loop705
 
-done652:
+done700:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -15183,7 +16495,7 @@ done652:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop650
+	JNZ     loop698
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -15203,7 +16515,7 @@ TEXT ·avx2Transpose(SB), NOSPLIT, $0-40
 	LEAQ (SI)(DX*4), DI
 	MOVQ quads+32(FP), R8
 
-loop658:
+loop706:
 	VMOVUPS     (SI), X0
 	VINSERTF128 $0x01, (DI), Y0, Y0
 	VMOVUPS     (SI)(DX*1), X1
@@ -15231,7 +16543,7 @@ loop658:
 	ADDQ        $0x10, SI
 	ADDQ        $0x10, DI
 	DECQ        R8
-	JNZ         loop658
+	JNZ         loop706
 	VZEROUPPER
 	RET
 
@@ -15242,14 +16554,14 @@ TEXT ·avx2CastBytes(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ vectors+16(FP), DX
 
-loop659:
+loop707:
 	VPMOVZXBD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $0x08, CX
 	ADDQ      $0x20, AX
 	DECQ      DX
-	JNZ       loop659
+	JNZ       loop707
 	VZEROUPPER
 	RET
 
@@ -15272,14 +16584,14 @@ TEXT ·avx2Copy(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop660:
+loop708:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-128, R10
 	CMPQ R9, R10
-	JAE  next663
+	JAE  next711
 
-whole662:
+whole710:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	VMOVUPS 32(DX)(R9*1), Y1
@@ -15290,32 +16602,32 @@ whole662:
 	VMOVUPS Y1, 96(AX)(R9*1)
 	ADDQ    $0x00000080, R9
 	CMPQ    R9, R10
-	JB      whole662
+	JB      whole710
 
-next663:
+next711:
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next665
+	JAE  next713
 
-whole664:
+whole712:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
-	JB      whole664
+	JB      whole712
 
-next665:
+next713:
 	TESTQ      DI, DI
-	JZ         done661
+	JZ         done709
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done661:
+done709:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop660
+	JNZ  loop708
 	VZEROUPPER
 	RET
 
@@ -15338,33 +16650,33 @@ TEXT ·avx2Sqrt(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop666:
+loop714:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next669
+	JAE  next717
 
-whole668:
+whole716:
 	VMOVUPS (DX)(R9*1), Y1
 	VSQRTPS Y1, Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
-	JB      whole668
+	JB      whole716
 
-next669:
+next717:
 	TESTQ      DI, DI
-	JZ         done667
+	JZ         done715
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VSQRTPS    Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done667:
+done715:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop666
+	JNZ  loop714
 	VZEROUPPER
 	RET
 
@@ -15387,14 +16699,14 @@ TEXT ·avx2Exp(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop670:
+loop718:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next673
+	JAE  next721
 
-whole672:
+whole720:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS wordc2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -15434,11 +16746,11 @@ whole672:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole672
+	JB           whole720
 
-next673:
+next721:
 	TESTQ        DI, DI
-	JZ           done671
+	JZ           done719
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS wordc2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -15477,11 +16789,11 @@ next673:
 	VMULPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done671:
+done719:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop670
+	JNZ  loop718
 	VZEROUPPER
 	RET
 
@@ -15507,14 +16819,14 @@ TEXT ·avx2Log(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop674:
+loop722:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next677
+	JAE  next725
 
-whole676:
+whole724:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word3f3504f3<>+0(SB), Y3
@@ -15552,11 +16864,11 @@ whole676:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole676
+	JB           whole724
 
-next677:
+next725:
 	TESTQ        DI, DI
-	JZ           done675
+	JZ           done723
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word3f3504f3<>+0(SB), Y3
@@ -15593,11 +16905,11 @@ next677:
 	VBLENDVPS    Y1, Y3, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done675:
+done723:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop674
+	JNZ  loop722
 	VZEROUPPER
 	RET
 
@@ -15620,14 +16932,14 @@ TEXT ·avx2Sigmoid(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop678:
+loop726:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next681
+	JAE  next729
 
-whole680:
+whole728:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y1
@@ -15672,11 +16984,11 @@ whole680:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole680
+	JB           whole728
 
-next681:
+next729:
 	TESTQ        DI, DI
-	JZ           done679
+	JZ           done727
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y1
@@ -15720,11 +17032,11 @@ next681:
 	VDIVPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done679:
+done727:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop678
+	JNZ  loop726
 	VZEROUPPER
 	RET
 
@@ -15747,14 +17059,14 @@ TEXT ·avx2Tanh(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop682:
+loop730:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next685
+	JAE  next733
 
-whole684:
+whole732:
 	VMOVUPS      (DX)(R9*1), Y1
 	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -15817,11 +17129,11 @@ whole684:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole684
+	JB           whole732
 
-next685:
+next733:
 	TESTQ        DI, DI
-	JZ           done683
+	JZ           done731
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -15883,11 +17195,11 @@ next685:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done683:
+done731:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop682
+	JNZ  loop730
 	VZEROUPPER
 	RET
 
@@ -15910,33 +17222,33 @@ TEXT ·avx2Floor(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop686:
+loop734:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next689
+	JAE  next737
 
-whole688:
+whole736:
 	VMOVUPS  (DX)(R9*1), Y1
 	VROUNDPS $0x09, Y1, Y1
 	VMOVUPS  Y1, (AX)(R9*1)
 	ADDQ     $0x00000020, R9
 	CMPQ     R9, R10
-	JB       whole688
+	JB       whole736
 
-next689:
+next737:
 	TESTQ      DI, DI
-	JZ         done687
+	JZ         done735
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VROUNDPS   $0x09, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done687:
+done735:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop686
+	JNZ  loop734
 	VZEROUPPER
 	RET
 
@@ -15959,35 +17271,35 @@ TEXT ·avx2Abs(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop690:
+loop738:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next693
+	JAE  next741
 
-whole692:
+whole740:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole692
+	JB           whole740
 
-next693:
+next741:
 	TESTQ        DI, DI
-	JZ           done691
+	JZ           done739
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done691:
+done739:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop690
+	JNZ  loop738
 	VZEROUPPER
 	RET
 
@@ -16010,14 +17322,14 @@ TEXT ·avx2Sin(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop694:
+loop742:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next697
+	JAE  next745
 
-whole696:
+whole744:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -16054,11 +17366,11 @@ whole696:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole696
+	JB           whole744
 
-next697:
+next745:
 	TESTQ        DI, DI
-	JZ           done695
+	JZ           done743
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -16094,11 +17406,11 @@ next697:
 	VBLENDVPS    Y3, Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done695:
+done743:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop694
+	JNZ  loop742
 	VZEROUPPER
 	RET
 
@@ -16121,14 +17433,14 @@ TEXT ·avx2Cos(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop698:
+loop746:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next701
+	JAE  next749
 
-whole700:
+whole748:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word3f000000<>+0(SB), Y3
@@ -16165,11 +17477,11 @@ whole700:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole700
+	JB           whole748
 
-next701:
+next749:
 	TESTQ        DI, DI
-	JZ           done699
+	JZ           done747
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word3f000000<>+0(SB), Y3
@@ -16205,11 +17517,11 @@ next701:
 	VBLENDVPS    Y3, Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done699:
+done747:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop698
+	JNZ  loop746
 	VZEROUPPER
 	RET
 
@@ -16232,14 +17544,14 @@ TEXT ·avx2Erf(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop702:
+loop750:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next705
+	JAE  next753
 
-whole704:
+whole752:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS wordc0800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -16277,11 +17589,11 @@ whole704:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole704
+	JB           whole752
 
-next705:
+next753:
 	TESTQ        DI, DI
-	JZ           done703
+	JZ           done751
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS wordc0800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -16318,703 +17630,17 @@ next705:
 	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done703:
+done751:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop702
+	JNZ  loop750
 	VZEROUPPER
 	RET
 
 // func avx2Add(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX
 TEXT ·avx2Add(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop706:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next709
-
-whole708:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole708
-
-next709:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next711
-
-whole710:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole710
-
-next711:
-	TESTQ      R9, R9
-	JZ         done707
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done707:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop706
-	VZEROUPPER
-	RET
-
-// func avx2Sub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Sub(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop712:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next715
-
-whole714:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole714
-
-next715:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next717
-
-whole716:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole716
-
-next717:
-	TESTQ      R9, R9
-	JZ         done713
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VSUBPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done713:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop712
-	VZEROUPPER
-	RET
-
-// func avx2Mul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Mul(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop718:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next721
-
-whole720:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole720
-
-next721:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next723
-
-whole722:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole722
-
-next723:
-	TESTQ      R9, R9
-	JZ         done719
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done719:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop718
-	VZEROUPPER
-	RET
-
-// func avx2Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Max(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop724:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next727
-
-whole726:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole726
-
-next727:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next729
-
-whole728:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMAXPS  Y1, Y2, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole728
-
-next729:
-	TESTQ      R9, R9
-	JZ         done725
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMAXPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done725:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop724
-	VZEROUPPER
-	RET
-
-// func avx2Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Gate(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop730:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next733
-
-whole732:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	VMOVUPS      32(DX)(R11*1), Y1
-	VMOVUPS      32(SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(R11*1)
-	VMOVUPS      64(DX)(R11*1), Y1
-	VMOVUPS      64(SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, 64(AX)(R11*1)
-	VMOVUPS      96(DX)(R11*1), Y1
-	VMOVUPS      96(SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, 96(AX)(R11*1)
-	ADDQ         $0x00000080, R11
-	CMPQ         R11, R12
-	JB           whole732
-
-next733:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next735
-
-whole734:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	ADDQ         $0x00000020, R11
-	CMPQ         R11, R12
-	JB           whole734
-
-next735:
-	TESTQ        R9, R9
-	JZ           done731
-	VMASKMOVPS   (DX)(R11*1), Y0, Y1
-	VMASKMOVPS   (SI)(R11*1), Y0, Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
-
-done731:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop730
-	VZEROUPPER
-	RET
-
-// func avx2Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Min(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop736:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next739
-
-whole738:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole738
-
-next739:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next741
-
-whole740:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VMINPS  Y1, Y2, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole740
-
-next741:
-	TESTQ      R9, R9
-	JZ         done737
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMINPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done737:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop736
-	VZEROUPPER
-	RET
-
-// func avx2Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Div(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop742:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next745
-
-whole744:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	VMOVUPS 32(DX)(R11*1), Y1
-	VMOVUPS 32(SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Y1
-	VMOVUPS 64(SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R11*1)
-	VMOVUPS 96(DX)(R11*1), Y1
-	VMOVUPS 96(SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R11*1)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R12
-	JB      whole744
-
-next745:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next747
-
-whole746:
-	VMOVUPS (DX)(R11*1), Y1
-	VMOVUPS (SI)(R11*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(R11*1)
-	ADDQ    $0x00000020, R11
-	CMPQ    R11, R12
-	JB      whole746
-
-next747:
-	TESTQ      R9, R9
-	JZ         done743
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VDIVPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
-
-done743:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop742
-	VZEROUPPER
-	RET
-
-// func avx2Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Less(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    cols+56(FP), R8
-	MOVQ    R8, R9
-	ANDQ    $0x07, R9
-	SUBQ    R9, R8
-	SHLQ    $0x02, R8
-	LEAQ    ramp<>+64(SB), R10
-	NEGQ    R9
-	VMOVUPS (R10)(R9*4), Y0
-	MOVQ    rows+48(FP), R10
-
-loop748:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-128, R12
-	CMPQ R11, R12
-	JAE  next751
-
-whole750:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	VMOVUPS      32(DX)(R11*1), Y1
-	VMOVUPS      32(SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(R11*1)
-	VMOVUPS      64(DX)(R11*1), Y1
-	VMOVUPS      64(SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 64(AX)(R11*1)
-	VMOVUPS      96(DX)(R11*1), Y1
-	VMOVUPS      96(SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 96(AX)(R11*1)
-	ADDQ         $0x00000080, R11
-	CMPQ         R11, R12
-	JB           whole750
-
-next751:
-	MOVQ R8, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JAE  next753
-
-whole752:
-	VMOVUPS      (DX)(R11*1), Y1
-	VMOVUPS      (SI)(R11*1), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R11*1)
-	ADDQ         $0x00000020, R11
-	CMPQ         R11, R12
-	JB           whole752
-
-next753:
-	TESTQ        R9, R9
-	JZ           done749
-	VMASKMOVPS   (DX)(R11*1), Y0, Y1
-	VMASKMOVPS   (SI)(R11*1), Y0, Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word00000000<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
-
-done749:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop748
-	VZEROUPPER
-	RET
-
-// func avx2Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2Equal(SB), NOSPLIT, $0-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -17042,6 +17668,692 @@ loop754:
 	JAE  next757
 
 whole756:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole756
+
+next757:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next759
+
+whole758:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole758
+
+next759:
+	TESTQ      R9, R9
+	JZ         done755
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done755:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop754
+	VZEROUPPER
+	RET
+
+// func avx2Sub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Sub(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop760:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next763
+
+whole762:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VSUBPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VSUBPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VSUBPS  Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VSUBPS  Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole762
+
+next763:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next765
+
+whole764:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VSUBPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole764
+
+next765:
+	TESTQ      R9, R9
+	JZ         done761
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VSUBPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done761:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop760
+	VZEROUPPER
+	RET
+
+// func avx2Mul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Mul(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop766:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next769
+
+whole768:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole768
+
+next769:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next771
+
+whole770:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole770
+
+next771:
+	TESTQ      R9, R9
+	JZ         done767
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VMULPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done767:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop766
+	VZEROUPPER
+	RET
+
+// func avx2Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Max(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop772:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next775
+
+whole774:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole774
+
+next775:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next777
+
+whole776:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMAXPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole776
+
+next777:
+	TESTQ      R9, R9
+	JZ         done773
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VMAXPS     Y1, Y2, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done773:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop772
+	VZEROUPPER
+	RET
+
+// func avx2Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Gate(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop778:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next781
+
+whole780:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	VMOVUPS      32(DX)(R11*1), Y1
+	VMOVUPS      32(SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, 32(AX)(R11*1)
+	VMOVUPS      64(DX)(R11*1), Y1
+	VMOVUPS      64(SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, 64(AX)(R11*1)
+	VMOVUPS      96(DX)(R11*1), Y1
+	VMOVUPS      96(SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, 96(AX)(R11*1)
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, R12
+	JB           whole780
+
+next781:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next783
+
+whole782:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	ADDQ         $0x00000020, R11
+	CMPQ         R11, R12
+	JB           whole782
+
+next783:
+	TESTQ        R9, R9
+	JZ           done779
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+
+done779:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop778
+	VZEROUPPER
+	RET
+
+// func avx2Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Min(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop784:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next787
+
+whole786:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole786
+
+next787:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next789
+
+whole788:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VMINPS  Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole788
+
+next789:
+	TESTQ      R9, R9
+	JZ         done785
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VMINPS     Y1, Y2, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done785:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop784
+	VZEROUPPER
+	RET
+
+// func avx2Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Div(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop790:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next793
+
+whole792:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	VMOVUPS 32(DX)(R11*1), Y1
+	VMOVUPS 32(SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Y1
+	VMOVUPS 64(SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R11*1)
+	VMOVUPS 96(DX)(R11*1), Y1
+	VMOVUPS 96(SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R11*1)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R12
+	JB      whole792
+
+next793:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next795
+
+whole794:
+	VMOVUPS (DX)(R11*1), Y1
+	VMOVUPS (SI)(R11*1), Y2
+	VDIVPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R11*1)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R12
+	JB      whole794
+
+next795:
+	TESTQ      R9, R9
+	JZ         done791
+	VMASKMOVPS (DX)(R11*1), Y0, Y1
+	VMASKMOVPS (SI)(R11*1), Y0, Y2
+	VDIVPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+
+done791:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop790
+	VZEROUPPER
+	RET
+
+// func avx2Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Less(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop796:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next799
+
+whole798:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	VMOVUPS      32(DX)(R11*1), Y1
+	VMOVUPS      32(SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 32(AX)(R11*1)
+	VMOVUPS      64(DX)(R11*1), Y1
+	VMOVUPS      64(SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 64(AX)(R11*1)
+	VMOVUPS      96(DX)(R11*1), Y1
+	VMOVUPS      96(SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 96(AX)(R11*1)
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, R12
+	JB           whole798
+
+next799:
+	MOVQ R8, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JAE  next801
+
+whole800:
+	VMOVUPS      (DX)(R11*1), Y1
+	VMOVUPS      (SI)(R11*1), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R11*1)
+	ADDQ         $0x00000020, R11
+	CMPQ         R11, R12
+	JB           whole800
+
+next801:
+	TESTQ        R9, R9
+	JZ           done797
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS word3f800000<>+0(SB), Y2
+	VBROADCASTSS word00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+
+done797:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop796
+	VZEROUPPER
+	RET
+
+// func avx2Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Equal(SB), NOSPLIT, $0-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cols+56(FP), R8
+	MOVQ    R8, R9
+	ANDQ    $0x07, R9
+	SUBQ    R9, R8
+	SHLQ    $0x02, R8
+	LEAQ    ramp<>+64(SB), R10
+	NEGQ    R9
+	VMOVUPS (R10)(R9*4), Y0
+	MOVQ    rows+48(FP), R10
+
+loop802:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-128, R12
+	CMPQ R11, R12
+	JAE  next805
+
+whole804:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -17072,15 +18384,15 @@ whole756:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole756
+	JB           whole804
 
-next757:
+next805:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next759
+	JAE  next807
 
-whole758:
+whole806:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -17090,11 +18402,11 @@ whole758:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole758
+	JB           whole806
 
-next759:
+next807:
 	TESTQ        R9, R9
-	JZ           done755
+	JZ           done803
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -17103,12 +18415,12 @@ next759:
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done755:
+done803:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop754
+	JNZ  loop802
 	VZEROUPPER
 	RET
 
@@ -17134,14 +18446,14 @@ TEXT ·avx2Pow(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop760:
+loop808:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next763
+	JAE  next811
 
-whole762:
+whole810:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VBROADCASTSS word7fffffff<>+0(SB), Y3
@@ -17262,11 +18574,11 @@ whole762:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole762
+	JB           whole810
 
-next763:
+next811:
 	TESTQ        R9, R9
-	JZ           done761
+	JZ           done809
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VBROADCASTSS word7fffffff<>+0(SB), Y3
@@ -17386,820 +18698,18 @@ next763:
 	VBLENDVPS    Y2, Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done761:
+done809:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop760
+	JNZ  loop808
 	VZEROUPPER
 	RET
 
 // func avx2Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
 TEXT ·avx2Select(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop764:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next767
-
-whole766:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	VMOVUPS      32(DX)(R13*1), Y1
-	VMOVUPS      32(SI)(R13*1), Y2
-	VMOVUPS      32(R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(R13*1)
-	VMOVUPS      64(DX)(R13*1), Y1
-	VMOVUPS      64(SI)(R13*1), Y2
-	VMOVUPS      64(R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 64(AX)(R13*1)
-	VMOVUPS      96(DX)(R13*1), Y1
-	VMOVUPS      96(SI)(R13*1), Y2
-	VMOVUPS      96(R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, 96(AX)(R13*1)
-	ADDQ         $0x00000080, R13
-	CMPQ         R13, R14
-	JB           whole766
-
-next767:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next769
-
-whole768:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	ADDQ         $0x00000020, R13
-	CMPQ         R13, R14
-	JB           whole768
-
-next769:
-	TESTQ        R11, R11
-	JZ           done765
-	VMASKMOVPS   (DX)(R13*1), Y0, Y1
-	VMASKMOVPS   (SI)(R13*1), Y0, Y2
-	VMASKMOVPS   (R8)(R13*1), Y0, Y3
-	VBROADCASTSS word00000000<>+0(SB), Y4
-	VCMPPS       $0x11, Y1, Y4, Y1
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
-
-done765:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop764
-	VZEROUPPER
-	RET
-
-// func avx2AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddAdd(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop770:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next773
-
-whole772:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole772
-
-next773:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next775
-
-whole774:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole774
-
-next775:
-	TESTQ      R11, R11
-	JZ         done771
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done771:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop770
-	VZEROUPPER
-	RET
-
-// func avx2AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddSub(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop776:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next779
-
-whole778:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole778
-
-next779:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next781
-
-whole780:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole780
-
-next781:
-	TESTQ      R11, R11
-	JZ         done777
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VSUBPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done777:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop776
-	VZEROUPPER
-	RET
-
-// func avx2AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddMul(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop782:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next785
-
-whole784:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole784
-
-next785:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next787
-
-whole786:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole786
-
-next787:
-	TESTQ      R11, R11
-	JZ         done783
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done783:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop782
-	VZEROUPPER
-	RET
-
-// func avx2AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddMax(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop788:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next791
-
-whole790:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole790
-
-next791:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next793
-
-whole792:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole792
-
-next793:
-	TESTQ      R11, R11
-	JZ         done789
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VMAXPS     Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done789:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop788
-	VZEROUPPER
-	RET
-
-// func avx2AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddGate(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop794:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next797
-
-whole796:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	VMOVUPS      32(DX)(R13*1), Y1
-	VMOVUPS      32(SI)(R13*1), Y2
-	VMOVUPS      32(R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 32(AX)(R13*1)
-	VMOVUPS      64(DX)(R13*1), Y1
-	VMOVUPS      64(SI)(R13*1), Y2
-	VMOVUPS      64(R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 64(AX)(R13*1)
-	VMOVUPS      96(DX)(R13*1), Y1
-	VMOVUPS      96(SI)(R13*1), Y2
-	VMOVUPS      96(R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 96(AX)(R13*1)
-	ADDQ         $0x00000080, R13
-	CMPQ         R13, R14
-	JB           whole796
-
-next797:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next799
-
-whole798:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	ADDQ         $0x00000020, R13
-	CMPQ         R13, R14
-	JB           whole798
-
-next799:
-	TESTQ        R11, R11
-	JZ           done795
-	VMASKMOVPS   (DX)(R13*1), Y0, Y1
-	VMASKMOVPS   (SI)(R13*1), Y0, Y2
-	VMASKMOVPS   (R8)(R13*1), Y0, Y3
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
-
-done795:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop794
-	VZEROUPPER
-	RET
-
-// func avx2AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2AddSubFrom(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop800:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next803
-
-whole802:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole802
-
-next803:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next805
-
-whole804:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VADDPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole804
-
-next805:
-	TESTQ      R11, R11
-	JZ         done801
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VSUBPS     Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done801:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop800
-	VZEROUPPER
-	RET
-
-// func avx2SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2SubAdd(SB), NOSPLIT, $0-80
-	MOVQ    dst+0(FP), AX
-	MOVQ    dstStride+8(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    a+16(FP), DX
-	MOVQ    aStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    b+32(FP), SI
-	MOVQ    bStride+40(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    c+48(FP), R8
-	MOVQ    cStride+56(FP), R9
-	SHLQ    $0x02, R9
-	MOVQ    cols+72(FP), R10
-	MOVQ    R10, R11
-	ANDQ    $0x07, R11
-	SUBQ    R11, R10
-	SHLQ    $0x02, R10
-	LEAQ    ramp<>+64(SB), R12
-	NEGQ    R11
-	VMOVUPS (R12)(R11*4), Y0
-	MOVQ    rows+64(FP), R12
-
-loop806:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-128, R14
-	CMPQ R13, R14
-	JAE  next809
-
-whole808:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole808
-
-next809:
-	MOVQ R10, R14
-	ANDQ $-32, R14
-	CMPQ R13, R14
-	JAE  next811
-
-whole810:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole810
-
-next811:
-	TESTQ      R11, R11
-	JZ         done807
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
-
-done807:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop806
-	VZEROUPPER
-	RET
-
-// func avx2SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·avx2SubSub(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -18230,33 +18740,37 @@ loop812:
 	JAE  next815
 
 whole814:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole814
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	VMOVUPS      32(DX)(R13*1), Y1
+	VMOVUPS      32(SI)(R13*1), Y2
+	VMOVUPS      32(R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 32(AX)(R13*1)
+	VMOVUPS      64(DX)(R13*1), Y1
+	VMOVUPS      64(SI)(R13*1), Y2
+	VMOVUPS      64(R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 64(AX)(R13*1)
+	VMOVUPS      96(DX)(R13*1), Y1
+	VMOVUPS      96(SI)(R13*1), Y2
+	VMOVUPS      96(R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, 96(AX)(R13*1)
+	ADDQ         $0x00000080, R13
+	CMPQ         R13, R14
+	JB           whole814
 
 next815:
 	MOVQ R10, R14
@@ -18265,25 +18779,27 @@ next815:
 	JAE  next817
 
 whole816:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole816
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, R14
+	JB           whole816
 
 next817:
-	TESTQ      R11, R11
-	JZ         done813
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VSUBPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+	TESTQ        R11, R11
+	JZ           done813
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VBROADCASTSS word00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
 done813:
 	ADDQ CX, AX
@@ -18295,9 +18811,9 @@ done813:
 	VZEROUPPER
 	RET
 
-// func avx2SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubMul(SB), NOSPLIT, $0-80
+TEXT ·avx2AddAdd(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -18331,26 +18847,26 @@ whole820:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -18366,8 +18882,8 @@ whole822:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -18379,8 +18895,8 @@ next823:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
+	VADDPS     Y2, Y1, Y1
+	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done819:
@@ -18393,9 +18909,9 @@ done819:
 	VZEROUPPER
 	RET
 
-// func avx2SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubMax(SB), NOSPLIT, $0-80
+TEXT ·avx2AddSub(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -18429,26 +18945,26 @@ whole826:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -18464,8 +18980,8 @@ whole828:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -18477,8 +18993,8 @@ next829:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VMAXPS     Y1, Y3, Y1
+	VADDPS     Y2, Y1, Y1
+	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done825:
@@ -18491,9 +19007,9 @@ done825:
 	VZEROUPPER
 	RET
 
-// func avx2SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubGate(SB), NOSPLIT, $0-80
+TEXT ·avx2AddMul(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -18524,41 +19040,33 @@ loop830:
 	JAE  next833
 
 whole832:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	VMOVUPS      32(DX)(R13*1), Y1
-	VMOVUPS      32(SI)(R13*1), Y2
-	VMOVUPS      32(R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 32(AX)(R13*1)
-	VMOVUPS      64(DX)(R13*1), Y1
-	VMOVUPS      64(SI)(R13*1), Y2
-	VMOVUPS      64(R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 64(AX)(R13*1)
-	VMOVUPS      96(DX)(R13*1), Y1
-	VMOVUPS      96(SI)(R13*1), Y2
-	VMOVUPS      96(R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, 96(AX)(R13*1)
-	ADDQ         $0x00000080, R13
-	CMPQ         R13, R14
-	JB           whole832
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole832
 
 next833:
 	MOVQ R10, R14
@@ -18567,29 +19075,25 @@ next833:
 	JAE  next835
 
 whole834:
-	VMOVUPS      (DX)(R13*1), Y1
-	VMOVUPS      (SI)(R13*1), Y2
-	VMOVUPS      (R8)(R13*1), Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPS      Y1, (AX)(R13*1)
-	ADDQ         $0x00000020, R13
-	CMPQ         R13, R14
-	JB           whole834
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole834
 
 next835:
-	TESTQ        R11, R11
-	JZ           done831
-	VMASKMOVPS   (DX)(R13*1), Y0, Y1
-	VMASKMOVPS   (SI)(R13*1), Y0, Y2
-	VMASKMOVPS   (R8)(R13*1), Y0, Y3
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS word00000000<>+0(SB), Y2
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+	TESTQ      R11, R11
+	JZ         done831
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VADDPS     Y2, Y1, Y1
+	VMULPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done831:
 	ADDQ CX, AX
@@ -18601,9 +19105,9 @@ done831:
 	VZEROUPPER
 	RET
 
-// func avx2SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2SubSubFrom(SB), NOSPLIT, $0-80
+TEXT ·avx2AddMax(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -18637,26 +19141,26 @@ whole838:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -18672,8 +19176,8 @@ whole840:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VSUBPS  Y2, Y1, Y1
-	VSUBPS  Y1, Y3, Y1
+	VADDPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -18685,8 +19189,8 @@ next841:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VSUBPS     Y1, Y3, Y1
+	VADDPS     Y2, Y1, Y1
+	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done837:
@@ -18699,9 +19203,9 @@ done837:
 	VZEROUPPER
 	RET
 
-// func avx2MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulAdd(SB), NOSPLIT, $0-80
+TEXT ·avx2AddGate(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -18732,33 +19236,41 @@ loop842:
 	JAE  next845
 
 whole844:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	VMOVUPS 32(DX)(R13*1), Y1
-	VMOVUPS 32(SI)(R13*1), Y2
-	VMOVUPS 32(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Y1
-	VMOVUPS 64(SI)(R13*1), Y2
-	VMOVUPS 64(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 64(AX)(R13*1)
-	VMOVUPS 96(DX)(R13*1), Y1
-	VMOVUPS 96(SI)(R13*1), Y2
-	VMOVUPS 96(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, 96(AX)(R13*1)
-	ADDQ    $0x00000080, R13
-	CMPQ    R13, R14
-	JB      whole844
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	VMOVUPS      32(DX)(R13*1), Y1
+	VMOVUPS      32(SI)(R13*1), Y2
+	VMOVUPS      32(R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 32(AX)(R13*1)
+	VMOVUPS      64(DX)(R13*1), Y1
+	VMOVUPS      64(SI)(R13*1), Y2
+	VMOVUPS      64(R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 64(AX)(R13*1)
+	VMOVUPS      96(DX)(R13*1), Y1
+	VMOVUPS      96(SI)(R13*1), Y2
+	VMOVUPS      96(R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 96(AX)(R13*1)
+	ADDQ         $0x00000080, R13
+	CMPQ         R13, R14
+	JB           whole844
 
 next845:
 	MOVQ R10, R14
@@ -18767,25 +19279,29 @@ next845:
 	JAE  next847
 
 whole846:
-	VMOVUPS (DX)(R13*1), Y1
-	VMOVUPS (SI)(R13*1), Y2
-	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VADDPS  Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(R13*1)
-	ADDQ    $0x00000020, R13
-	CMPQ    R13, R14
-	JB      whole846
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, R14
+	JB           whole846
 
 next847:
-	TESTQ      R11, R11
-	JZ         done843
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+	TESTQ        R11, R11
+	JZ           done843
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
 done843:
 	ADDQ CX, AX
@@ -18797,9 +19313,9 @@ done843:
 	VZEROUPPER
 	RET
 
-// func avx2MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulSub(SB), NOSPLIT, $0-80
+TEXT ·avx2AddSubFrom(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -18833,26 +19349,26 @@ whole850:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -18868,8 +19384,8 @@ whole852:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VSUBPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -18881,8 +19397,8 @@ next853:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VSUBPS     Y3, Y1, Y1
+	VADDPS     Y2, Y1, Y1
+	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done849:
@@ -18895,9 +19411,9 @@ done849:
 	VZEROUPPER
 	RET
 
-// func avx2MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulMul(SB), NOSPLIT, $0-80
+TEXT ·avx2SubAdd(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -18931,26 +19447,26 @@ whole856:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -18966,8 +19482,8 @@ whole858:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMULPS  Y3, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -18979,8 +19495,8 @@ next859:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
+	VSUBPS     Y2, Y1, Y1
+	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done855:
@@ -18993,9 +19509,9 @@ done855:
 	VZEROUPPER
 	RET
 
-// func avx2MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulMax(SB), NOSPLIT, $0-80
+TEXT ·avx2SubSub(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -19029,26 +19545,26 @@ whole862:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	VMOVUPS 32(DX)(R13*1), Y1
 	VMOVUPS 32(SI)(R13*1), Y2
 	VMOVUPS 32(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 32(AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Y1
 	VMOVUPS 64(SI)(R13*1), Y2
 	VMOVUPS 64(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 64(AX)(R13*1)
 	VMOVUPS 96(DX)(R13*1), Y1
 	VMOVUPS 96(SI)(R13*1), Y2
 	VMOVUPS 96(R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
@@ -19064,8 +19580,8 @@ whole864:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
-	VMULPS  Y2, Y1, Y1
-	VMAXPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
@@ -19077,8 +19593,8 @@ next865:
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VMAXPS     Y1, Y3, Y1
+	VSUBPS     Y2, Y1, Y1
+	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
 done861:
@@ -19091,9 +19607,9 @@ done861:
 	VZEROUPPER
 	RET
 
-// func avx2MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx2SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·avx2MulGate(SB), NOSPLIT, $0-80
+TEXT ·avx2SubMul(SB), NOSPLIT, $0-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    dstStride+8(FP), CX
 	SHLQ    $0x02, CX
@@ -19124,6 +19640,802 @@ loop866:
 	JAE  next869
 
 whole868:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole868
+
+next869:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next871
+
+whole870:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole870
+
+next871:
+	TESTQ      R11, R11
+	JZ         done867
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VSUBPS     Y2, Y1, Y1
+	VMULPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done867:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop866
+	VZEROUPPER
+	RET
+
+// func avx2SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2SubMax(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop872:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next875
+
+whole874:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole874
+
+next875:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next877
+
+whole876:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole876
+
+next877:
+	TESTQ      R11, R11
+	JZ         done873
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VSUBPS     Y2, Y1, Y1
+	VMAXPS     Y1, Y3, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done873:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop872
+	VZEROUPPER
+	RET
+
+// func avx2SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2SubGate(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop878:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next881
+
+whole880:
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	VMOVUPS      32(DX)(R13*1), Y1
+	VMOVUPS      32(SI)(R13*1), Y2
+	VMOVUPS      32(R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 32(AX)(R13*1)
+	VMOVUPS      64(DX)(R13*1), Y1
+	VMOVUPS      64(SI)(R13*1), Y2
+	VMOVUPS      64(R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 64(AX)(R13*1)
+	VMOVUPS      96(DX)(R13*1), Y1
+	VMOVUPS      96(SI)(R13*1), Y2
+	VMOVUPS      96(R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, 96(AX)(R13*1)
+	ADDQ         $0x00000080, R13
+	CMPQ         R13, R14
+	JB           whole880
+
+next881:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next883
+
+whole882:
+	VMOVUPS      (DX)(R13*1), Y1
+	VMOVUPS      (SI)(R13*1), Y2
+	VMOVUPS      (R8)(R13*1), Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMOVUPS      Y1, (AX)(R13*1)
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, R14
+	JB           whole882
+
+next883:
+	TESTQ        R11, R11
+	JZ           done879
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS word00000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+
+done879:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop878
+	VZEROUPPER
+	RET
+
+// func avx2SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2SubSubFrom(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop884:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next887
+
+whole886:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole886
+
+next887:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next889
+
+whole888:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VSUBPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole888
+
+next889:
+	TESTQ      R11, R11
+	JZ         done885
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VSUBPS     Y2, Y1, Y1
+	VSUBPS     Y1, Y3, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done885:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop884
+	VZEROUPPER
+	RET
+
+// func avx2MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2MulAdd(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop890:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next893
+
+whole892:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole892
+
+next893:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next895
+
+whole894:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole894
+
+next895:
+	TESTQ      R11, R11
+	JZ         done891
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VMULPS     Y2, Y1, Y1
+	VADDPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done891:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop890
+	VZEROUPPER
+	RET
+
+// func avx2MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2MulSub(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop896:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next899
+
+whole898:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole898
+
+next899:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next901
+
+whole900:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole900
+
+next901:
+	TESTQ      R11, R11
+	JZ         done897
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VMULPS     Y2, Y1, Y1
+	VSUBPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done897:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop896
+	VZEROUPPER
+	RET
+
+// func avx2MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2MulMul(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop902:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next905
+
+whole904:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole904
+
+next905:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next907
+
+whole906:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole906
+
+next907:
+	TESTQ      R11, R11
+	JZ         done903
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VMULPS     Y2, Y1, Y1
+	VMULPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done903:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop902
+	VZEROUPPER
+	RET
+
+// func avx2MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2MulMax(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop908:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next911
+
+whole910:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	VMOVUPS 32(DX)(R13*1), Y1
+	VMOVUPS 32(SI)(R13*1), Y2
+	VMOVUPS 32(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 32(AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Y1
+	VMOVUPS 64(SI)(R13*1), Y2
+	VMOVUPS 64(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 64(AX)(R13*1)
+	VMOVUPS 96(DX)(R13*1), Y1
+	VMOVUPS 96(SI)(R13*1), Y2
+	VMOVUPS 96(R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, 96(AX)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JB      whole910
+
+next911:
+	MOVQ R10, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JAE  next913
+
+whole912:
+	VMOVUPS (DX)(R13*1), Y1
+	VMOVUPS (SI)(R13*1), Y2
+	VMOVUPS (R8)(R13*1), Y3
+	VMULPS  Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS Y1, (AX)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JB      whole912
+
+next913:
+	TESTQ      R11, R11
+	JZ         done909
+	VMASKMOVPS (DX)(R13*1), Y0, Y1
+	VMASKMOVPS (SI)(R13*1), Y0, Y2
+	VMASKMOVPS (R8)(R13*1), Y0, Y3
+	VMULPS     Y2, Y1, Y1
+	VMAXPS     Y1, Y3, Y1
+	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+
+done909:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop908
+	VZEROUPPER
+	RET
+
+// func avx2MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2MulGate(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    b+32(FP), SI
+	MOVQ    bStride+40(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    c+48(FP), R8
+	MOVQ    cStride+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    cols+72(FP), R10
+	MOVQ    R10, R11
+	ANDQ    $0x07, R11
+	SUBQ    R11, R10
+	SHLQ    $0x02, R10
+	LEAQ    ramp<>+64(SB), R12
+	NEGQ    R11
+	VMOVUPS (R12)(R11*4), Y0
+	MOVQ    rows+64(FP), R12
+
+loop914:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-128, R14
+	CMPQ R13, R14
+	JAE  next917
+
+whole916:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -19158,15 +20470,15 @@ whole868:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole868
+	JB           whole916
 
-next869:
+next917:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next871
+	JAE  next919
 
-whole870:
+whole918:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -19177,11 +20489,11 @@ whole870:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole870
+	JB           whole918
 
-next871:
+next919:
 	TESTQ        R11, R11
-	JZ           done867
+	JZ           done915
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -19191,13 +20503,13 @@ next871:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done867:
+done915:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop866
+	JNZ  loop914
 	VZEROUPPER
 	RET
 
@@ -19226,14 +20538,14 @@ TEXT ·avx2MulSubFrom(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop872:
+loop920:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next875
+	JAE  next923
 
-whole874:
+whole922:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19260,15 +20572,15 @@ whole874:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole874
+	JB      whole922
 
-next875:
+next923:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next877
+	JAE  next925
 
-whole876:
+whole924:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19277,11 +20589,11 @@ whole876:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole876
+	JB      whole924
 
-next877:
+next925:
 	TESTQ      R11, R11
-	JZ         done873
+	JZ         done921
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -19289,13 +20601,13 @@ next877:
 	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done873:
+done921:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop872
+	JNZ  loop920
 	VZEROUPPER
 	RET
 
@@ -19316,45 +20628,45 @@ TEXT ·avx2Spread(SB), NOSPLIT, $0-40
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    rows+24(FP), DI
 
-loop878:
+loop926:
 	VBROADCASTSS (AX), Y1
 	XORQ         R8, R8
 	MOVQ         BX, R9
 	ANDQ         $-128, R9
 	CMPQ         R8, R9
-	JAE          next881
+	JAE          next929
 
-whole880:
+whole928:
 	VMOVUPS Y1, (CX)(R8*1)
 	VMOVUPS Y1, 32(CX)(R8*1)
 	VMOVUPS Y1, 64(CX)(R8*1)
 	VMOVUPS Y1, 96(CX)(R8*1)
 	ADDQ    $0x00000080, R8
 	CMPQ    R8, R9
-	JB      whole880
+	JB      whole928
 
-next881:
+next929:
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next883
+	JAE  next931
 
-whole882:
+whole930:
 	VMOVUPS Y1, (CX)(R8*1)
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, R9
-	JB      whole882
+	JB      whole930
 
-next883:
+next931:
 	TESTQ      SI, SI
-	JZ         done879
+	JZ         done927
 	VMASKMOVPS Y1, Y0, (CX)(R8*1)
 
-done879:
+done927:
 	ADDQ $0x04, AX
 	ADDQ DX, CX
 	DECQ DI
-	JNZ  loop878
+	JNZ  loop926
 	VZEROUPPER
 	RET
 
@@ -19375,7 +20687,7 @@ TEXT ·avx2RowSums(SB), NOSPLIT, $0-40
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    rows+24(FP), DI
 
-loop884:
+loop932:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -19384,9 +20696,9 @@ loop884:
 	MOVQ   BX, R9
 	ANDQ   $-128, R9
 	CMPQ   R8, R9
-	JAE    next887
+	JAE    next935
 
-whole886:
+whole934:
 	VMOVUPS (CX)(R8*1), Y5
 	VADDPS  Y5, Y1, Y1
 	VMOVUPS 32(CX)(R8*1), Y5
@@ -19397,28 +20709,28 @@ whole886:
 	VADDPS  Y5, Y4, Y4
 	ADDQ    $0x00000080, R8
 	CMPQ    R8, R9
-	JB      whole886
+	JB      whole934
 
-next887:
+next935:
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next889
+	JAE  next937
 
-whole888:
+whole936:
 	VMOVUPS (CX)(R8*1), Y5
 	VADDPS  Y5, Y1, Y1
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, R9
-	JB      whole888
+	JB      whole936
 
-next889:
+next937:
 	TESTQ      SI, SI
-	JZ         done885
+	JZ         done933
 	VMASKMOVPS (CX)(R8*1), Y0, Y5
 	VADDPS     Y5, Y1, Y1
 
-done885:
+done933:
 	VADDPS       Y1, Y2, Y1
 	VADDPS       Y3, Y4, Y2
 	VADDPS       Y1, Y2, Y1
@@ -19432,7 +20744,7 @@ done885:
 	ADDQ         $0x04, AX
 	ADDQ         DX, CX
 	DECQ         DI
-	JNZ          loop884
+	JNZ          loop932
 	VZEROUPPER
 	RET
 
@@ -19452,7 +20764,7 @@ TEXT ·avx2Uniform(SB), NOSPLIT, $0-40
 	VBROADCASTSS wordcd9e8d57<>+0(SB), Y3
 	MOVQ         batches+8(FP), DX
 
-loop890:
+loop938:
 	VMOVUPS      Y0, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
@@ -19680,7 +20992,7 @@ loop890:
 	VMOVUPS      Y4, (AX)
 	ADDQ         $0x20, AX
 	DECQ         DX
-	JNZ          loop890
+	JNZ          loop938
 	VZEROUPPER
 	RET
 
@@ -19713,21 +21025,21 @@ TEXT ·avx2MaxPool(SB), NOSPLIT, $0-64
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    pixels+48(FP), DI
 
-loop891:
+loop939:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next894
+	JAE  next942
 
-whole893:
+whole941:
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R10
 	VBROADCASTSS 4(R10), Y2
 	MOVQ         taps+32(FP), R10
 	MOVQ         count+40(FP), R11
 
-loop895:
+loop943:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -19741,23 +21053,23 @@ loop895:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop895
+	JNZ          loop943
 	VMOVUPS      Y1, (AX)(R8*1)
 	VMOVUPS      Y2, (CX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole893
+	JB           whole941
 
-next894:
+next942:
 	TESTQ        SI, SI
-	JZ           done892
+	JZ           done940
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R9
 	VBROADCASTSS 4(R9), Y2
 	MOVQ         taps+32(FP), R9
 	MOVQ         count+40(FP), R10
 
-loop896:
+loop944:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -19771,11 +21083,11 @@ loop896:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop896
+	JNZ          loop944
 	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
 	VMASKMOVPS   Y2, Y0, (CX)(R8*1)
 
-done892:
+done940:
 	MOVQ channels+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -19786,7 +21098,7 @@ done892:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop891
+	JNZ  loop939
 	VZEROUPPER
 	RET
 
@@ -19806,20 +21118,20 @@ TEXT ·avx2MaxPoolGrad(SB), NOSPLIT, $0-64
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    pixels+48(FP), DI
 
-loop897:
+loop945:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next900
+	JAE  next948
 
-whole899:
+whole947:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop901:
+loop949:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -19830,21 +21142,21 @@ loop901:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop901
+	JNZ          loop949
 	VMOVUPS      Y1, (AX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole899
+	JB           whole947
 
-next900:
+next948:
 	TESTQ  SI, SI
-	JZ     done898
+	JZ     done946
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop902:
+loop950:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -19855,10 +21167,10 @@ loop902:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop902
+	JNZ          loop950
 	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
 
-done898:
+done946:
 	MOVQ stride+24(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -19869,13 +21181,13 @@ done898:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop897
+	JNZ  loop945
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx2Depthwise1x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, FMA3
-TEXT ·avx2Depthwise1(SB), NOSPLIT, $16-64
+TEXT ·avx2Depthwise1x1(SB), NOSPLIT, $16-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    AX, (SP)
 	MOVQ    src+16(FP), AX
@@ -19893,14 +21205,14 @@ TEXT ·avx2Depthwise1(SB), NOSPLIT, $16-64
 	VMOVUPS (DX)(CX*4), Y0
 	MOVQ    strips+48(FP), DX
 
-loop903:
+loop951:
 	XORQ BX, BX
 	MOVQ AX, SI
 	ANDQ $-32, SI
 	CMPQ BX, SI
-	JAE  next906
+	JAE  next954
 
-whole905:
+whole953:
 	VXORPS Y1, Y1, Y1
 	MOVQ   8(SP), DI
 	ADDQ   BX, DI
@@ -19909,16 +21221,17 @@ whole905:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop907:
+loop955:
 	MOVLQSX     4(R9), R11
-	VMOVUPS     (R8)(R11*4), Y2
+	LEAQ        (R8)(R11*4), R11
+	VMOVUPS     (R11), Y2
 	MOVLQSX     (R9), R11
 	LEAQ        (DI)(R11*4), R11
 	VMOVUPS     (R11), Y3
 	VFMADD231PS Y3, Y2, Y1
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         loop907
+	JNZ         loop955
 	MOVQ        (SP), DI
 	MOVQ        channels+56(FP), R8
 	SHLQ        $0x02, R8
@@ -19926,11 +21239,11 @@ loop907:
 	ADDQ        R8, DI
 	ADDQ        $0x00000020, BX
 	CMPQ        BX, SI
-	JB          whole905
+	JB          whole953
 
-next906:
+next954:
 	TESTQ  CX, CX
-	JZ     done904
+	JZ     done952
 	VXORPS Y1, Y1, Y1
 	MOVQ   8(SP), SI
 	ADDQ   BX, SI
@@ -19939,23 +21252,24 @@ next906:
 	MOVQ   taps+32(FP), R8
 	MOVQ   count+40(FP), R9
 
-loop908:
+loop956:
 	MOVLQSX     4(R8), R10
-	VMASKMOVPS  (DI)(R10*4), Y0, Y2
+	LEAQ        (DI)(R10*4), R10
+	VMASKMOVPS  (R10), Y0, Y2
 	MOVLQSX     (R8), R10
 	LEAQ        (SI)(R10*4), R10
 	VMASKMOVPS  (R10), Y0, Y3
 	VFMADD231PS Y3, Y2, Y1
 	ADDQ        $0x08, R8
 	DECQ        R9
-	JNZ         loop908
+	JNZ         loop956
 	MOVQ        (SP), SI
 	MOVQ        channels+56(FP), DI
 	SHLQ        $0x02, DI
 	VMASKMOVPS  Y1, Y0, (SI)(BX*1)
 	ADDQ        DI, SI
 
-done904:
+done952:
 	MOVQ   channels+56(FP), BX
 	SHLQ   $0x02, BX
 	IMUL3Q $0x01, BX, BX
@@ -19965,13 +21279,13 @@ done904:
 	IMUL3Q $0x01, BX, BX
 	ADDQ   BX, 8(SP)
 	DECQ   DX
-	JNZ    loop903
+	JNZ    loop951
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise2(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx2Depthwise2x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, FMA3
-TEXT ·avx2Depthwise2(SB), NOSPLIT, $16-64
+TEXT ·avx2Depthwise2x1(SB), NOSPLIT, $16-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    AX, (SP)
 	MOVQ    src+16(FP), AX
@@ -19989,14 +21303,14 @@ TEXT ·avx2Depthwise2(SB), NOSPLIT, $16-64
 	VMOVUPS (BX)(DX*4), Y0
 	MOVQ    strips+48(FP), BX
 
-loop909:
+loop957:
 	XORQ SI, SI
 	MOVQ CX, DI
 	ANDQ $-32, DI
 	CMPQ SI, DI
-	JAE  next912
+	JAE  next960
 
-whole911:
+whole959:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(SP), R8
@@ -20006,9 +21320,10 @@ whole911:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop913:
+loop961:
 	MOVLQSX     4(R10), R12
-	VMOVUPS     (R9)(R12*4), Y3
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS     (R12), Y3
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMOVUPS     (R12), Y4
@@ -20017,7 +21332,7 @@ loop913:
 	VFMADD231PS Y4, Y3, Y2
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         loop913
+	JNZ         loop961
 	MOVQ        (SP), R8
 	MOVQ        channels+56(FP), R9
 	SHLQ        $0x02, R9
@@ -20027,11 +21342,11 @@ loop913:
 	ADDQ        R9, R8
 	ADDQ        $0x00000020, SI
 	CMPQ        SI, DI
-	JB          whole911
+	JB          whole959
 
-next912:
+next960:
 	TESTQ  DX, DX
-	JZ     done910
+	JZ     done958
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(SP), DI
@@ -20041,9 +21356,10 @@ next912:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop914:
+loop962:
 	MOVLQSX     4(R9), R11
-	VMASKMOVPS  (R8)(R11*4), Y0, Y3
+	LEAQ        (R8)(R11*4), R11
+	VMASKMOVPS  (R11), Y0, Y3
 	MOVLQSX     (R9), R11
 	LEAQ        (DI)(R11*4), R11
 	VMASKMOVPS  (R11), Y0, Y4
@@ -20052,7 +21368,7 @@ loop914:
 	VFMADD231PS Y4, Y3, Y2
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         loop914
+	JNZ         loop962
 	MOVQ        (SP), DI
 	MOVQ        channels+56(FP), R8
 	SHLQ        $0x02, R8
@@ -20061,7 +21377,7 @@ loop914:
 	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
 	ADDQ        R8, DI
 
-done910:
+done958:
 	MOVQ   channels+56(FP), SI
 	SHLQ   $0x02, SI
 	IMUL3Q $0x02, SI, SI
@@ -20071,13 +21387,13 @@ done910:
 	IMUL3Q $0x02, SI, SI
 	ADDQ   SI, 8(SP)
 	DECQ   BX
-	JNZ    loop909
+	JNZ    loop957
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx2Depthwise3x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, FMA3
-TEXT ·avx2Depthwise3(SB), NOSPLIT, $16-64
+TEXT ·avx2Depthwise3x1(SB), NOSPLIT, $16-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    AX, (SP)
 	MOVQ    src+16(FP), AX
@@ -20095,14 +21411,14 @@ TEXT ·avx2Depthwise3(SB), NOSPLIT, $16-64
 	VMOVUPS (BX)(DX*4), Y0
 	MOVQ    strips+48(FP), BX
 
-loop915:
+loop963:
 	XORQ SI, SI
 	MOVQ CX, DI
 	ANDQ $-32, DI
 	CMPQ SI, DI
-	JAE  next918
+	JAE  next966
 
-whole917:
+whole965:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20113,9 +21429,10 @@ whole917:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop919:
+loop967:
 	MOVLQSX     4(R10), R12
-	VMOVUPS     (R9)(R12*4), Y4
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS     (R12), Y4
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMOVUPS     (R12), Y5
@@ -20126,7 +21443,7 @@ loop919:
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         loop919
+	JNZ         loop967
 	MOVQ        (SP), R8
 	MOVQ        channels+56(FP), R9
 	SHLQ        $0x02, R9
@@ -20138,11 +21455,11 @@ loop919:
 	ADDQ        R9, R8
 	ADDQ        $0x00000020, SI
 	CMPQ        SI, DI
-	JB          whole917
+	JB          whole965
 
-next918:
+next966:
 	TESTQ  DX, DX
-	JZ     done916
+	JZ     done964
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20153,9 +21470,10 @@ next918:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop920:
+loop968:
 	MOVLQSX     4(R9), R11
-	VMASKMOVPS  (R8)(R11*4), Y0, Y4
+	LEAQ        (R8)(R11*4), R11
+	VMASKMOVPS  (R11), Y0, Y4
 	MOVLQSX     (R9), R11
 	LEAQ        (DI)(R11*4), R11
 	VMASKMOVPS  (R11), Y0, Y5
@@ -20166,7 +21484,7 @@ loop920:
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         loop920
+	JNZ         loop968
 	MOVQ        (SP), DI
 	MOVQ        channels+56(FP), R8
 	SHLQ        $0x02, R8
@@ -20177,7 +21495,7 @@ loop920:
 	VMASKMOVPS  Y3, Y0, (DI)(SI*1)
 	ADDQ        R8, DI
 
-done916:
+done964:
 	MOVQ   channels+56(FP), SI
 	SHLQ   $0x02, SI
 	IMUL3Q $0x03, SI, SI
@@ -20187,13 +21505,13 @@ done916:
 	IMUL3Q $0x03, SI, SI
 	ADDQ   SI, 8(SP)
 	DECQ   BX
-	JNZ    loop915
+	JNZ    loop963
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise4(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx2Depthwise4x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, FMA3
-TEXT ·avx2Depthwise4(SB), NOSPLIT, $16-64
+TEXT ·avx2Depthwise4x1(SB), NOSPLIT, $16-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    AX, (SP)
 	MOVQ    src+16(FP), AX
@@ -20211,14 +21529,14 @@ TEXT ·avx2Depthwise4(SB), NOSPLIT, $16-64
 	VMOVUPS (SI)(BX*4), Y0
 	MOVQ    strips+48(FP), SI
 
-loop921:
+loop969:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next924
+	JAE  next972
 
-whole923:
+whole971:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20230,9 +21548,10 @@ whole923:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop925:
+loop973:
 	MOVLQSX     4(R11), R13
-	VMOVUPS     (R10)(R13*4), Y5
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Y5
 	MOVLQSX     (R11), R13
 	LEAQ        (R9)(R13*4), R13
 	VMOVUPS     (R13), Y6
@@ -20245,7 +21564,7 @@ loop925:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        $0x08, R11
 	DECQ        R12
-	JNZ         loop925
+	JNZ         loop973
 	MOVQ        (SP), R9
 	MOVQ        channels+56(FP), R10
 	SHLQ        $0x02, R10
@@ -20259,11 +21578,11 @@ loop925:
 	ADDQ        R10, R9
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JB          whole923
+	JB          whole971
 
-next924:
+next972:
 	TESTQ  BX, BX
-	JZ     done922
+	JZ     done970
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20275,9 +21594,10 @@ next924:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop926:
+loop974:
 	MOVLQSX     4(R10), R12
-	VMASKMOVPS  (R9)(R12*4), Y0, Y5
+	LEAQ        (R9)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y5
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMASKMOVPS  (R12), Y0, Y6
@@ -20290,7 +21610,7 @@ loop926:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         loop926
+	JNZ         loop974
 	MOVQ        (SP), R8
 	MOVQ        channels+56(FP), R9
 	SHLQ        $0x02, R9
@@ -20303,7 +21623,7 @@ loop926:
 	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
 	ADDQ        R9, R8
 
-done922:
+done970:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x04, DI, DI
@@ -20313,13 +21633,13 @@ done922:
 	IMUL3Q $0x04, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop921
+	JNZ    loop969
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx2Depthwise5x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, FMA3
-TEXT ·avx2Depthwise5(SB), NOSPLIT, $16-64
+TEXT ·avx2Depthwise5x1(SB), NOSPLIT, $16-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    AX, (SP)
 	MOVQ    src+16(FP), AX
@@ -20337,14 +21657,14 @@ TEXT ·avx2Depthwise5(SB), NOSPLIT, $16-64
 	VMOVUPS (SI)(BX*4), Y0
 	MOVQ    strips+48(FP), SI
 
-loop927:
+loop975:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next930
+	JAE  next978
 
-whole929:
+whole977:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20357,9 +21677,10 @@ whole929:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop931:
+loop979:
 	MOVLQSX     4(R11), R13
-	VMOVUPS     (R10)(R13*4), Y6
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Y6
 	MOVLQSX     (R11), R13
 	LEAQ        (R9)(R13*4), R13
 	VMOVUPS     (R13), Y7
@@ -20375,7 +21696,7 @@ loop931:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        $0x08, R11
 	DECQ        R12
-	JNZ         loop931
+	JNZ         loop979
 	MOVQ        (SP), R9
 	MOVQ        channels+56(FP), R10
 	SHLQ        $0x02, R10
@@ -20391,11 +21712,11 @@ loop931:
 	ADDQ        R10, R9
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JB          whole929
+	JB          whole977
 
-next930:
+next978:
 	TESTQ  BX, BX
-	JZ     done928
+	JZ     done976
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20408,9 +21729,10 @@ next930:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop932:
+loop980:
 	MOVLQSX     4(R10), R12
-	VMASKMOVPS  (R9)(R12*4), Y0, Y6
+	LEAQ        (R9)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y6
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMASKMOVPS  (R12), Y0, Y7
@@ -20426,7 +21748,7 @@ loop932:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         loop932
+	JNZ         loop980
 	MOVQ        (SP), R8
 	MOVQ        channels+56(FP), R9
 	SHLQ        $0x02, R9
@@ -20441,7 +21763,7 @@ loop932:
 	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
 	ADDQ        R9, R8
 
-done928:
+done976:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x05, DI, DI
@@ -20451,13 +21773,13 @@ done928:
 	IMUL3Q $0x05, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop927
+	JNZ    loop975
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise6(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx2Depthwise6x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, FMA3
-TEXT ·avx2Depthwise6(SB), NOSPLIT, $16-64
+TEXT ·avx2Depthwise6x1(SB), NOSPLIT, $16-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    AX, (SP)
 	MOVQ    src+16(FP), AX
@@ -20475,14 +21797,14 @@ TEXT ·avx2Depthwise6(SB), NOSPLIT, $16-64
 	VMOVUPS (SI)(BX*4), Y0
 	MOVQ    strips+48(FP), SI
 
-loop933:
+loop981:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next936
+	JAE  next984
 
-whole935:
+whole983:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20496,9 +21818,10 @@ whole935:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop937:
+loop985:
 	MOVLQSX     4(R11), R13
-	VMOVUPS     (R10)(R13*4), Y7
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Y7
 	MOVLQSX     (R11), R13
 	LEAQ        (R9)(R13*4), R13
 	VMOVUPS     (R13), Y8
@@ -20516,7 +21839,7 @@ loop937:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        $0x08, R11
 	DECQ        R12
-	JNZ         loop937
+	JNZ         loop985
 	MOVQ        (SP), R9
 	MOVQ        channels+56(FP), R10
 	SHLQ        $0x02, R10
@@ -20534,11 +21857,11 @@ loop937:
 	ADDQ        R10, R9
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JB          whole935
+	JB          whole983
 
-next936:
+next984:
 	TESTQ  BX, BX
-	JZ     done934
+	JZ     done982
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20552,9 +21875,10 @@ next936:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop938:
+loop986:
 	MOVLQSX     4(R10), R12
-	VMASKMOVPS  (R9)(R12*4), Y0, Y7
+	LEAQ        (R9)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y7
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMASKMOVPS  (R12), Y0, Y8
@@ -20572,7 +21896,7 @@ loop938:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         loop938
+	JNZ         loop986
 	MOVQ        (SP), R8
 	MOVQ        channels+56(FP), R9
 	SHLQ        $0x02, R9
@@ -20589,7 +21913,7 @@ loop938:
 	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
 	ADDQ        R9, R8
 
-done934:
+done982:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x06, DI, DI
@@ -20599,13 +21923,13 @@ done934:
 	IMUL3Q $0x06, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop933
+	JNZ    loop981
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise7(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx2Depthwise7x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, FMA3
-TEXT ·avx2Depthwise7(SB), NOSPLIT, $16-64
+TEXT ·avx2Depthwise7x1(SB), NOSPLIT, $16-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    AX, (SP)
 	MOVQ    src+16(FP), AX
@@ -20623,14 +21947,14 @@ TEXT ·avx2Depthwise7(SB), NOSPLIT, $16-64
 	VMOVUPS (SI)(BX*4), Y0
 	MOVQ    strips+48(FP), SI
 
-loop939:
+loop987:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next942
+	JAE  next990
 
-whole941:
+whole989:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20645,9 +21969,10 @@ whole941:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop943:
+loop991:
 	MOVLQSX     4(R11), R13
-	VMOVUPS     (R10)(R13*4), Y8
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Y8
 	MOVLQSX     (R11), R13
 	LEAQ        (R9)(R13*4), R13
 	VMOVUPS     (R13), Y9
@@ -20667,7 +21992,7 @@ loop943:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        $0x08, R11
 	DECQ        R12
-	JNZ         loop943
+	JNZ         loop991
 	MOVQ        (SP), R9
 	MOVQ        channels+56(FP), R10
 	SHLQ        $0x02, R10
@@ -20687,11 +22012,11 @@ loop943:
 	ADDQ        R10, R9
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JB          whole941
+	JB          whole989
 
-next942:
+next990:
 	TESTQ  BX, BX
-	JZ     done940
+	JZ     done988
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20706,9 +22031,10 @@ next942:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop944:
+loop992:
 	MOVLQSX     4(R10), R12
-	VMASKMOVPS  (R9)(R12*4), Y0, Y8
+	LEAQ        (R9)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y8
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMASKMOVPS  (R12), Y0, Y9
@@ -20728,7 +22054,7 @@ loop944:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         loop944
+	JNZ         loop992
 	MOVQ        (SP), R8
 	MOVQ        channels+56(FP), R9
 	SHLQ        $0x02, R9
@@ -20747,7 +22073,7 @@ loop944:
 	VMASKMOVPS  Y7, Y0, (R8)(DI*1)
 	ADDQ        R9, R8
 
-done940:
+done988:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x07, DI, DI
@@ -20757,13 +22083,13 @@ done940:
 	IMUL3Q $0x07, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop939
+	JNZ    loop987
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise8(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx2Depthwise8x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
 // Requires: AVX, FMA3
-TEXT ·avx2Depthwise8(SB), NOSPLIT, $16-64
+TEXT ·avx2Depthwise8x1(SB), NOSPLIT, $16-64
 	MOVQ    dst+0(FP), AX
 	MOVQ    AX, (SP)
 	MOVQ    src+16(FP), AX
@@ -20781,14 +22107,14 @@ TEXT ·avx2Depthwise8(SB), NOSPLIT, $16-64
 	VMOVUPS (SI)(BX*4), Y0
 	MOVQ    strips+48(FP), SI
 
-loop945:
+loop993:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next948
+	JAE  next996
 
-whole947:
+whole995:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20804,9 +22130,10 @@ whole947:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop949:
+loop997:
 	MOVLQSX     4(R11), R13
-	VMOVUPS     (R10)(R13*4), Y9
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Y9
 	MOVLQSX     (R11), R13
 	LEAQ        (R9)(R13*4), R13
 	VMOVUPS     (R13), Y10
@@ -20828,7 +22155,7 @@ loop949:
 	VFMADD231PS Y10, Y9, Y8
 	ADDQ        $0x08, R11
 	DECQ        R12
-	JNZ         loop949
+	JNZ         loop997
 	MOVQ        (SP), R9
 	MOVQ        channels+56(FP), R10
 	SHLQ        $0x02, R10
@@ -20850,11 +22177,11 @@ loop949:
 	ADDQ        R10, R9
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JB          whole947
+	JB          whole995
 
-next948:
+next996:
 	TESTQ  BX, BX
-	JZ     done946
+	JZ     done994
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20870,9 +22197,10 @@ next948:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop950:
+loop998:
 	MOVLQSX     4(R10), R12
-	VMASKMOVPS  (R9)(R12*4), Y0, Y9
+	LEAQ        (R9)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y9
 	MOVLQSX     (R10), R12
 	LEAQ        (R8)(R12*4), R12
 	VMASKMOVPS  (R12), Y0, Y10
@@ -20894,7 +22222,7 @@ loop950:
 	VFMADD231PS Y10, Y9, Y8
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         loop950
+	JNZ         loop998
 	MOVQ        (SP), R8
 	MOVQ        channels+56(FP), R9
 	SHLQ        $0x02, R9
@@ -20915,7 +22243,7 @@ loop950:
 	VMASKMOVPS  Y8, Y0, (R8)(DI*1)
 	ADDQ        R9, R8
 
-done946:
+done994:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x08, DI, DI
@@ -20925,7 +22253,1295 @@ done946:
 	IMUL3Q $0x08, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop945
+	JNZ    loop993
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise1x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise1x3(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), CX
+	MOVQ    CX, DX
+	ANDQ    $0x07, DX
+	SUBQ    DX, CX
+	SHLQ    $0x02, CX
+	LEAQ    ramp<>+64(SB), BX
+	NEGQ    DX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    strips+48(FP), BX
+
+loop999:
+	XORQ SI, SI
+	MOVQ CX, DI
+	ANDQ $-32, DI
+	CMPQ SI, DI
+	JAE  next1002
+
+whole1001:
+	VXORPS Y1, Y1, Y1
+	MOVQ   8(SP), R8
+	ADDQ   SI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   SI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1003:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMOVUPS     (R12), Y2
+	VMOVUPS     (R12)(AX*1), Y3
+	VMOVUPS     (R12)(AX*2), Y4
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PS Y5, Y2, Y1
+	VMOVUPS     (R12)(AX*1), Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     (R12)(AX*2), Y2
+	VFMADD231PS Y2, Y4, Y1
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop1003
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMOVUPS     Y1, (R8)(SI*1)
+	ADDQ        R9, R8
+	ADDQ        $0x00000020, SI
+	CMPQ        SI, DI
+	JB          whole1001
+
+next1002:
+	TESTQ  DX, DX
+	JZ     done1000
+	VXORPS Y1, Y1, Y1
+	MOVQ   8(SP), DI
+	ADDQ   SI, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   SI, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop1004:
+	MOVLQSX     4(R9), R11
+	LEAQ        (R8)(R11*4), R11
+	VMASKMOVPS  (R11), Y0, Y2
+	VMASKMOVPS  (R11)(AX*1), Y0, Y3
+	VMASKMOVPS  (R11)(AX*2), Y0, Y4
+	MOVLQSX     (R9), R11
+	LEAQ        (DI)(R11*4), R11
+	VMASKMOVPS  (R11), Y0, Y5
+	VFMADD231PS Y5, Y2, Y1
+	VMASKMOVPS  (R11)(AX*1), Y0, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMASKMOVPS  (R11)(AX*2), Y0, Y2
+	VFMADD231PS Y2, Y4, Y1
+	ADDQ        $0x18, R9
+	DECQ        R10
+	JNZ         loop1004
+	MOVQ        (SP), DI
+	MOVQ        channels+56(FP), R8
+	SHLQ        $0x02, R8
+	VMASKMOVPS  Y1, Y0, (DI)(SI*1)
+	ADDQ        R8, DI
+
+done1000:
+	MOVQ   channels+56(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x01, SI, SI
+	ADDQ   SI, (SP)
+	MOVQ   stride+24(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x01, SI, SI
+	ADDQ   SI, 8(SP)
+	DECQ   BX
+	JNZ    loop999
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise2x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise2x3(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1005:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1008
+
+whole1007:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1009:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Y3
+	VMOVUPS     (R13)(AX*1), Y4
+	VMOVUPS     (R13)(AX*2), Y5
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Y6
+	VFMADD231PS Y6, Y3, Y1
+	VMOVUPS     (R13)(AX*1), Y6
+	VFMADD231PS Y6, Y3, Y2
+	VFMADD231PS Y6, Y4, Y1
+	VMOVUPS     (R13)(AX*2), Y3
+	VFMADD231PS Y3, Y4, Y2
+	VFMADD231PS Y3, Y5, Y1
+	VMOVUPS     (R13)(CX*1), Y3
+	VFMADD231PS Y3, Y5, Y2
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop1009
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Y1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
+	JB          whole1007
+
+next1008:
+	TESTQ  BX, BX
+	JZ     done1006
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1010:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y3
+	VMASKMOVPS  (R12)(AX*1), Y0, Y4
+	VMASKMOVPS  (R12)(AX*2), Y0, Y5
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y6
+	VFMADD231PS Y6, Y3, Y1
+	VMASKMOVPS  (R12)(AX*1), Y0, Y6
+	VFMADD231PS Y6, Y3, Y2
+	VFMADD231PS Y6, Y4, Y1
+	VMASKMOVPS  (R12)(AX*2), Y0, Y3
+	VFMADD231PS Y3, Y4, Y2
+	VFMADD231PS Y3, Y5, Y1
+	VMASKMOVPS  (R12)(CX*1), Y0, Y3
+	VFMADD231PS Y3, Y5, Y2
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop1010
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done1006:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x02, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x02, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1005
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise3x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise3x3(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1011:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1014
+
+whole1013:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1015:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Y4
+	VMOVUPS     (R13)(AX*1), Y5
+	VMOVUPS     (R13)(AX*2), Y6
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Y7
+	VFMADD231PS Y7, Y4, Y1
+	VMOVUPS     (R13)(AX*1), Y7
+	VFMADD231PS Y7, Y4, Y2
+	VFMADD231PS Y7, Y5, Y1
+	VMOVUPS     (R13)(AX*2), Y7
+	VFMADD231PS Y7, Y4, Y3
+	VFMADD231PS Y7, Y5, Y2
+	VFMADD231PS Y7, Y6, Y1
+	VMOVUPS     (R13)(CX*1), Y4
+	VFMADD231PS Y4, Y5, Y3
+	VFMADD231PS Y4, Y6, Y2
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Y4
+	VFMADD231PS Y4, Y6, Y3
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop1015
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Y1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
+	JB          whole1013
+
+next1014:
+	TESTQ  BX, BX
+	JZ     done1012
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1016:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y4
+	VMASKMOVPS  (R12)(AX*1), Y0, Y5
+	VMASKMOVPS  (R12)(AX*2), Y0, Y6
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y7
+	VFMADD231PS Y7, Y4, Y1
+	VMASKMOVPS  (R12)(AX*1), Y0, Y7
+	VFMADD231PS Y7, Y4, Y2
+	VFMADD231PS Y7, Y5, Y1
+	VMASKMOVPS  (R12)(AX*2), Y0, Y7
+	VFMADD231PS Y7, Y4, Y3
+	VFMADD231PS Y7, Y5, Y2
+	VFMADD231PS Y7, Y6, Y1
+	VMASKMOVPS  (R12)(CX*1), Y0, Y4
+	VFMADD231PS Y4, Y5, Y3
+	VFMADD231PS Y4, Y6, Y2
+	LEAQ        (R12)(AX*4), R12
+	VMASKMOVPS  (R12), Y0, Y4
+	VFMADD231PS Y4, Y6, Y3
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop1016
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done1012:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x03, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x03, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1011
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise4x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise4x3(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1017:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1020
+
+whole1019:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1021:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Y5
+	VMOVUPS     (R13)(AX*1), Y6
+	VMOVUPS     (R13)(AX*2), Y7
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Y8
+	VFMADD231PS Y8, Y5, Y1
+	VMOVUPS     (R13)(AX*1), Y8
+	VFMADD231PS Y8, Y5, Y2
+	VFMADD231PS Y8, Y6, Y1
+	VMOVUPS     (R13)(AX*2), Y8
+	VFMADD231PS Y8, Y5, Y3
+	VFMADD231PS Y8, Y6, Y2
+	VFMADD231PS Y8, Y7, Y1
+	VMOVUPS     (R13)(CX*1), Y8
+	VFMADD231PS Y8, Y5, Y4
+	VFMADD231PS Y8, Y6, Y3
+	VFMADD231PS Y8, Y7, Y2
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Y5
+	VFMADD231PS Y5, Y6, Y4
+	VFMADD231PS Y5, Y7, Y3
+	VMOVUPS     (R13)(AX*1), Y5
+	VFMADD231PS Y5, Y7, Y4
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop1021
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Y1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
+	JB          whole1019
+
+next1020:
+	TESTQ  BX, BX
+	JZ     done1018
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1022:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y5
+	VMASKMOVPS  (R12)(AX*1), Y0, Y6
+	VMASKMOVPS  (R12)(AX*2), Y0, Y7
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y8
+	VFMADD231PS Y8, Y5, Y1
+	VMASKMOVPS  (R12)(AX*1), Y0, Y8
+	VFMADD231PS Y8, Y5, Y2
+	VFMADD231PS Y8, Y6, Y1
+	VMASKMOVPS  (R12)(AX*2), Y0, Y8
+	VFMADD231PS Y8, Y5, Y3
+	VFMADD231PS Y8, Y6, Y2
+	VFMADD231PS Y8, Y7, Y1
+	VMASKMOVPS  (R12)(CX*1), Y0, Y8
+	VFMADD231PS Y8, Y5, Y4
+	VFMADD231PS Y8, Y6, Y3
+	VFMADD231PS Y8, Y7, Y2
+	LEAQ        (R12)(AX*4), R12
+	VMASKMOVPS  (R12), Y0, Y5
+	VFMADD231PS Y5, Y6, Y4
+	VFMADD231PS Y5, Y7, Y3
+	VMASKMOVPS  (R12)(AX*1), Y0, Y5
+	VFMADD231PS Y5, Y7, Y4
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop1022
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done1018:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1017
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise5x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise5x3(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1023:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1026
+
+whole1025:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1027:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Y6
+	VMOVUPS     (R13)(AX*1), Y7
+	VMOVUPS     (R13)(AX*2), Y8
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Y9
+	VFMADD231PS Y9, Y6, Y1
+	VMOVUPS     (R13)(AX*1), Y9
+	VFMADD231PS Y9, Y6, Y2
+	VFMADD231PS Y9, Y7, Y1
+	VMOVUPS     (R13)(AX*2), Y9
+	VFMADD231PS Y9, Y6, Y3
+	VFMADD231PS Y9, Y7, Y2
+	VFMADD231PS Y9, Y8, Y1
+	VMOVUPS     (R13)(CX*1), Y9
+	VFMADD231PS Y9, Y6, Y4
+	VFMADD231PS Y9, Y7, Y3
+	VFMADD231PS Y9, Y8, Y2
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Y9
+	VFMADD231PS Y9, Y6, Y5
+	VFMADD231PS Y9, Y7, Y4
+	VFMADD231PS Y9, Y8, Y3
+	VMOVUPS     (R13)(AX*1), Y6
+	VFMADD231PS Y6, Y7, Y5
+	VFMADD231PS Y6, Y8, Y4
+	VMOVUPS     (R13)(AX*2), Y6
+	VFMADD231PS Y6, Y8, Y5
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop1027
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Y1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y5, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
+	JB          whole1025
+
+next1026:
+	TESTQ  BX, BX
+	JZ     done1024
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1028:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y6
+	VMASKMOVPS  (R12)(AX*1), Y0, Y7
+	VMASKMOVPS  (R12)(AX*2), Y0, Y8
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y9
+	VFMADD231PS Y9, Y6, Y1
+	VMASKMOVPS  (R12)(AX*1), Y0, Y9
+	VFMADD231PS Y9, Y6, Y2
+	VFMADD231PS Y9, Y7, Y1
+	VMASKMOVPS  (R12)(AX*2), Y0, Y9
+	VFMADD231PS Y9, Y6, Y3
+	VFMADD231PS Y9, Y7, Y2
+	VFMADD231PS Y9, Y8, Y1
+	VMASKMOVPS  (R12)(CX*1), Y0, Y9
+	VFMADD231PS Y9, Y6, Y4
+	VFMADD231PS Y9, Y7, Y3
+	VFMADD231PS Y9, Y8, Y2
+	LEAQ        (R12)(AX*4), R12
+	VMASKMOVPS  (R12), Y0, Y9
+	VFMADD231PS Y9, Y6, Y5
+	VFMADD231PS Y9, Y7, Y4
+	VFMADD231PS Y9, Y8, Y3
+	VMASKMOVPS  (R12)(AX*1), Y0, Y6
+	VFMADD231PS Y6, Y7, Y5
+	VFMADD231PS Y6, Y8, Y4
+	VMASKMOVPS  (R12)(AX*2), Y0, Y6
+	VFMADD231PS Y6, Y8, Y5
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop1028
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done1024:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1023
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise6x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise6x3(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1029:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1032
+
+whole1031:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1033:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Y7
+	VMOVUPS     (R13)(AX*1), Y8
+	VMOVUPS     (R13)(AX*2), Y9
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Y10
+	VFMADD231PS Y10, Y7, Y1
+	VMOVUPS     (R13)(AX*1), Y10
+	VFMADD231PS Y10, Y7, Y2
+	VFMADD231PS Y10, Y8, Y1
+	VMOVUPS     (R13)(AX*2), Y10
+	VFMADD231PS Y10, Y7, Y3
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y1
+	VMOVUPS     (R13)(CX*1), Y10
+	VFMADD231PS Y10, Y7, Y4
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y2
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Y10
+	VFMADD231PS Y10, Y7, Y5
+	VFMADD231PS Y10, Y8, Y4
+	VFMADD231PS Y10, Y9, Y3
+	VMOVUPS     (R13)(AX*1), Y10
+	VFMADD231PS Y10, Y7, Y6
+	VFMADD231PS Y10, Y8, Y5
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS     (R13)(AX*2), Y7
+	VFMADD231PS Y7, Y8, Y6
+	VFMADD231PS Y7, Y9, Y5
+	VMOVUPS     (R13)(CX*1), Y7
+	VFMADD231PS Y7, Y9, Y6
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop1033
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Y1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y5, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y6, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
+	JB          whole1031
+
+next1032:
+	TESTQ  BX, BX
+	JZ     done1030
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1034:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y7
+	VMASKMOVPS  (R12)(AX*1), Y0, Y8
+	VMASKMOVPS  (R12)(AX*2), Y0, Y9
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y10
+	VFMADD231PS Y10, Y7, Y1
+	VMASKMOVPS  (R12)(AX*1), Y0, Y10
+	VFMADD231PS Y10, Y7, Y2
+	VFMADD231PS Y10, Y8, Y1
+	VMASKMOVPS  (R12)(AX*2), Y0, Y10
+	VFMADD231PS Y10, Y7, Y3
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y1
+	VMASKMOVPS  (R12)(CX*1), Y0, Y10
+	VFMADD231PS Y10, Y7, Y4
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y2
+	LEAQ        (R12)(AX*4), R12
+	VMASKMOVPS  (R12), Y0, Y10
+	VFMADD231PS Y10, Y7, Y5
+	VFMADD231PS Y10, Y8, Y4
+	VFMADD231PS Y10, Y9, Y3
+	VMASKMOVPS  (R12)(AX*1), Y0, Y10
+	VFMADD231PS Y10, Y7, Y6
+	VFMADD231PS Y10, Y8, Y5
+	VFMADD231PS Y10, Y9, Y4
+	VMASKMOVPS  (R12)(AX*2), Y0, Y7
+	VFMADD231PS Y7, Y8, Y6
+	VFMADD231PS Y7, Y9, Y5
+	VMASKMOVPS  (R12)(CX*1), Y0, Y7
+	VFMADD231PS Y7, Y9, Y6
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop1034
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done1030:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1029
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise7x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise7x3(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1035:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1038
+
+whole1037:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1039:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     (R13)(AX*1), Y9
+	VMOVUPS     (R13)(AX*2), Y10
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Y11
+	VFMADD231PS Y11, Y8, Y1
+	VMOVUPS     (R13)(AX*1), Y11
+	VFMADD231PS Y11, Y8, Y2
+	VFMADD231PS Y11, Y9, Y1
+	VMOVUPS     (R13)(AX*2), Y11
+	VFMADD231PS Y11, Y8, Y3
+	VFMADD231PS Y11, Y9, Y2
+	VFMADD231PS Y11, Y10, Y1
+	VMOVUPS     (R13)(CX*1), Y11
+	VFMADD231PS Y11, Y8, Y4
+	VFMADD231PS Y11, Y9, Y3
+	VFMADD231PS Y11, Y10, Y2
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Y11
+	VFMADD231PS Y11, Y8, Y5
+	VFMADD231PS Y11, Y9, Y4
+	VFMADD231PS Y11, Y10, Y3
+	VMOVUPS     (R13)(AX*1), Y11
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y11, Y9, Y5
+	VFMADD231PS Y11, Y10, Y4
+	VMOVUPS     (R13)(AX*2), Y11
+	VFMADD231PS Y11, Y8, Y7
+	VFMADD231PS Y11, Y9, Y6
+	VFMADD231PS Y11, Y10, Y5
+	VMOVUPS     (R13)(CX*1), Y8
+	VFMADD231PS Y8, Y9, Y7
+	VFMADD231PS Y8, Y10, Y6
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Y8
+	VFMADD231PS Y8, Y10, Y7
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop1039
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Y1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y5, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y6, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y7, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
+	JB          whole1037
+
+next1038:
+	TESTQ  BX, BX
+	JZ     done1036
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1040:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y8
+	VMASKMOVPS  (R12)(AX*1), Y0, Y9
+	VMASKMOVPS  (R12)(AX*2), Y0, Y10
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y11
+	VFMADD231PS Y11, Y8, Y1
+	VMASKMOVPS  (R12)(AX*1), Y0, Y11
+	VFMADD231PS Y11, Y8, Y2
+	VFMADD231PS Y11, Y9, Y1
+	VMASKMOVPS  (R12)(AX*2), Y0, Y11
+	VFMADD231PS Y11, Y8, Y3
+	VFMADD231PS Y11, Y9, Y2
+	VFMADD231PS Y11, Y10, Y1
+	VMASKMOVPS  (R12)(CX*1), Y0, Y11
+	VFMADD231PS Y11, Y8, Y4
+	VFMADD231PS Y11, Y9, Y3
+	VFMADD231PS Y11, Y10, Y2
+	LEAQ        (R12)(AX*4), R12
+	VMASKMOVPS  (R12), Y0, Y11
+	VFMADD231PS Y11, Y8, Y5
+	VFMADD231PS Y11, Y9, Y4
+	VFMADD231PS Y11, Y10, Y3
+	VMASKMOVPS  (R12)(AX*1), Y0, Y11
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y11, Y9, Y5
+	VFMADD231PS Y11, Y10, Y4
+	VMASKMOVPS  (R12)(AX*2), Y0, Y11
+	VFMADD231PS Y11, Y8, Y7
+	VFMADD231PS Y11, Y9, Y6
+	VFMADD231PS Y11, Y10, Y5
+	VMASKMOVPS  (R12)(CX*1), Y0, Y8
+	VFMADD231PS Y8, Y9, Y7
+	VFMADD231PS Y8, Y10, Y6
+	LEAQ        (R12)(AX*4), R12
+	VMASKMOVPS  (R12), Y0, Y8
+	VFMADD231PS Y8, Y10, Y7
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop1040
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y7, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done1036:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1035
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise8x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise8x3(SB), NOSPLIT, $16-64
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1041:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1044
+
+whole1043:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1045:
+	MOVLQSX     4(R11), R13
+	LEAQ        (R10)(R13*4), R13
+	VMOVUPS     (R13), Y9
+	VMOVUPS     (R13)(AX*1), Y10
+	VMOVUPS     (R13)(AX*2), Y11
+	MOVLQSX     (R11), R13
+	LEAQ        (R9)(R13*4), R13
+	VMOVUPS     (R13), Y12
+	VFMADD231PS Y12, Y9, Y1
+	VMOVUPS     (R13)(AX*1), Y12
+	VFMADD231PS Y12, Y9, Y2
+	VFMADD231PS Y12, Y10, Y1
+	VMOVUPS     (R13)(AX*2), Y12
+	VFMADD231PS Y12, Y9, Y3
+	VFMADD231PS Y12, Y10, Y2
+	VFMADD231PS Y12, Y11, Y1
+	VMOVUPS     (R13)(CX*1), Y12
+	VFMADD231PS Y12, Y9, Y4
+	VFMADD231PS Y12, Y10, Y3
+	VFMADD231PS Y12, Y11, Y2
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Y12
+	VFMADD231PS Y12, Y9, Y5
+	VFMADD231PS Y12, Y10, Y4
+	VFMADD231PS Y12, Y11, Y3
+	VMOVUPS     (R13)(AX*1), Y12
+	VFMADD231PS Y12, Y9, Y6
+	VFMADD231PS Y12, Y10, Y5
+	VFMADD231PS Y12, Y11, Y4
+	VMOVUPS     (R13)(AX*2), Y12
+	VFMADD231PS Y12, Y9, Y7
+	VFMADD231PS Y12, Y10, Y6
+	VFMADD231PS Y12, Y11, Y5
+	VMOVUPS     (R13)(CX*1), Y12
+	VFMADD231PS Y12, Y9, Y8
+	VFMADD231PS Y12, Y10, Y7
+	VFMADD231PS Y12, Y11, Y6
+	LEAQ        (R13)(AX*4), R13
+	VMOVUPS     (R13), Y9
+	VFMADD231PS Y9, Y10, Y8
+	VFMADD231PS Y9, Y11, Y7
+	VMOVUPS     (R13)(AX*1), Y9
+	VFMADD231PS Y9, Y11, Y8
+	ADDQ        $0x18, R11
+	DECQ        R12
+	JNZ         loop1045
+	MOVQ        (SP), R9
+	MOVQ        channels+56(FP), R10
+	SHLQ        $0x02, R10
+	VMOVUPS     Y1, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y2, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y3, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y4, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y5, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y6, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y7, (R9)(DI*1)
+	ADDQ        R10, R9
+	VMOVUPS     Y8, (R9)(DI*1)
+	ADDQ        R10, R9
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
+	JB          whole1043
+
+next1044:
+	TESTQ  BX, BX
+	JZ     done1042
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1046:
+	MOVLQSX     4(R10), R12
+	LEAQ        (R9)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y9
+	VMASKMOVPS  (R12)(AX*1), Y0, Y10
+	VMASKMOVPS  (R12)(AX*2), Y0, Y11
+	MOVLQSX     (R10), R12
+	LEAQ        (R8)(R12*4), R12
+	VMASKMOVPS  (R12), Y0, Y12
+	VFMADD231PS Y12, Y9, Y1
+	VMASKMOVPS  (R12)(AX*1), Y0, Y12
+	VFMADD231PS Y12, Y9, Y2
+	VFMADD231PS Y12, Y10, Y1
+	VMASKMOVPS  (R12)(AX*2), Y0, Y12
+	VFMADD231PS Y12, Y9, Y3
+	VFMADD231PS Y12, Y10, Y2
+	VFMADD231PS Y12, Y11, Y1
+	VMASKMOVPS  (R12)(CX*1), Y0, Y12
+	VFMADD231PS Y12, Y9, Y4
+	VFMADD231PS Y12, Y10, Y3
+	VFMADD231PS Y12, Y11, Y2
+	LEAQ        (R12)(AX*4), R12
+	VMASKMOVPS  (R12), Y0, Y12
+	VFMADD231PS Y12, Y9, Y5
+	VFMADD231PS Y12, Y10, Y4
+	VFMADD231PS Y12, Y11, Y3
+	VMASKMOVPS  (R12)(AX*1), Y0, Y12
+	VFMADD231PS Y12, Y9, Y6
+	VFMADD231PS Y12, Y10, Y5
+	VFMADD231PS Y12, Y11, Y4
+	VMASKMOVPS  (R12)(AX*2), Y0, Y12
+	VFMADD231PS Y12, Y9, Y7
+	VFMADD231PS Y12, Y10, Y6
+	VFMADD231PS Y12, Y11, Y5
+	VMASKMOVPS  (R12)(CX*1), Y0, Y12
+	VFMADD231PS Y12, Y9, Y8
+	VFMADD231PS Y12, Y10, Y7
+	VFMADD231PS Y12, Y11, Y6
+	LEAQ        (R12)(AX*4), R12
+	VMASKMOVPS  (R12), Y0, Y9
+	VFMADD231PS Y9, Y10, Y8
+	VFMADD231PS Y9, Y11, Y7
+	VMASKMOVPS  (R12)(AX*1), Y0, Y9
+	VFMADD231PS Y9, Y11, Y8
+	ADDQ        $0x18, R10
+	DECQ        R11
+	JNZ         loop1046
+	MOVQ        (SP), R8
+	MOVQ        channels+56(FP), R9
+	SHLQ        $0x02, R9
+	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y7, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+	VMASKMOVPS  Y8, Y0, (R8)(DI*1)
+	ADDQ        R9, R8
+
+done1042:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x08, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x08, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1041
 	VZEROUPPER
 	RET
 
@@ -20948,14 +23564,14 @@ TEXT ·avx2FromInputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop951:
+loop1047:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next954
+	JAE  next1050
 
-whole953:
+whole1049:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -21022,11 +23638,11 @@ whole953:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole953
+	JB           whole1049
 
-next954:
+next1050:
 	TESTQ        DI, DI
-	JZ           done952
+	JZ           done1048
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -21092,7 +23708,7 @@ next954:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done952:
+done1048:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -21100,7 +23716,7 @@ done952:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop951
+	JNZ  loop1047
 	VZEROUPPER
 	RET
 
@@ -21123,14 +23739,14 @@ TEXT ·avx2FromTapsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop955:
+loop1051:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next958
+	JAE  next1054
 
-whole957:
+whole1053:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -21185,11 +23801,11 @@ whole957:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole957
+	JB           whole1053
 
-next958:
+next1054:
 	TESTQ        DI, DI
-	JZ           done956
+	JZ           done1052
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -21243,7 +23859,7 @@ next958:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done956:
+done1052:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -21251,7 +23867,7 @@ done956:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop955
+	JNZ  loop1051
 	VZEROUPPER
 	RET
 
@@ -21274,14 +23890,14 @@ TEXT ·avx2ToOutputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop959:
+loop1055:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next962
+	JAE  next1058
 
-whole961:
+whole1057:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -21338,11 +23954,11 @@ whole961:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole961
+	JB           whole1057
 
-next962:
+next1058:
 	TESTQ        DI, DI
-	JZ           done960
+	JZ           done1056
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -21398,7 +24014,7 @@ next962:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done960:
+done1056:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -21406,7 +24022,7 @@ done960:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop959
+	JNZ  loop1055
 	VZEROUPPER
 	RET
 
@@ -21429,14 +24045,14 @@ TEXT ·avx2FromOutputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop963:
+loop1059:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next966
+	JAE  next1062
 
-whole965:
+whole1061:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -21491,11 +24107,11 @@ whole965:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole965
+	JB           whole1061
 
-next966:
+next1062:
 	TESTQ        DI, DI
-	JZ           done964
+	JZ           done1060
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -21549,7 +24165,7 @@ next966:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done964:
+done1060:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -21557,7 +24173,7 @@ done964:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop963
+	JNZ  loop1059
 	VZEROUPPER
 	RET
 
@@ -21580,14 +24196,14 @@ TEXT ·avx2ToTapsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop967:
+loop1063:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next970
+	JAE  next1066
 
-whole969:
+whole1065:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -21639,11 +24255,11 @@ whole969:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole969
+	JB           whole1065
 
-next970:
+next1066:
 	TESTQ        DI, DI
-	JZ           done968
+	JZ           done1064
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -21694,7 +24310,7 @@ next970:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done968:
+done1064:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -21702,7 +24318,7 @@ done968:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop967
+	JNZ  loop1063
 	VZEROUPPER
 	RET
 
@@ -21725,14 +24341,14 @@ TEXT ·avx2FromInputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop971:
+loop1067:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next974
+	JAE  next1070
 
-whole973:
+whole1069:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -21838,11 +24454,11 @@ whole973:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole973
+	JB           whole1069
 
-next974:
+next1070:
 	TESTQ        DI, DI
-	JZ           done972
+	JZ           done1068
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -21947,7 +24563,7 @@ next974:
 	VMASKMOVPS   Y2, Y0, (R9)
 	ADDQ         CX, R9
 
-done972:
+done1068:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -21955,7 +24571,7 @@ done972:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop971
+	JNZ  loop1067
 	VZEROUPPER
 	RET
 
@@ -21978,14 +24594,14 @@ TEXT ·avx2FromTapsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop975:
+loop1071:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next978
+	JAE  next1074
 
-whole977:
+whole1073:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -22053,11 +24669,11 @@ whole977:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole977
+	JB           whole1073
 
-next978:
+next1074:
 	TESTQ        DI, DI
-	JZ           done976
+	JZ           done1072
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -22124,7 +24740,7 @@ next978:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done976:
+done1072:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -22132,7 +24748,7 @@ done976:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop975
+	JNZ  loop1071
 	VZEROUPPER
 	RET
 
@@ -22155,14 +24771,14 @@ TEXT ·avx2ToOutputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop979:
+loop1075:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next982
+	JAE  next1078
 
-whole981:
+whole1077:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -22249,11 +24865,11 @@ whole981:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole981
+	JB           whole1077
 
-next982:
+next1078:
 	TESTQ        DI, DI
-	JZ           done980
+	JZ           done1076
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -22339,7 +24955,7 @@ next982:
 	VMASKMOVPS   Y7, Y0, (R9)
 	ADDQ         CX, R9
 
-done980:
+done1076:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -22347,7 +24963,7 @@ done980:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop979
+	JNZ  loop1075
 	VZEROUPPER
 	RET
 
@@ -22370,14 +24986,14 @@ TEXT ·avx2FromOutputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop983:
+loop1079:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next986
+	JAE  next1082
 
-whole985:
+whole1081:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -22461,11 +25077,11 @@ whole985:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole985
+	JB           whole1081
 
-next986:
+next1082:
 	TESTQ        DI, DI
-	JZ           done984
+	JZ           done1080
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -22548,7 +25164,7 @@ next986:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done984:
+done1080:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -22556,7 +25172,7 @@ done984:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop983
+	JNZ  loop1079
 	VZEROUPPER
 	RET
 
@@ -22579,14 +25195,14 @@ TEXT ·avx2ToTapsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop987:
+loop1083:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next990
+	JAE  next1086
 
-whole989:
+whole1085:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -22650,11 +25266,11 @@ whole989:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole989
+	JB           whole1085
 
-next990:
+next1086:
 	TESTQ        DI, DI
-	JZ           done988
+	JZ           done1084
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -22717,7 +25333,7 @@ next990:
 	VMASKMOVPS   Y7, Y0, (R9)
 	ADDQ         CX, R9
 
-done988:
+done1084:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -22725,7 +25341,7 @@ done988:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop987
+	JNZ  loop1083
 	VZEROUPPER
 	RET
 
@@ -22748,14 +25364,14 @@ TEXT ·avx2FromInputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop991:
+loop1087:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next994
+	JAE  next1090
 
-whole993:
+whole1089:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -22868,11 +25484,11 @@ whole993:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole993
+	JB           whole1089
 
-next994:
+next1090:
 	TESTQ        DI, DI
-	JZ           done992
+	JZ           done1088
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -22984,7 +25600,7 @@ next994:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done992:
+done1088:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -22992,7 +25608,7 @@ done992:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop991
+	JNZ  loop1087
 	VZEROUPPER
 	RET
 
@@ -23015,14 +25631,14 @@ TEXT ·avx2FromTapsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop995:
+loop1091:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next998
+	JAE  next1094
 
-whole997:
+whole1093:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -23123,11 +25739,11 @@ whole997:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole997
+	JB           whole1093
 
-next998:
+next1094:
 	TESTQ        DI, DI
-	JZ           done996
+	JZ           done1092
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -23227,7 +25843,7 @@ next998:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done996:
+done1092:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -23235,7 +25851,7 @@ done996:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop995
+	JNZ  loop1091
 	VZEROUPPER
 	RET
 
@@ -23258,14 +25874,14 @@ TEXT ·avx2ToOutputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop999:
+loop1095:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1002
+	JAE  next1098
 
-whole1001:
+whole1097:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -23334,11 +25950,11 @@ whole1001:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1001
+	JB           whole1097
 
-next1002:
+next1098:
 	TESTQ        DI, DI
-	JZ           done1000
+	JZ           done1096
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -23406,7 +26022,7 @@ next1002:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1000:
+done1096:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -23414,7 +26030,7 @@ done1000:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop999
+	JNZ  loop1095
 	VZEROUPPER
 	RET
 
@@ -23437,14 +26053,14 @@ TEXT ·avx2FromOutputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1003:
+loop1099:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1006
+	JAE  next1102
 
-whole1005:
+whole1101:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -23513,11 +26129,11 @@ whole1005:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1005
+	JB           whole1101
 
-next1006:
+next1102:
 	TESTQ        DI, DI
-	JZ           done1004
+	JZ           done1100
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -23585,7 +26201,7 @@ next1006:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1004:
+done1100:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -23593,7 +26209,7 @@ done1004:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1003
+	JNZ  loop1099
 	VZEROUPPER
 	RET
 
@@ -23616,14 +26232,14 @@ TEXT ·avx2ToTapsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1007:
+loop1103:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1010
+	JAE  next1106
 
-whole1009:
+whole1105:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -23721,11 +26337,11 @@ whole1009:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1009
+	JB           whole1105
 
-next1010:
+next1106:
 	TESTQ        DI, DI
-	JZ           done1008
+	JZ           done1104
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -23822,7 +26438,7 @@ next1010:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1008:
+done1104:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -23830,6 +26446,6 @@ done1008:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1007
+	JNZ  loop1103
 	VZEROUPPER
 	RET

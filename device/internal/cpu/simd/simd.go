@@ -42,9 +42,10 @@ type routines struct {
 	// uniform makes batches*4*lanes draws.
 	uniform              func(dst *float32, batches int, counter, step uint64, keys *[20]uint64)
 	maxPool, maxPoolGrad poolFunc
-	// depthwise[p-1] computes strips of p pixels. A set may have none.
-	depthwise  []depthwiseFunc
-	transforms [len(matrices)]transformFunc
+	// depthwise[p-1] computes strips of p pixels, and depthwiseByThrees[p-1] does that
+	// three adjacent taps at a time. A set may lack both.
+	depthwise, depthwiseByThrees []depthwiseFunc
+	transforms                   [len(matrices)]transformFunc
 }
 
 var active = supported()[0]

@@ -12,19 +12,24 @@ import (
 // depthwisePixels sums are enough to hide the latency of each, and to share the load of a weight.
 const depthwisePixels = 8
 
-// depthwise emits a routine for each number of pixels that are summed together.
+// depthwise emits a routine for each number of pixels that are summed together: one
+// that takes a tap at a time, and one that takes three adjacent taps.
 func (x isa) depthwise() string {
-	var names []string
-	for pixels := 1; pixels <= depthwisePixels; pixels++ {
-		names = append(names, x.depthwiseStrips(pixels))
+	list := func(width int) string {
+		var names []string
+		for pixels := 1; pixels <= depthwisePixels; pixels++ {
+			names = append(names, x.depthwiseStrips(pixels, width))
+		}
+		return "[]depthwiseFunc{" + strings.Join(names, ", ") + "},\n"
 	}
-	return "depthwise: []depthwiseFunc{" + strings.Join(names, ", ") + "},\n"
+	return "depthwise: " + list(1) + "depthwiseByThrees: " + list(3)
 }
 
 // depthwiseStrips walks strips of pixels. For each vector of channels it visits a list of
-// taps, which are pairs of offsets: into the image, and into the filter.
-func (x isa) depthwiseStrips(pixels int) string {
-	name := x.begin(fmt.Sprint("Depthwise", pixels), "(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)")
+// taps, which are pairs of offsets: into the image, and into the filter. With a width
+// of more than 1, so many taps in a row lie stride apart in both, and share their loads.
+func (x isa) depthwiseStrips(pixels, width int) string {
+	name := x.begin(fmt.Sprintf("Depthwise%dx%d", pixels, width), "(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)")
 	// The registers that would hold these are needed for the taps.
 	nextDst := AllocLocal(8)
 	nextSrc := AllocLocal(8)
@@ -49,17 +54,24 @@ func (x isa) depthwiseStrips(pixels int) string {
 			repeat(argument("count"), func() {
 				p := GP64()
 				MOVLQSX(Mem{Base: tap, Disp: 4}, p)
-				weight := m.load(Mem{Base: filter, Index: p, Scale: 4})
+				LEAQ(Mem{Base: filter, Index: p, Scale: 4}, p)
+				four := []Mem{{Base: p}, indexed(p, stride), {Base: p, Index: stride, Scale: 2}, indexed(p, triple)}
+				weights := make([]vector, width)
+				for k := range weights {
+					weights[k] = m.load(four[k])
+				}
 				MOVLQSX(Mem{Base: tap}, p)
 				LEAQ(Mem{Base: src, Index: p, Scale: 4}, p)
-				four := []Mem{{Base: p}, indexed(p, stride), {Base: p, Index: stride, Scale: 2}, indexed(p, triple)}
-				for i, sum := range sums {
-					if i == len(four) {
+				for i := range pixels + width - 1 {
+					if i > 0 && i%len(four) == 0 {
 						LEAQ(Mem{Base: p, Index: stride, Scale: 4}, p)
 					}
-					VFMADD231PS(m.load(four[i%len(four)]), weight, sum)
+					pixel := m.load(four[i%len(four)])
+					for k := max(0, i-pixels+1); k <= min(i, width-1); k++ {
+						VFMADD231PS(pixel, weights[k], sums[i-k])
+					}
 				}
-				ADDQ(Imm(8), tap)
+				ADDQ(Imm(uint64(8*width)), tap)
 			})
 			dst := GP64()
 			MOVQ(nextDst, dst)
