@@ -178,6 +178,7 @@ func (p *program) stage(images backend.Buffer, height, width, top, left int) (*[
 			source.readRow(p.staged.data[row*rowLen:][:rowLen], row/height, row%height, 0, shape[3])
 		}
 	})
+	p.turnBack()
 	return &p.staged.data, shape
 }
 

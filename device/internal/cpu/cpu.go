@@ -224,6 +224,13 @@ func (p *program) add(tasks int, run func(w *worker, task int)) {
 	p.jobs = append(p.jobs, p.pool.newJob(tasks, run))
 }
 
+// turnBack has the last job, which sweeps over images, start where the one before it
+// ended. Of images that do not fit the cache, that part is still there.
+func (p *program) turnBack() {
+	last := len(p.jobs) - 1
+	p.jobs[last].isReversed = last == 0 || !p.jobs[last-1].isReversed
+}
+
 // interleave joins the jobs from first on, which must be independent, so that
 // a task does the same share of each.
 func (p *program) interleave(first int) {

@@ -87,6 +87,7 @@ func (p *program) addDepthwiseRows(s backend.Step, d *depthwise, sum func(sums s
 			out.finish(w, sums, 0, row*width, 0, width, d.channels)
 		}
 	})
+	p.turnBack()
 }
 
 func (p *program) depthwiseConv(s backend.Step) {

@@ -79,6 +79,9 @@ func (p *program) multiply(g *gemm) {
 		t.direct = t.expr.destination()
 	}
 	p.add(t.tasks(), t.compute)
+	if t.right.constant != nil && t.tasks() == t.rowBlocks {
+		p.turnBack()
+	}
 	if t.parts.count > 1 {
 		p.addParts(t.parts)
 	}

@@ -42,6 +42,8 @@ type job struct {
 	tasks   int
 	cursors []cursor
 	pending atomic.Int64
+	// isReversed takes each share from its last task to its first.
+	isReversed bool
 }
 
 type cursor struct {
@@ -82,8 +84,8 @@ func (p *pool) newJob(tasks int, run func(*worker, int)) *job {
 
 func (p *pool) run(j *job) {
 	if len(j.cursors) == 1 {
-		for task := range j.tasks {
-			j.do(p.workers[0], task)
+		for turn := range j.tasks {
+			j.do(p.workers[0], j.taskAt(turn, 0, j.tasks))
 		}
 		return
 	}
@@ -111,6 +113,14 @@ func (p *pool) publish() {
 	}
 }
 
+// taskAt is the task whose turn it is, in the share [from, end).
+func (j *job) taskAt(turn, from, end int) int {
+	if j.isReversed {
+		return from + end - 1 - turn
+	}
+	return turn
+}
+
 func (j *job) do(w *worker, task int) {
 	w.evaluator.forget()
 	w.ahead.Reset()
@@ -120,13 +130,13 @@ func (j *job) do(w *worker, task int) {
 func (j *job) drain(w *worker) {
 	for step := range j.cursors {
 		i := (w.id + step) % len(j.cursors)
-		_, end := share(j.tasks, len(j.cursors), i)
+		from, end := share(j.tasks, len(j.cursors), i)
 		for {
-			task := int(j.cursors[i].next.Add(1)) - 1
-			if task >= end {
+			turn := int(j.cursors[i].next.Add(1)) - 1
+			if turn >= end {
 				break
 			}
-			j.do(w, task)
+			j.do(w, j.taskAt(turn, from, end))
 			j.pending.Add(-1)
 		}
 	}

@@ -102,6 +102,7 @@ func (p *program) maxPool(s backend.Step) {
 			}
 		}
 	})
+	p.turnBack()
 }
 
 // maxPoolGrad gathers, for each input pixel, from the windows that cover it, so
