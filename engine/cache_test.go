@@ -15,6 +15,7 @@ import (
 
 // everyLayout maps [N,2] to [N,3] through each form in which a prediction keeps its weights:
 // panels, of groups too, Winograd's planes both ways round, a depthwise filter and a folded batch norm.
+// The deep convolution takes several passes, after the last of which its kernel adds the bias.
 func everyLayout(x engine.Value) engine.Value {
 	g := x.Graph()
 	filter := func(name string, shape ...int) engine.Value { return g.Param(name, engine.Normal(0.2), shape...) }
@@ -23,8 +24,9 @@ func everyLayout(x engine.Value) engine.Value {
 	x = layers.BatchNorm(layers.Conv(x, "planar", 28, 3, same), "norm").Tanh()
 	x = x.Conv(filter("winograd", 70, 28, 3, 3), same).Tanh()
 	x = x.Conv(filter("depthwise", 70, 1, 3, 3), engine.ConvOptions{Pad: 1, Groups: 70})
-	x = x.Conv(filter("grouped", 8, 35, 1, 1), engine.ConvOptions{Groups: 2})
-	x = x.ConvTranspose(filter("turned", 8, 8, 3, 3), same).MaxPool(4, engine.PoolOptions{Stride: 4})
+	x = layers.Conv(x.Add(filter("shift", 70)).ReLU(), "deep", 80, 4, engine.ConvOptions{PadBefore: []int{2, 1}, PadAfter: []int{1, 1}, Strides: []int{1, 2}}).ReLU()
+	x = x.Conv(filter("grouped", 8, 40, 1, 1), engine.ConvOptions{Groups: 2})
+	x = engine.Concat(2, x, x).ConvTranspose(filter("turned", 8, 8, 3, 3), same).MaxPool(4, engine.PoolOptions{Stride: 4})
 	x = x.ConvTranspose(filter("lattices", 8, 16, 3, 3), engine.ConvOptions{Stride: 2})
 	return layers.Dense(layers.Flatten(x), "head", 3)
 }

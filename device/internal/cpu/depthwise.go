@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"slices"
-
 	"github.com/origo/origo/device/internal/cpu/simd"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
@@ -68,23 +66,22 @@ func (d *depthwise) eachTap(ky int, filter, x, y simd.Rows, visit func(weights, 
 }
 
 // addDepthwiseRows appends a job that has sum compute each row of a step's result, and then finishes it.
-func (p *program) addDepthwiseRows(s backend.Step, d *depthwise, sum func(sums simd.Rows, row int)) {
-	out := p.outlet(s, 1)
+// If the outlet has a bias, sum must apply that.
+func (p *program) addDepthwiseRows(s backend.Step, d *depthwise, out outlet, sum func(sums simd.Rows, row int)) {
 	width := s.Shape[2]
 	// Summed straight into the result, a row waits for memory while it multiplies.
-	var direct []float32
-	if len(s.Out) == 1 && !slices.ContainsFunc(s.In, s.Out[0].Overlaps) {
-		direct = p.floats(s.Out[0])
-	}
+	isDirect := hasLoneResult(s)
 	p.pool.needSpare(width * d.channels)
 	p.addRange(s.Shape[:2].Len(), width*d.channels*d.window.Height*d.window.Width, func(w *worker, from, to int) {
 		sums := d.row(w.spare, s.Shape, 0)
 		for row := from; row < to; row++ {
-			if direct != nil {
-				sums = d.row(direct, s.Shape, row)
+			if isDirect {
+				sums = d.row(out.result, s.Shape, row)
 			}
 			sum(sums, row)
-			out.finish(w, sums, 0, row*width, 0, width, d.channels)
+			if out.bias.Row == nil {
+				out.finish(w, sums, 0, row*width, 0, width, d.channels)
+			}
 		}
 	})
 	p.turnBack()
@@ -96,12 +93,13 @@ func (p *program) depthwiseConv(s backend.Step) {
 	filter := p.floats(s.In[1])
 	rows := planWindows(s, func(offset, tap int) simd.Tap { return simd.WeightedTap(offset, tap*d.channels) })
 	imageLen := d.x[1:].Len()
-	p.addDepthwiseRows(s, d, func(sums simd.Rows, row int) {
+	out := p.outlet(s, 1)
+	p.addDepthwiseRows(s, d, out, func(sums simd.Rows, row int) {
 		image := images[row/d.y[1]*imageLen:][:imageLen]
 		plan := rows[row%d.y[1]]
 		for _, r := range plan.runs {
 			x := simd.Rows{Data: image[plan.start+r.origin:], Stride: d.window.Stride.X * d.channels}
-			simd.Depthwise(sums.At(r.x, 0).Data, filter, x, r.taps, r.pixels, d.channels)
+			simd.Depthwise(sums.At(r.x, 0).Data, filter, x, r.taps, r.pixels, d.channels, out.bias)
 		}
 	})
 }
@@ -110,7 +108,9 @@ func (p *program) depthwiseInputGrad(s backend.Step) {
 	d := newDepthwise(s, s.Shape, s.In[0].Shape)
 	gradient := p.floats(s.In[0])
 	filter := simd.Rows{Data: p.floats(s.In[1]), Stride: d.channels}
-	p.addDepthwiseRows(s, d, func(sums simd.Rows, row int) {
+	out := p.outlet(s, 1)
+	out.bias = simd.Bias{}
+	p.addDepthwiseRows(s, d, out, func(sums simd.Rows, row int) {
 		clear(sums.Data)
 		for ky := range d.window.Height {
 			if source, exists := d.outputRow(row, ky); exists {

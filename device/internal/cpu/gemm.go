@@ -55,6 +55,8 @@ type tiling struct {
 	// direct is the result, if the micro-kernel can sum straight into it. Its
 	// stores then wait for memory while it multiplies.
 	direct []float32
+	// directBias is what the micro-kernel then applies on the last pass.
+	directBias simd.Bias
 }
 
 func (p *program) multiply(g *gemm) {
@@ -77,6 +79,9 @@ func (p *program) multiply(g *gemm) {
 	}
 	if t.cols%simd.Lanes() == 0 && (t.cols <= taskCols || len(t.terms) <= t.depth) && t.parts.count == 1 && t.runs == nil {
 		t.direct = t.expr.destination()
+		if t.bias.Row != nil && t.right.constant != nil && t.groups == 1 {
+			t.direct, t.directBias = t.result, t.bias
+		}
 	}
 	p.add(t.tasks(), t.compute)
 	if t.right.constant != nil && t.tasks() == t.rowBlocks {
@@ -152,6 +157,11 @@ func (t *tiling) sum(w *worker, p, next pass) {
 		t.right.pack(w.panels, t.panel, p.group, p.first, depth, p.left, cols)
 	}
 
+	var bias simd.Bias
+	if p.closes {
+		bias = t.directBias
+	}
+
 	for i := range ceilDiv(p.bottom-p.top, band) {
 		top := p.top + i*band
 		height := min(band, p.bottom-top)
@@ -181,7 +191,7 @@ func (t *tiling) sum(w *worker, p, next pass) {
 			if t.kept != nil {
 				panel = t.kept.at(p.group, p.first, p.left+c, used)
 			}
-			simd.Tile(out.At(0, c), a, rows, terms, panel, used/lanes, !p.opens, &w.ahead)
+			simd.BiasedTile(out.At(0, c), a, rows, terms, panel, used/lanes, !p.opens, &w.ahead, bias.From(p.left+c))
 		}
 		if finishes {
 			t.finish(w, out, p.group, top, p.left, height, cols)

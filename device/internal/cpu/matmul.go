@@ -20,9 +20,11 @@ func (p *program) matMul(s backend.Step) {
 	if s.TransA {
 		rowStride, termStride = 1, m
 	}
+	out := p.outlet(s, 1)
+	out.groups, out.groupStep = len(a.starts), m*n
 	p.multiply(&gemm{
 		left: &a.data, rows: offsets(ir.Shape{m}, rowStride), terms: offsets(ir.Shape{k}, termStride), matrix: &a,
 		right: b.from(p, s.In[1]), kept: p.kept,
-		outlet: outlet{cols: n, groups: len(a.starts), groupStep: m * n, pitch: n, expr: p.bind(s)},
+		outlet: out,
 	})
 }

@@ -14,6 +14,9 @@ type outlet struct {
 	cols, groups int
 	groupStep    int
 	expr         *expr
+	// bias is the whole epilogue, if it has a Row. A kernel may then apply it, and store straight to result.
+	bias   simd.Bias
+	result []float32
 	// Row i is at element first + i*pitch or, if there are runs, at
 	// first + runs[i/run] + i%run*pitch.
 	first, pitch, run int
@@ -22,7 +25,7 @@ type outlet struct {
 
 func (p *program) outlet(s backend.Step, groups int) outlet {
 	pitch := s.Shape[len(s.Shape)-1]
-	return outlet{cols: pitch / groups, groups: groups, groupStep: pitch / groups, expr: p.bind(s), pitch: pitch}
+	return outlet{cols: pitch / groups, groups: groups, groupStep: pitch / groups, expr: p.bind(s), bias: p.asBias(s), result: p.floats(s.Out[0]), pitch: pitch}
 }
 
 // shortRowCols bounds the rows whose last, partial, vector is much of their work.

@@ -1,15 +1,16 @@
 package simd
 
-type depthwiseFunc func(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+type depthwiseFunc func(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 // WeightedTap is the tap that lies offset floats from the window's origin, and has its weights so far into the filter.
 func WeightedTap(offset, weights int) Tap { return Tap{uint32(offset), uint32(weights)} }
 
 // Depthwise sets a run of adjacent pixels of y to the sum, over some weighted taps
-// from the matching row of x, of each channel times its weight.
-func Depthwise(y, filter []float32, x Rows, taps []Tap, pixels, channels int) {
+// from the matching row of x, of each channel times its weight, and then applies a bias.
+func Depthwise(y, filter []float32, x Rows, taps []Tap, pixels, channels int, bias Bias) {
 	if len(active.depthwise) == 0 || len(taps) == 0 {
 		depthwiseByTaps(y, filter, x, taps, pixels, channels)
+		bias.apply(Rows{y, channels}, pixels, channels)
 		return
 	}
 	farthest := uint32(0)
@@ -17,6 +18,7 @@ func Depthwise(y, filter []float32, x Rows, taps []Tap, pixels, channels int) {
 		farthest = max(farthest, t[1])
 	}
 	weights := Rows{Data: filter}.first(1, int(farthest)+channels)
+	biasRow, floor := bias.arguments(channels)
 	span := reach(taps, channels)
 	routines, count := active.depthwise, len(taps)
 	if x.Stride == channels && comeInThrees(taps, uint32(channels)) {
@@ -25,7 +27,7 @@ func Depthwise(y, filter []float32, x Rows, taps []Tap, pixels, channels int) {
 	for done := 0; done < pixels; {
 		height, strips := evenStrips(pixels-done, len(routines))
 		routines[height-1](Rows{y, channels}.At(done, 0).first(strips*height, channels), weights,
-			x.At(done, 0).first(strips*height, span), x.Stride, (*[2]uint32)(&taps[0]), count, strips, channels)
+			x.At(done, 0).first(strips*height, span), x.Stride, (*[2]uint32)(&taps[0]), count, strips, channels, biasRow, floor)
 		done += strips * height
 	}
 }

@@ -10,7 +10,7 @@ func TestDepthwiseSumsEachTapAndWritesNothingElse(t *testing.T) {
 	const guard = -7
 	numbers := make([]float32, 2000)
 	for i := range numbers {
-		numbers[i] = float32(i * i % 23)
+		numbers[i] = float32(i*i%23 - 9)
 	}
 	forEachSet(t, func(t *testing.T) {
 		for _, channels := range []int{3, 16, 37} {
@@ -23,6 +23,7 @@ func TestDepthwiseSumsEachTapAndWritesNothingElse(t *testing.T) {
 				pixels := 1 + trial%19
 				x := Rows{numbers[100:], (1 + trial/19%2) * channels}
 				taps := taps[:trial/38]
+				bias := []Bias{{}, {Row: numbers[7:]}, {numbers[7:], make([]float32, channels)}}[trial%3]
 				got := slices.Repeat([]float32{guard}, (pixels+1)*channels)
 				want := slices.Clone(got)
 				for i := range pixels * channels {
@@ -30,8 +31,14 @@ func TestDepthwiseSumsEachTapAndWritesNothingElse(t *testing.T) {
 					for _, tap := range taps {
 						want[i] += x.At(i/channels, i%channels).Data[tap[0]] * numbers[int(tap[1])+i%channels]
 					}
+					if bias.Row != nil {
+						want[i] += bias.Row[i%channels]
+					}
+					if bias.Floor != nil {
+						want[i] = max(want[i], 0)
+					}
 				}
-				Depthwise(got, numbers, x, taps, pixels, channels)
+				Depthwise(got, numbers, x, taps, pixels, channels, bias)
 				if !slices.Equal(got, want) {
 					t.Fatalf("%d pixels of %d channels: got %v, want %v", pixels, channels, got, want)
 				}

@@ -90,7 +90,7 @@ func portableCastBytes(dst *float32, src *uint8, vectors int) {
 
 // portableTiles takes a strip of one row as the same row twice.
 func portableTiles(height int) tileFunc {
-	return func(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, _ *int) {
+	return func(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, _ *int, _, _ *float32) {
 		starts := unsafe.Slice(rows, strips*height)
 		for top := 0; top < len(starts); top += height {
 			bottom := top + height - 1

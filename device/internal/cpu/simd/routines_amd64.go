@@ -16,94 +16,94 @@ func readMXCSR(to *uint32)
 func writeMXCSR(from *uint32)
 
 //go:noescape
-func avx512Tile1x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile1x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile2x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile2x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile3x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile3x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile4x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile4x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile5x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile5x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile6x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile6x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile7x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile7x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile8x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile8x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile1x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile1x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile2x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile2x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile3x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile3x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile4x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile4x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile5x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile5x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile6x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile6x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile7x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile7x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile8x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile8x32(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile1x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile1x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile2x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile2x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile3x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile3x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile4x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile4x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile5x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile5x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile6x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile6x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile7x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile7x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile8x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile8x48(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile1x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile1x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile2x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile2x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile3x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile3x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile4x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile4x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile5x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile5x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx512Tile6x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx512Tile6x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
 func avx512Transpose(dst *float32, dstStride int, src *float32, srcStride, quads int)
@@ -247,52 +247,52 @@ func avx512MaxPool(dst, labels, src *float32, stride int, taps *[2]uint32, count
 func avx512MaxPoolGrad(dst, labels, src *float32, stride int, taps *[2]uint32, count, pixels, channels int)
 
 //go:noescape
-func avx512Depthwise1x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise1x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise2x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise2x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise3x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise3x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise4x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise4x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise5x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise5x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise6x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise6x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise7x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise7x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise8x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise8x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise1x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise1x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise2x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise2x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise3x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise3x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise4x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise4x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise5x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise5x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise6x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise6x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise7x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise7x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx512Depthwise8x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx512Depthwise8x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
 func avx512FromInputsF4x3(dst *float32, dstStride, dstStep int, src *float32, srcStride, srcStep, count, cols int)
@@ -340,8 +340,9 @@ func avx512FromOutputsF4x5(dst *float32, dstStride, dstStep int, src *float32, s
 func avx512ToTapsF4x5(dst *float32, dstStride, dstStep int, src *float32, srcStride, srcStep, count, cols int)
 
 var avx512 = routines{
-	name:  "AVX-512",
-	lanes: 16,
+	name:     "AVX-512",
+	lanes:    16,
+	addsBias: true,
 	tiles: [][]tileFunc{
 		{avx512Tile1x16, avx512Tile2x16, avx512Tile3x16, avx512Tile4x16, avx512Tile5x16, avx512Tile6x16, avx512Tile7x16, avx512Tile8x16},
 		{avx512Tile1x32, avx512Tile2x32, avx512Tile3x32, avx512Tile4x32, avx512Tile5x32, avx512Tile6x32, avx512Tile7x32, avx512Tile8x32},
@@ -421,46 +422,46 @@ var avx512 = routines{
 }
 
 //go:noescape
-func avx2Tile1x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile1x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile2x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile2x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile3x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile3x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile4x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile4x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile5x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile5x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile6x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile6x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile7x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile7x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile8x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile8x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile1x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile1x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile2x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile2x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile3x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile3x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile4x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile4x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile5x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile5x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func avx2Tile6x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func avx2Tile6x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
 func avx2Transpose(dst *float32, dstStride int, src *float32, srcStride, quads int)
@@ -604,52 +605,52 @@ func avx2MaxPool(dst, labels, src *float32, stride int, taps *[2]uint32, count, 
 func avx2MaxPoolGrad(dst, labels, src *float32, stride int, taps *[2]uint32, count, pixels, channels int)
 
 //go:noescape
-func avx2Depthwise1x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise1x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise2x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise2x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise3x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise3x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise4x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise4x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise5x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise5x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise6x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise6x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise7x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise7x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise8x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise8x1(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise1x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise1x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise2x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise2x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise3x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise3x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise4x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise4x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise5x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise5x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise6x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise6x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise7x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise7x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
-func avx2Depthwise8x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)
+func avx2Depthwise8x3(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)
 
 //go:noescape
 func avx2FromInputsF4x3(dst *float32, dstStride, dstStep int, src *float32, srcStride, srcStep, count, cols int)
@@ -697,8 +698,9 @@ func avx2FromOutputsF4x5(dst *float32, dstStride, dstStep int, src *float32, src
 func avx2ToTapsF4x5(dst *float32, dstStride, dstStep int, src *float32, srcStride, srcStep, count, cols int)
 
 var avx2 = routines{
-	name:  "AVX2",
-	lanes: 8,
+	name:     "AVX2",
+	lanes:    8,
+	addsBias: true,
 	tiles: [][]tileFunc{
 		{avx2Tile1x8, avx2Tile2x8, avx2Tile3x8, avx2Tile4x8, avx2Tile5x8, avx2Tile6x8, avx2Tile7x8, avx2Tile8x8},
 		{avx2Tile1x16, avx2Tile2x16, avx2Tile3x16, avx2Tile4x16, avx2Tile5x16, avx2Tile6x16},

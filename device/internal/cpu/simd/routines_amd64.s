@@ -23,9 +23,9 @@ TEXT ·writeMXCSR(SB), NOSPLIT, $0-8
 	VLDMXCSR (AX)
 	RET
 
-// func avx512Tile1x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile1x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Tile1x16(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile1x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -66,23 +66,35 @@ loop4:
 	ADDQ             $0x00000040, SI
 	DECQ             DI
 	JNZ              loop4
-	MOVQ             stride+8(FP), BX
-	SHLQ             $0x02, BX
-	MOVQ             (SP), DX
-	VMOVUPS          Z0, (DX)
-	ADDQ             BX, DX
-	MOVQ             DX, (SP)
-	DECQ             CX
-	JNZ              loop1
-	MOVQ             ahead+72(FP), CX
-	SUBQ             CX, AX
-	MOVQ             AX, (CX)
+	MOVQ             bias+80(FP), DX
+	TESTQ            DX, DX
+	JZ               biased5
+	VMOVUPS          (DX), Z1
+	VADDPS           Z1, Z0, Z0
+	MOVQ             floor+88(FP), DX
+	TESTQ            DX, DX
+	JZ               biased5
+	VBROADCASTSS     (DX), Z1
+	VMAXPS           Z0, Z1, Z0
+
+biased5:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop1
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile2x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile2x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Tile2x16(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile2x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -94,12 +106,12 @@ TEXT ·avx512Tile2x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop5:
+loop6:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh6
+	JZ      fresh7
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -108,7 +120,7 @@ loop5:
 	VMOVUPS (DX), Z1
 	ADDQ    BX, DX
 
-fresh6:
+fresh7:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -120,7 +132,7 @@ fresh6:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop8:
+loop9:
 	MOVLQSX          (DX), R9
 	VMOVUPS          (DI), Z2
 	VFMADD231PS.BCST (SI)(R9*4), Z2, Z0
@@ -128,26 +140,40 @@ loop8:
 	ADDQ             $0x04, DX
 	ADDQ             $0x00000040, DI
 	DECQ             R8
-	JNZ              loop8
-	MOVQ             stride+8(FP), BX
-	SHLQ             $0x02, BX
-	MOVQ             (SP), DX
-	VMOVUPS          Z0, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z1, (DX)
-	ADDQ             BX, DX
-	MOVQ             DX, (SP)
-	DECQ             CX
-	JNZ              loop5
-	MOVQ             ahead+72(FP), CX
-	SUBQ             CX, AX
-	MOVQ             AX, (CX)
+	JNZ              loop9
+	MOVQ             bias+80(FP), DX
+	TESTQ            DX, DX
+	JZ               biased10
+	VMOVUPS          (DX), Z2
+	VADDPS           Z2, Z0, Z0
+	VADDPS           Z2, Z1, Z1
+	MOVQ             floor+88(FP), DX
+	TESTQ            DX, DX
+	JZ               biased10
+	VBROADCASTSS     (DX), Z2
+	VMAXPS           Z0, Z2, Z0
+	VMAXPS           Z1, Z2, Z1
+
+biased10:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop6
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile3x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile3x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Tile3x16(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile3x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -159,13 +185,13 @@ TEXT ·avx512Tile3x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop9:
+loop11:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh10
+	JZ      fresh12
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -176,7 +202,7 @@ loop9:
 	VMOVUPS (DX), Z2
 	ADDQ    BX, DX
 
-fresh10:
+fresh12:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -190,7 +216,7 @@ fresh10:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop12:
+loop14:
 	MOVLQSX          (DX), R10
 	VMOVUPS          (R8), Z3
 	VFMADD231PS.BCST (SI)(R10*4), Z3, Z0
@@ -199,28 +225,44 @@ loop12:
 	ADDQ             $0x04, DX
 	ADDQ             $0x00000040, R8
 	DECQ             R9
-	JNZ              loop12
-	MOVQ             stride+8(FP), BX
-	SHLQ             $0x02, BX
-	MOVQ             (SP), DX
-	VMOVUPS          Z0, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z1, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z2, (DX)
-	ADDQ             BX, DX
-	MOVQ             DX, (SP)
-	DECQ             CX
-	JNZ              loop9
-	MOVQ             ahead+72(FP), CX
-	SUBQ             CX, AX
-	MOVQ             AX, (CX)
+	JNZ              loop14
+	MOVQ             bias+80(FP), DX
+	TESTQ            DX, DX
+	JZ               biased15
+	VMOVUPS          (DX), Z3
+	VADDPS           Z3, Z0, Z0
+	VADDPS           Z3, Z1, Z1
+	VADDPS           Z3, Z2, Z2
+	MOVQ             floor+88(FP), DX
+	TESTQ            DX, DX
+	JZ               biased15
+	VBROADCASTSS     (DX), Z3
+	VMAXPS           Z0, Z3, Z0
+	VMAXPS           Z1, Z3, Z1
+	VMAXPS           Z2, Z3, Z2
+
+biased15:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop11
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile4x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile4x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Tile4x16(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile4x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -232,14 +274,14 @@ TEXT ·avx512Tile4x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop13:
+loop16:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh14
+	JZ      fresh17
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -252,7 +294,7 @@ loop13:
 	VMOVUPS (DX), Z3
 	ADDQ    BX, DX
 
-fresh14:
+fresh17:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -268,7 +310,7 @@ fresh14:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop16:
+loop19:
 	MOVLQSX          (DX), R11
 	VMOVUPS          (R9), Z4
 	VFMADD231PS.BCST (SI)(R11*4), Z4, Z0
@@ -278,119 +320,48 @@ loop16:
 	ADDQ             $0x04, DX
 	ADDQ             $0x00000040, R9
 	DECQ             R10
-	JNZ              loop16
-	MOVQ             stride+8(FP), BX
-	SHLQ             $0x02, BX
-	MOVQ             (SP), DX
-	VMOVUPS          Z0, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z1, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z2, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z3, (DX)
-	ADDQ             BX, DX
-	MOVQ             DX, (SP)
-	DECQ             CX
-	JNZ              loop13
-	MOVQ             ahead+72(FP), CX
-	SUBQ             CX, AX
-	MOVQ             AX, (CX)
-	VZEROUPPER
-	RET
+	JNZ              loop19
+	MOVQ             bias+80(FP), DX
+	TESTQ            DX, DX
+	JZ               biased20
+	VMOVUPS          (DX), Z4
+	VADDPS           Z4, Z0, Z0
+	VADDPS           Z4, Z1, Z1
+	VADDPS           Z4, Z2, Z2
+	VADDPS           Z4, Z3, Z3
+	MOVQ             floor+88(FP), DX
+	TESTQ            DX, DX
+	JZ               biased20
+	VBROADCASTSS     (DX), Z4
+	VMAXPS           Z0, Z4, Z0
+	VMAXPS           Z1, Z4, Z1
+	VMAXPS           Z2, Z4, Z2
+	VMAXPS           Z3, Z4, Z3
 
-// func avx512Tile5x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Tile5x16(SB), NOSPLIT, $24-80
-	MOVQ c+0(FP), AX
-	MOVQ AX, (SP)
-	MOVQ rows+24(FP), AX
-	MOVQ AX, 8(SP)
-	MOVQ ahead+72(FP), CX
-	MOVQ 8(CX), AX
-	MOVQ AX, 16(SP)
-	MOVQ CX, AX
-	ADDQ (CX), AX
-	MOVQ strips+56(FP), CX
-
-loop17:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	MOVB    accumulate+64(FP), DL
-	TESTB   DL, DL
-	JZ      fresh18
+biased20:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
-	VMOVUPS (DX), Z0
+	VMOVUPS Z0, (DX)
 	ADDQ    BX, DX
-	VMOVUPS (DX), Z1
+	VMOVUPS Z1, (DX)
 	ADDQ    BX, DX
-	VMOVUPS (DX), Z2
+	VMOVUPS Z2, (DX)
 	ADDQ    BX, DX
-	VMOVUPS (DX), Z3
+	VMOVUPS Z3, (DX)
 	ADDQ    BX, DX
-	VMOVUPS (DX), Z4
-	ADDQ    BX, DX
-
-fresh18:
-	MOVQ    a+16(FP), DX
-	MOVQ    8(SP), BX
-	MOVLQSX (BX), SI
-	LEAQ    (DX)(SI*4), SI
-	MOVLQSX 4(BX), DI
-	LEAQ    (DX)(DI*4), DI
-	MOVLQSX 8(BX), R8
-	LEAQ    (DX)(R8*4), R8
-	MOVLQSX 12(BX), R9
-	LEAQ    (DX)(R9*4), R9
-	MOVLQSX 16(BX), BX
-	LEAQ    (DX)(BX*4), BX
-	ADDQ    $0x14, 8(SP)
-	MOVQ    terms+32(FP), DX
-	MOVQ    b+40(FP), R10
-	MOVQ    depth+48(FP), R11
-
-loop20:
-	MOVLQSX          (DX), R12
-	VMOVUPS          (R10), Z5
-	VFMADD231PS.BCST (SI)(R12*4), Z5, Z0
-	VFMADD231PS.BCST (DI)(R12*4), Z5, Z1
-	VFMADD231PS.BCST (R8)(R12*4), Z5, Z2
-	VFMADD231PS.BCST (R9)(R12*4), Z5, Z3
-	VFMADD231PS.BCST (BX)(R12*4), Z5, Z4
-	ADDQ             $0x04, DX
-	ADDQ             $0x00000040, R10
-	DECQ             R11
-	JNZ              loop20
-	MOVQ             stride+8(FP), BX
-	SHLQ             $0x02, BX
-	MOVQ             (SP), DX
-	VMOVUPS          Z0, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z1, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z2, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z3, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z4, (DX)
-	ADDQ             BX, DX
-	MOVQ             DX, (SP)
-	DECQ             CX
-	JNZ              loop17
-	MOVQ             ahead+72(FP), CX
-	SUBQ             CX, AX
-	MOVQ             AX, (CX)
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop16
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile6x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile5x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Tile6x16(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile5x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -408,7 +379,6 @@ loop21:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
 	JZ      fresh22
@@ -425,10 +395,120 @@ loop21:
 	ADDQ    BX, DX
 	VMOVUPS (DX), Z4
 	ADDQ    BX, DX
+
+fresh22:
+	MOVQ    a+16(FP), DX
+	MOVQ    8(SP), BX
+	MOVLQSX (BX), SI
+	LEAQ    (DX)(SI*4), SI
+	MOVLQSX 4(BX), DI
+	LEAQ    (DX)(DI*4), DI
+	MOVLQSX 8(BX), R8
+	LEAQ    (DX)(R8*4), R8
+	MOVLQSX 12(BX), R9
+	LEAQ    (DX)(R9*4), R9
+	MOVLQSX 16(BX), BX
+	LEAQ    (DX)(BX*4), BX
+	ADDQ    $0x14, 8(SP)
+	MOVQ    terms+32(FP), DX
+	MOVQ    b+40(FP), R10
+	MOVQ    depth+48(FP), R11
+
+loop24:
+	MOVLQSX          (DX), R12
+	VMOVUPS          (R10), Z5
+	VFMADD231PS.BCST (SI)(R12*4), Z5, Z0
+	VFMADD231PS.BCST (DI)(R12*4), Z5, Z1
+	VFMADD231PS.BCST (R8)(R12*4), Z5, Z2
+	VFMADD231PS.BCST (R9)(R12*4), Z5, Z3
+	VFMADD231PS.BCST (BX)(R12*4), Z5, Z4
+	ADDQ             $0x04, DX
+	ADDQ             $0x00000040, R10
+	DECQ             R11
+	JNZ              loop24
+	MOVQ             bias+80(FP), DX
+	TESTQ            DX, DX
+	JZ               biased25
+	VMOVUPS          (DX), Z5
+	VADDPS           Z5, Z0, Z0
+	VADDPS           Z5, Z1, Z1
+	VADDPS           Z5, Z2, Z2
+	VADDPS           Z5, Z3, Z3
+	VADDPS           Z5, Z4, Z4
+	MOVQ             floor+88(FP), DX
+	TESTQ            DX, DX
+	JZ               biased25
+	VBROADCASTSS     (DX), Z5
+	VMAXPS           Z0, Z5, Z0
+	VMAXPS           Z1, Z5, Z1
+	VMAXPS           Z2, Z5, Z2
+	VMAXPS           Z3, Z5, Z3
+	VMAXPS           Z4, Z5, Z4
+
+biased25:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z4, (DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop21
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
+	VZEROUPPER
+	RET
+
+// func avx512Tile6x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Tile6x16(SB), NOSPLIT, $24-96
+	MOVQ c+0(FP), AX
+	MOVQ AX, (SP)
+	MOVQ rows+24(FP), AX
+	MOVQ AX, 8(SP)
+	MOVQ ahead+72(FP), CX
+	MOVQ 8(CX), AX
+	MOVQ AX, 16(SP)
+	MOVQ CX, AX
+	ADDQ (CX), AX
+	MOVQ strips+56(FP), CX
+
+loop26:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	MOVB    accumulate+64(FP), DL
+	TESTB   DL, DL
+	JZ      fresh27
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z2
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z4
+	ADDQ    BX, DX
 	VMOVUPS (DX), Z5
 	ADDQ    BX, DX
 
-fresh22:
+fresh27:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -448,7 +528,7 @@ fresh22:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 
-loop24:
+loop29:
 	MOVLQSX          (DX), R13
 	VMOVUPS          (R11), Z6
 	VFMADD231PS.BCST (SI)(R13*4), Z6, Z0
@@ -460,34 +540,56 @@ loop24:
 	ADDQ             $0x04, DX
 	ADDQ             $0x00000040, R11
 	DECQ             R12
-	JNZ              loop24
-	MOVQ             stride+8(FP), BX
-	SHLQ             $0x02, BX
-	MOVQ             (SP), DX
-	VMOVUPS          Z0, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z1, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z2, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z3, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z4, (DX)
-	ADDQ             BX, DX
-	VMOVUPS          Z5, (DX)
-	ADDQ             BX, DX
-	MOVQ             DX, (SP)
-	DECQ             CX
-	JNZ              loop21
-	MOVQ             ahead+72(FP), CX
-	SUBQ             CX, AX
-	MOVQ             AX, (CX)
+	JNZ              loop29
+	MOVQ             bias+80(FP), DX
+	TESTQ            DX, DX
+	JZ               biased30
+	VMOVUPS          (DX), Z6
+	VADDPS           Z6, Z0, Z0
+	VADDPS           Z6, Z1, Z1
+	VADDPS           Z6, Z2, Z2
+	VADDPS           Z6, Z3, Z3
+	VADDPS           Z6, Z4, Z4
+	VADDPS           Z6, Z5, Z5
+	MOVQ             floor+88(FP), DX
+	TESTQ            DX, DX
+	JZ               biased30
+	VBROADCASTSS     (DX), Z6
+	VMAXPS           Z0, Z6, Z0
+	VMAXPS           Z1, Z6, Z1
+	VMAXPS           Z2, Z6, Z2
+	VMAXPS           Z3, Z6, Z3
+	VMAXPS           Z4, Z6, Z4
+	VMAXPS           Z5, Z6, Z5
+
+biased30:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z4, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z5, (DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop26
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile7x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile7x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile7x16(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile7x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -499,7 +601,7 @@ TEXT ·avx512Tile7x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop25:
+loop31:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -509,7 +611,7 @@ loop25:
 	VXORPS  Z6, Z6, Z6
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh26
+	JZ      fresh32
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -528,7 +630,7 @@ loop25:
 	VMOVUPS (DX), Z6
 	ADDQ    BX, DX
 
-fresh26:
+fresh32:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -550,23 +652,23 @@ fresh26:
 	MOVQ    b+40(FP), R12
 	MOVQ    depth+48(FP), R13
 	SUBQ    $0x08, R13
-	JL      rest29
+	JL      rest35
 
-unrolled28:
+unrolled34:
 	TESTQ      $0x00000007, AX
-	JNZ        between30
+	JNZ        between36
 	MOVQ       16(AX), R14
 	TESTQ      R14, R14
-	JZ         ended31
+	JZ         ended37
 	PREFETCHT1 (R14)
 	PREFETCHT1 64(R14)
 	PREFETCHT1 128(R14)
 	PREFETCHT1 192(R14)
 
-between30:
+between36:
 	ADDQ 16(SP), AX
 
-ended31:
+ended37:
 	MOVLQSX          (DX), R14
 	VMOVUPS          (R12), Z7
 	VFMADD231PS.BCST (SI)(R14*4), Z7, Z0
@@ -642,13 +744,13 @@ ended31:
 	ADDQ             $0x20, DX
 	ADDQ             $0x00000200, R12
 	SUBQ             $0x08, R13
-	JGE              unrolled28
+	JGE              unrolled34
 
-rest29:
+rest35:
 	ADDQ $0x08, R13
-	JZ   done27
+	JZ   done33
 
-loop32:
+loop38:
 	MOVLQSX          (DX), R14
 	VMOVUPS          (R12), Z7
 	VFMADD231PS.BCST (SI)(R14*4), Z7, Z0
@@ -661,9 +763,33 @@ loop32:
 	ADDQ             $0x04, DX
 	ADDQ             $0x00000040, R12
 	DECQ             R13
-	JNZ              loop32
+	JNZ              loop38
 
-done27:
+done33:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased39
+	VMOVUPS      (DX), Z7
+	VADDPS       Z7, Z0, Z0
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z7, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z7, Z4, Z4
+	VADDPS       Z7, Z5, Z5
+	VADDPS       Z7, Z6, Z6
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased39
+	VBROADCASTSS (DX), Z7
+	VMAXPS       Z0, Z7, Z0
+	VMAXPS       Z1, Z7, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMAXPS       Z3, Z7, Z3
+	VMAXPS       Z4, Z7, Z4
+	VMAXPS       Z5, Z7, Z5
+	VMAXPS       Z6, Z7, Z6
+
+biased39:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -683,16 +809,16 @@ done27:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop25
+	JNZ     loop31
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile8x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile8x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile8x16(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile8x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -704,7 +830,7 @@ TEXT ·avx512Tile8x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop33:
+loop40:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -715,7 +841,7 @@ loop33:
 	VXORPS  Z7, Z7, Z7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh34
+	JZ      fresh41
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -736,7 +862,7 @@ loop33:
 	VMOVUPS (DX), Z7
 	ADDQ    BX, DX
 
-fresh34:
+fresh41:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -760,23 +886,23 @@ fresh34:
 	MOVQ    b+40(FP), R13
 	MOVQ    depth+48(FP), R14
 	SUBQ    $0x08, R14
-	JL      rest37
+	JL      rest44
 
-unrolled36:
+unrolled43:
 	TESTQ      $0x00000007, AX
-	JNZ        between38
+	JNZ        between45
 	MOVQ       16(AX), R15
 	TESTQ      R15, R15
-	JZ         ended39
+	JZ         ended46
 	PREFETCHT1 (R15)
 	PREFETCHT1 64(R15)
 	PREFETCHT1 128(R15)
 	PREFETCHT1 192(R15)
 
-between38:
+between45:
 	ADDQ 16(SP), AX
 
-ended39:
+ended46:
 	MOVLQSX          (DX), R15
 	VMOVUPS          (R13), Z8
 	VFMADD231PS.BCST (SI)(R15*4), Z8, Z0
@@ -860,13 +986,13 @@ ended39:
 	ADDQ             $0x20, DX
 	ADDQ             $0x00000200, R13
 	SUBQ             $0x08, R14
-	JGE              unrolled36
+	JGE              unrolled43
 
-rest37:
+rest44:
 	ADDQ $0x08, R14
-	JZ   done35
+	JZ   done42
 
-loop40:
+loop47:
 	MOVLQSX          (DX), R15
 	VMOVUPS          (R13), Z8
 	VFMADD231PS.BCST (SI)(R15*4), Z8, Z0
@@ -880,9 +1006,35 @@ loop40:
 	ADDQ             $0x04, DX
 	ADDQ             $0x00000040, R13
 	DECQ             R14
-	JNZ              loop40
+	JNZ              loop47
 
-done35:
+done42:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased48
+	VMOVUPS      (DX), Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased48
+	VBROADCASTSS (DX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+biased48:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -904,155 +1056,16 @@ done35:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop33
+	JNZ     loop40
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile1x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile1x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Tile1x32(SB), NOSPLIT, $24-80
-	MOVQ c+0(FP), AX
-	MOVQ AX, (SP)
-	MOVQ rows+24(FP), AX
-	MOVQ AX, 8(SP)
-	MOVQ ahead+72(FP), CX
-	MOVQ 8(CX), AX
-	MOVQ AX, 16(SP)
-	MOVQ CX, AX
-	ADDQ (CX), AX
-	MOVQ strips+56(FP), CX
-
-loop41:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVB    accumulate+64(FP), DL
-	TESTB   DL, DL
-	JZ      fresh42
-	MOVQ    stride+8(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    (SP), DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	ADDQ    BX, DX
-
-fresh42:
-	MOVQ    a+16(FP), DX
-	MOVQ    8(SP), BX
-	MOVLQSX (BX), BX
-	LEAQ    (DX)(BX*4), BX
-	ADDQ    $0x04, 8(SP)
-	MOVQ    terms+32(FP), DX
-	MOVQ    b+40(FP), SI
-	MOVQ    depth+48(FP), DI
-
-loop44:
-	MOVLQSX      (DX), R8
-	VMOVUPS      (SI), Z2
-	VMOVUPS      64(SI), Z3
-	VBROADCASTSS (BX)(R8*4), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         $0x04, DX
-	ADDQ         $0x00000080, SI
-	DECQ         DI
-	JNZ          loop44
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop41
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
-	VZEROUPPER
-	RET
-
-// func avx512Tile2x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Tile2x32(SB), NOSPLIT, $24-80
-	MOVQ c+0(FP), AX
-	MOVQ AX, (SP)
-	MOVQ rows+24(FP), AX
-	MOVQ AX, 8(SP)
-	MOVQ ahead+72(FP), CX
-	MOVQ 8(CX), AX
-	MOVQ AX, 16(SP)
-	MOVQ CX, AX
-	ADDQ (CX), AX
-	MOVQ strips+56(FP), CX
-
-loop45:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVB    accumulate+64(FP), DL
-	TESTB   DL, DL
-	JZ      fresh46
-	MOVQ    stride+8(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    (SP), DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	ADDQ    BX, DX
-	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
-	ADDQ    BX, DX
-
-fresh46:
-	MOVQ    a+16(FP), DX
-	MOVQ    8(SP), BX
-	MOVLQSX (BX), SI
-	LEAQ    (DX)(SI*4), SI
-	MOVLQSX 4(BX), BX
-	LEAQ    (DX)(BX*4), BX
-	ADDQ    $0x08, 8(SP)
-	MOVQ    terms+32(FP), DX
-	MOVQ    b+40(FP), DI
-	MOVQ    depth+48(FP), R8
-
-loop48:
-	MOVLQSX      (DX), R9
-	VMOVUPS      (DI), Z4
-	VMOVUPS      64(DI), Z5
-	VBROADCASTSS (SI)(R9*4), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (BX)(R9*4), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         $0x04, DX
-	ADDQ         $0x00000080, DI
-	DECQ         R8
-	JNZ          loop48
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z2, (DX)
-	VMOVUPS      Z3, 64(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop45
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
-	VZEROUPPER
-	RET
-
-// func avx512Tile3x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Tile3x32(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile1x32(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -1067,13 +1080,186 @@ TEXT ·avx512Tile3x32(SB), NOSPLIT, $24-80
 loop49:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
+	MOVB    accumulate+64(FP), DL
+	TESTB   DL, DL
+	JZ      fresh50
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    BX, DX
+
+fresh50:
+	MOVQ    a+16(FP), DX
+	MOVQ    8(SP), BX
+	MOVLQSX (BX), BX
+	LEAQ    (DX)(BX*4), BX
+	ADDQ    $0x04, 8(SP)
+	MOVQ    terms+32(FP), DX
+	MOVQ    b+40(FP), SI
+	MOVQ    depth+48(FP), DI
+
+loop52:
+	MOVLQSX      (DX), R8
+	VMOVUPS      (SI), Z2
+	VMOVUPS      64(SI), Z3
+	VBROADCASTSS (BX)(R8*4), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         $0x04, DX
+	ADDQ         $0x00000080, SI
+	DECQ         DI
+	JNZ          loop52
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased53
+	VMOVUPS      (DX), Z2
+	VADDPS       Z2, Z0, Z0
+	VMOVUPS      64(DX), Z2
+	VADDPS       Z2, Z1, Z1
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased53
+	VBROADCASTSS (DX), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+biased53:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop49
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
+	VZEROUPPER
+	RET
+
+// func avx512Tile2x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Tile2x32(SB), NOSPLIT, $24-96
+	MOVQ c+0(FP), AX
+	MOVQ AX, (SP)
+	MOVQ rows+24(FP), AX
+	MOVQ AX, 8(SP)
+	MOVQ ahead+72(FP), CX
+	MOVQ 8(CX), AX
+	MOVQ AX, 16(SP)
+	MOVQ CX, AX
+	ADDQ (CX), AX
+	MOVQ strips+56(FP), CX
+
+loop54:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	MOVB    accumulate+64(FP), DL
+	TESTB   DL, DL
+	JZ      fresh55
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    BX, DX
+
+fresh55:
+	MOVQ    a+16(FP), DX
+	MOVQ    8(SP), BX
+	MOVLQSX (BX), SI
+	LEAQ    (DX)(SI*4), SI
+	MOVLQSX 4(BX), BX
+	LEAQ    (DX)(BX*4), BX
+	ADDQ    $0x08, 8(SP)
+	MOVQ    terms+32(FP), DX
+	MOVQ    b+40(FP), DI
+	MOVQ    depth+48(FP), R8
+
+loop57:
+	MOVLQSX      (DX), R9
+	VMOVUPS      (DI), Z4
+	VMOVUPS      64(DI), Z5
+	VBROADCASTSS (SI)(R9*4), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (BX)(R9*4), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         $0x04, DX
+	ADDQ         $0x00000080, DI
+	DECQ         R8
+	JNZ          loop57
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased58
+	VMOVUPS      (DX), Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z4, Z2, Z2
+	VMOVUPS      64(DX), Z4
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z4, Z3, Z3
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased58
+	VBROADCASTSS (DX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+biased58:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, 64(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop54
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
+	VZEROUPPER
+	RET
+
+// func avx512Tile3x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Tile3x32(SB), NOSPLIT, $24-96
+	MOVQ c+0(FP), AX
+	MOVQ AX, (SP)
+	MOVQ rows+24(FP), AX
+	MOVQ AX, 8(SP)
+	MOVQ ahead+72(FP), CX
+	MOVQ 8(CX), AX
+	MOVQ AX, 16(SP)
+	MOVQ CX, AX
+	ADDQ (CX), AX
+	MOVQ strips+56(FP), CX
+
+loop59:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh50
+	JZ      fresh60
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -1087,7 +1273,7 @@ loop49:
 	VMOVUPS 64(DX), Z5
 	ADDQ    BX, DX
 
-fresh50:
+fresh60:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -1101,7 +1287,7 @@ fresh50:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop52:
+loop62:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Z6
 	VMOVUPS      64(R8), Z7
@@ -1117,31 +1303,54 @@ loop52:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000080, R8
 	DECQ         R9
-	JNZ          loop52
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z2, (DX)
-	VMOVUPS      Z3, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z4, (DX)
-	VMOVUPS      Z5, 64(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop49
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop62
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased63
+	VMOVUPS      (DX), Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z6, Z4, Z4
+	VMOVUPS      64(DX), Z6
+	VADDPS       Z6, Z1, Z1
+	VADDPS       Z6, Z3, Z3
+	VADDPS       Z6, Z5, Z5
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased63
+	VBROADCASTSS (DX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+biased63:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop59
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile4x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile4x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Tile4x32(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile4x32(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -1153,7 +1362,7 @@ TEXT ·avx512Tile4x32(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop53:
+loop64:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1164,7 +1373,7 @@ loop53:
 	VXORPS  Z7, Z7, Z7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh54
+	JZ      fresh65
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -1181,7 +1390,7 @@ loop53:
 	VMOVUPS 64(DX), Z7
 	ADDQ    BX, DX
 
-fresh54:
+fresh65:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -1197,7 +1406,7 @@ fresh54:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop56:
+loop67:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
@@ -1216,34 +1425,61 @@ loop56:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000080, R9
 	DECQ         R10
-	JNZ          loop56
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z2, (DX)
-	VMOVUPS      Z3, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z4, (DX)
-	VMOVUPS      Z5, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z6, (DX)
-	VMOVUPS      Z7, 64(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop53
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop67
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased68
+	VMOVUPS      (DX), Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z6, Z6
+	VMOVUPS      64(DX), Z8
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z7, Z7
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased68
+	VBROADCASTSS (DX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+biased68:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop64
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile5x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile5x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Tile5x32(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile5x32(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -1255,7 +1491,7 @@ TEXT ·avx512Tile5x32(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop57:
+loop69:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1268,7 +1504,7 @@ loop57:
 	VXORPS  Z9, Z9, Z9
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh58
+	JZ      fresh70
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -1288,7 +1524,7 @@ loop57:
 	VMOVUPS 64(DX), Z9
 	ADDQ    BX, DX
 
-fresh58:
+fresh70:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -1306,7 +1542,7 @@ fresh58:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 
-loop60:
+loop72:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
@@ -1328,37 +1564,68 @@ loop60:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000080, R10
 	DECQ         R11
-	JNZ          loop60
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z2, (DX)
-	VMOVUPS      Z3, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z4, (DX)
-	VMOVUPS      Z5, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z6, (DX)
-	VMOVUPS      Z7, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z8, (DX)
-	VMOVUPS      Z9, 64(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop57
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop72
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased73
+	VMOVUPS      (DX), Z10
+	VADDPS       Z10, Z0, Z0
+	VADDPS       Z10, Z2, Z2
+	VADDPS       Z10, Z4, Z4
+	VADDPS       Z10, Z6, Z6
+	VADDPS       Z10, Z8, Z8
+	VMOVUPS      64(DX), Z10
+	VADDPS       Z10, Z1, Z1
+	VADDPS       Z10, Z3, Z3
+	VADDPS       Z10, Z5, Z5
+	VADDPS       Z10, Z7, Z7
+	VADDPS       Z10, Z9, Z9
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased73
+	VBROADCASTSS (DX), Z10
+	VMAXPS       Z0, Z10, Z0
+	VMAXPS       Z1, Z10, Z1
+	VMAXPS       Z2, Z10, Z2
+	VMAXPS       Z3, Z10, Z3
+	VMAXPS       Z4, Z10, Z4
+	VMAXPS       Z5, Z10, Z5
+	VMAXPS       Z6, Z10, Z6
+	VMAXPS       Z7, Z10, Z7
+	VMAXPS       Z8, Z10, Z8
+	VMAXPS       Z9, Z10, Z9
+
+biased73:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z8, (DX)
+	VMOVUPS Z9, 64(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop69
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile6x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile6x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Tile6x32(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile6x32(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -1370,7 +1637,7 @@ TEXT ·avx512Tile6x32(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop61:
+loop74:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1385,7 +1652,7 @@ loop61:
 	VXORPS  Z11, Z11, Z11
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh62
+	JZ      fresh75
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -1408,7 +1675,7 @@ loop61:
 	VMOVUPS 64(DX), Z11
 	ADDQ    BX, DX
 
-fresh62:
+fresh75:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -1428,7 +1695,7 @@ fresh62:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 
-loop64:
+loop77:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
@@ -1453,40 +1720,75 @@ loop64:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          loop64
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z2, (DX)
-	VMOVUPS      Z3, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z4, (DX)
-	VMOVUPS      Z5, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z6, (DX)
-	VMOVUPS      Z7, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z8, (DX)
-	VMOVUPS      Z9, 64(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z10, (DX)
-	VMOVUPS      Z11, 64(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop61
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop77
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased78
+	VMOVUPS      (DX), Z12
+	VADDPS       Z12, Z0, Z0
+	VADDPS       Z12, Z2, Z2
+	VADDPS       Z12, Z4, Z4
+	VADDPS       Z12, Z6, Z6
+	VADDPS       Z12, Z8, Z8
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      64(DX), Z12
+	VADDPS       Z12, Z1, Z1
+	VADDPS       Z12, Z3, Z3
+	VADDPS       Z12, Z5, Z5
+	VADDPS       Z12, Z7, Z7
+	VADDPS       Z12, Z9, Z9
+	VADDPS       Z12, Z11, Z11
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased78
+	VBROADCASTSS (DX), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+
+biased78:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z8, (DX)
+	VMOVUPS Z9, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z10, (DX)
+	VMOVUPS Z11, 64(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop74
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile7x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile7x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile7x32(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile7x32(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -1498,7 +1800,7 @@ TEXT ·avx512Tile7x32(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop65:
+loop79:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1515,7 +1817,7 @@ loop65:
 	VXORPS  Z13, Z13, Z13
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh66
+	JZ      fresh80
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -1541,7 +1843,7 @@ loop65:
 	VMOVUPS 64(DX), Z13
 	ADDQ    BX, DX
 
-fresh66:
+fresh80:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -1563,23 +1865,23 @@ fresh66:
 	MOVQ    b+40(FP), R12
 	MOVQ    depth+48(FP), R13
 	SUBQ    $0x04, R13
-	JL      rest69
+	JL      rest83
 
-unrolled68:
+unrolled82:
 	TESTQ      $0x00000007, AX
-	JNZ        between70
+	JNZ        between84
 	MOVQ       16(AX), R14
 	TESTQ      R14, R14
-	JZ         ended71
+	JZ         ended85
 	PREFETCHT1 (R14)
 	PREFETCHT1 64(R14)
 	PREFETCHT1 128(R14)
 	PREFETCHT1 192(R14)
 
-between70:
+between84:
 	ADDQ 16(SP), AX
 
-ended71:
+ended85:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Z14
 	VMOVUPS      64(R12), Z15
@@ -1679,13 +1981,13 @@ ended71:
 	ADDQ         $0x10, DX
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x04, R13
-	JGE          unrolled68
+	JGE          unrolled82
 
-rest69:
+rest83:
 	ADDQ $0x04, R13
-	JZ   done67
+	JZ   done81
 
-loop72:
+loop86:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Z14
 	VMOVUPS      64(R12), Z15
@@ -1713,9 +2015,48 @@ loop72:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000080, R12
 	DECQ         R13
-	JNZ          loop72
+	JNZ          loop86
 
-done67:
+done81:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased87
+	VMOVUPS      (DX), Z14
+	VADDPS       Z14, Z0, Z0
+	VADDPS       Z14, Z2, Z2
+	VADDPS       Z14, Z4, Z4
+	VADDPS       Z14, Z6, Z6
+	VADDPS       Z14, Z8, Z8
+	VADDPS       Z14, Z10, Z10
+	VADDPS       Z14, Z12, Z12
+	VMOVUPS      64(DX), Z14
+	VADDPS       Z14, Z1, Z1
+	VADDPS       Z14, Z3, Z3
+	VADDPS       Z14, Z5, Z5
+	VADDPS       Z14, Z7, Z7
+	VADDPS       Z14, Z9, Z9
+	VADDPS       Z14, Z11, Z11
+	VADDPS       Z14, Z13, Z13
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased87
+	VBROADCASTSS (DX), Z14
+	VMAXPS       Z0, Z14, Z0
+	VMAXPS       Z1, Z14, Z1
+	VMAXPS       Z2, Z14, Z2
+	VMAXPS       Z3, Z14, Z3
+	VMAXPS       Z4, Z14, Z4
+	VMAXPS       Z5, Z14, Z5
+	VMAXPS       Z6, Z14, Z6
+	VMAXPS       Z7, Z14, Z7
+	VMAXPS       Z8, Z14, Z8
+	VMAXPS       Z9, Z14, Z9
+	VMAXPS       Z10, Z14, Z10
+	VMAXPS       Z11, Z14, Z11
+	VMAXPS       Z12, Z14, Z12
+	VMAXPS       Z13, Z14, Z13
+
+biased87:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -1742,16 +2083,16 @@ done67:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop65
+	JNZ     loop79
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile8x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile8x32(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile8x32(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile8x32(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -1763,7 +2104,7 @@ TEXT ·avx512Tile8x32(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop73:
+loop88:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1782,7 +2123,7 @@ loop73:
 	VXORPS  Z15, Z15, Z15
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh74
+	JZ      fresh89
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -1811,7 +2152,7 @@ loop73:
 	VMOVUPS 64(DX), Z15
 	ADDQ    BX, DX
 
-fresh74:
+fresh89:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -1835,23 +2176,23 @@ fresh74:
 	MOVQ    b+40(FP), R13
 	MOVQ    depth+48(FP), R14
 	SUBQ    $0x04, R14
-	JL      rest77
+	JL      rest92
 
-unrolled76:
+unrolled91:
 	TESTQ      $0x00000007, AX
-	JNZ        between78
+	JNZ        between93
 	MOVQ       16(AX), R15
 	TESTQ      R15, R15
-	JZ         ended79
+	JZ         ended94
 	PREFETCHT1 (R15)
 	PREFETCHT1 64(R15)
 	PREFETCHT1 128(R15)
 	PREFETCHT1 192(R15)
 
-between78:
+between93:
 	ADDQ 16(SP), AX
 
-ended79:
+ended94:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Z16
 	VMOVUPS      64(R13), Z17
@@ -1963,13 +2304,13 @@ ended79:
 	ADDQ         $0x10, DX
 	ADDQ         $0x00000200, R13
 	SUBQ         $0x04, R14
-	JGE          unrolled76
+	JGE          unrolled91
 
-rest77:
+rest92:
 	ADDQ $0x04, R14
-	JZ   done75
+	JZ   done90
 
-loop80:
+loop95:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Z16
 	VMOVUPS      64(R13), Z17
@@ -2000,9 +2341,52 @@ loop80:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000080, R13
 	DECQ         R14
-	JNZ          loop80
+	JNZ          loop95
 
-done75:
+done90:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased96
+	VMOVUPS      (DX), Z16
+	VADDPS       Z16, Z0, Z0
+	VADDPS       Z16, Z2, Z2
+	VADDPS       Z16, Z4, Z4
+	VADDPS       Z16, Z6, Z6
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z16, Z10, Z10
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z16, Z14, Z14
+	VMOVUPS      64(DX), Z16
+	VADDPS       Z16, Z1, Z1
+	VADDPS       Z16, Z3, Z3
+	VADDPS       Z16, Z5, Z5
+	VADDPS       Z16, Z7, Z7
+	VADDPS       Z16, Z9, Z9
+	VADDPS       Z16, Z11, Z11
+	VADDPS       Z16, Z13, Z13
+	VADDPS       Z16, Z15, Z15
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased96
+	VBROADCASTSS (DX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+
+biased96:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -2032,16 +2416,16 @@ done75:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop73
+	JNZ     loop88
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile1x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile1x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile1x48(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile1x48(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -2053,13 +2437,13 @@ TEXT ·avx512Tile1x48(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop81:
+loop97:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh82
+	JZ      fresh98
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -2068,7 +2452,7 @@ loop81:
 	VMOVUPS 128(DX), Z2
 	ADDQ    BX, DX
 
-fresh82:
+fresh98:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -2078,7 +2462,7 @@ fresh82:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop84:
+loop100:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Z3
 	VMOVUPS      64(SI), Z4
@@ -2091,26 +2475,44 @@ loop84:
 	ADDQ         $0x04, DX
 	ADDQ         $0x000000c0, SI
 	DECQ         DI
-	JNZ          loop84
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	VMOVUPS      Z2, 128(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop81
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop100
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased101
+	VMOVUPS      (DX), Z3
+	VADDPS       Z3, Z0, Z0
+	VMOVUPS      64(DX), Z3
+	VADDPS       Z3, Z1, Z1
+	VMOVUPS      128(DX), Z3
+	VADDPS       Z3, Z2, Z2
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased101
+	VBROADCASTSS (DX), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+
+biased101:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop97
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile2x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile2x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile2x48(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile2x48(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -2122,7 +2524,7 @@ TEXT ·avx512Tile2x48(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop85:
+loop102:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2131,7 +2533,7 @@ loop85:
 	VXORPS  Z5, Z5, Z5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh86
+	JZ      fresh103
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -2144,7 +2546,7 @@ loop85:
 	VMOVUPS 128(DX), Z5
 	ADDQ    BX, DX
 
-fresh86:
+fresh103:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -2156,7 +2558,7 @@ fresh86:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop88:
+loop105:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Z6
 	VMOVUPS      64(DI), Z7
@@ -2174,30 +2576,54 @@ loop88:
 	ADDQ         $0x04, DX
 	ADDQ         $0x000000c0, DI
 	DECQ         R8
-	JNZ          loop88
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	VMOVUPS      Z2, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z3, (DX)
-	VMOVUPS      Z4, 64(DX)
-	VMOVUPS      Z5, 128(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop85
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop105
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased106
+	VMOVUPS      (DX), Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z3, Z3
+	VMOVUPS      64(DX), Z6
+	VADDPS       Z6, Z1, Z1
+	VADDPS       Z6, Z4, Z4
+	VMOVUPS      128(DX), Z6
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z6, Z5, Z5
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased106
+	VBROADCASTSS (DX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+biased106:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPS Z5, 128(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop102
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile3x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile3x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile3x48(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile3x48(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -2209,7 +2635,7 @@ TEXT ·avx512Tile3x48(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop89:
+loop107:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2221,7 +2647,7 @@ loop89:
 	VXORPS  Z8, Z8, Z8
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh90
+	JZ      fresh108
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -2238,7 +2664,7 @@ loop89:
 	VMOVUPS 128(DX), Z8
 	ADDQ    BX, DX
 
-fresh90:
+fresh108:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -2252,7 +2678,7 @@ fresh90:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop92:
+loop110:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Z9
 	VMOVUPS      64(R8), Z10
@@ -2275,34 +2701,64 @@ loop92:
 	ADDQ         $0x04, DX
 	ADDQ         $0x000000c0, R8
 	DECQ         R9
-	JNZ          loop92
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	VMOVUPS      Z2, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z3, (DX)
-	VMOVUPS      Z4, 64(DX)
-	VMOVUPS      Z5, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z6, (DX)
-	VMOVUPS      Z7, 64(DX)
-	VMOVUPS      Z8, 128(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop89
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop110
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased111
+	VMOVUPS      (DX), Z9
+	VADDPS       Z9, Z0, Z0
+	VADDPS       Z9, Z3, Z3
+	VADDPS       Z9, Z6, Z6
+	VMOVUPS      64(DX), Z9
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z9, Z4, Z4
+	VADDPS       Z9, Z7, Z7
+	VMOVUPS      128(DX), Z9
+	VADDPS       Z9, Z2, Z2
+	VADDPS       Z9, Z5, Z5
+	VADDPS       Z9, Z8, Z8
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased111
+	VBROADCASTSS (DX), Z9
+	VMAXPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z9, Z3
+	VMAXPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z9, Z7
+	VMAXPS       Z8, Z9, Z8
+
+biased111:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPS Z5, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop107
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile4x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile4x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile4x48(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile4x48(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -2314,7 +2770,7 @@ TEXT ·avx512Tile4x48(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop93:
+loop112:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2329,7 +2785,7 @@ loop93:
 	VXORPS  Z11, Z11, Z11
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh94
+	JZ      fresh113
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -2350,7 +2806,7 @@ loop93:
 	VMOVUPS 128(DX), Z11
 	ADDQ    BX, DX
 
-fresh94:
+fresh113:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -2366,7 +2822,7 @@ fresh94:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop96:
+loop115:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
@@ -2393,38 +2849,74 @@ loop96:
 	ADDQ         $0x04, DX
 	ADDQ         $0x000000c0, R9
 	DECQ         R10
-	JNZ          loop96
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	VMOVUPS      Z2, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z3, (DX)
-	VMOVUPS      Z4, 64(DX)
-	VMOVUPS      Z5, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z6, (DX)
-	VMOVUPS      Z7, 64(DX)
-	VMOVUPS      Z8, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z9, (DX)
-	VMOVUPS      Z10, 64(DX)
-	VMOVUPS      Z11, 128(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop93
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop115
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased116
+	VMOVUPS      (DX), Z12
+	VADDPS       Z12, Z0, Z0
+	VADDPS       Z12, Z3, Z3
+	VADDPS       Z12, Z6, Z6
+	VADDPS       Z12, Z9, Z9
+	VMOVUPS      64(DX), Z12
+	VADDPS       Z12, Z1, Z1
+	VADDPS       Z12, Z4, Z4
+	VADDPS       Z12, Z7, Z7
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      128(DX), Z12
+	VADDPS       Z12, Z2, Z2
+	VADDPS       Z12, Z5, Z5
+	VADDPS       Z12, Z8, Z8
+	VADDPS       Z12, Z11, Z11
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased116
+	VBROADCASTSS (DX), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+
+biased116:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPS Z5, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z9, (DX)
+	VMOVUPS Z10, 64(DX)
+	VMOVUPS Z11, 128(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop112
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile5x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile5x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile5x48(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile5x48(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -2436,7 +2928,7 @@ TEXT ·avx512Tile5x48(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop97:
+loop117:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2454,7 +2946,7 @@ loop97:
 	VXORPS  Z14, Z14, Z14
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh98
+	JZ      fresh118
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -2479,7 +2971,7 @@ loop97:
 	VMOVUPS 128(DX), Z14
 	ADDQ    BX, DX
 
-fresh98:
+fresh118:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -2497,7 +2989,7 @@ fresh98:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 
-loop100:
+loop120:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
@@ -2528,42 +3020,84 @@ loop100:
 	ADDQ         $0x04, DX
 	ADDQ         $0x000000c0, R10
 	DECQ         R11
-	JNZ          loop100
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	VMOVUPS      Z2, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z3, (DX)
-	VMOVUPS      Z4, 64(DX)
-	VMOVUPS      Z5, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z6, (DX)
-	VMOVUPS      Z7, 64(DX)
-	VMOVUPS      Z8, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z9, (DX)
-	VMOVUPS      Z10, 64(DX)
-	VMOVUPS      Z11, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z12, (DX)
-	VMOVUPS      Z13, 64(DX)
-	VMOVUPS      Z14, 128(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop97
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop120
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased121
+	VMOVUPS      (DX), Z15
+	VADDPS       Z15, Z0, Z0
+	VADDPS       Z15, Z3, Z3
+	VADDPS       Z15, Z6, Z6
+	VADDPS       Z15, Z9, Z9
+	VADDPS       Z15, Z12, Z12
+	VMOVUPS      64(DX), Z15
+	VADDPS       Z15, Z1, Z1
+	VADDPS       Z15, Z4, Z4
+	VADDPS       Z15, Z7, Z7
+	VADDPS       Z15, Z10, Z10
+	VADDPS       Z15, Z13, Z13
+	VMOVUPS      128(DX), Z15
+	VADDPS       Z15, Z2, Z2
+	VADDPS       Z15, Z5, Z5
+	VADDPS       Z15, Z8, Z8
+	VADDPS       Z15, Z11, Z11
+	VADDPS       Z15, Z14, Z14
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased121
+	VBROADCASTSS (DX), Z15
+	VMAXPS       Z0, Z15, Z0
+	VMAXPS       Z1, Z15, Z1
+	VMAXPS       Z2, Z15, Z2
+	VMAXPS       Z3, Z15, Z3
+	VMAXPS       Z4, Z15, Z4
+	VMAXPS       Z5, Z15, Z5
+	VMAXPS       Z6, Z15, Z6
+	VMAXPS       Z7, Z15, Z7
+	VMAXPS       Z8, Z15, Z8
+	VMAXPS       Z9, Z15, Z9
+	VMAXPS       Z10, Z15, Z10
+	VMAXPS       Z11, Z15, Z11
+	VMAXPS       Z12, Z15, Z12
+	VMAXPS       Z13, Z15, Z13
+	VMAXPS       Z14, Z15, Z14
+
+biased121:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPS Z5, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z9, (DX)
+	VMOVUPS Z10, 64(DX)
+	VMOVUPS Z11, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, 128(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop117
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile6x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile6x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile6x48(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile6x48(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -2575,7 +3109,7 @@ TEXT ·avx512Tile6x48(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop101:
+loop122:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2596,7 +3130,7 @@ loop101:
 	VXORPS  Z17, Z17, Z17
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh102
+	JZ      fresh123
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -2625,7 +3159,7 @@ loop101:
 	VMOVUPS 128(DX), Z17
 	ADDQ    BX, DX
 
-fresh102:
+fresh123:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -2645,7 +3179,7 @@ fresh102:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 
-loop104:
+loop125:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
@@ -2680,46 +3214,94 @@ loop104:
 	ADDQ         $0x04, DX
 	ADDQ         $0x000000c0, R11
 	DECQ         R12
-	JNZ          loop104
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	VMOVUPS      Z2, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z3, (DX)
-	VMOVUPS      Z4, 64(DX)
-	VMOVUPS      Z5, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z6, (DX)
-	VMOVUPS      Z7, 64(DX)
-	VMOVUPS      Z8, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z9, (DX)
-	VMOVUPS      Z10, 64(DX)
-	VMOVUPS      Z11, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z12, (DX)
-	VMOVUPS      Z13, 64(DX)
-	VMOVUPS      Z14, 128(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z15, (DX)
-	VMOVUPS      Z16, 64(DX)
-	VMOVUPS      Z17, 128(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop101
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop125
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased126
+	VMOVUPS      (DX), Z18
+	VADDPS       Z18, Z0, Z0
+	VADDPS       Z18, Z3, Z3
+	VADDPS       Z18, Z6, Z6
+	VADDPS       Z18, Z9, Z9
+	VADDPS       Z18, Z12, Z12
+	VADDPS       Z18, Z15, Z15
+	VMOVUPS      64(DX), Z18
+	VADDPS       Z18, Z1, Z1
+	VADDPS       Z18, Z4, Z4
+	VADDPS       Z18, Z7, Z7
+	VADDPS       Z18, Z10, Z10
+	VADDPS       Z18, Z13, Z13
+	VADDPS       Z18, Z16, Z16
+	VMOVUPS      128(DX), Z18
+	VADDPS       Z18, Z2, Z2
+	VADDPS       Z18, Z5, Z5
+	VADDPS       Z18, Z8, Z8
+	VADDPS       Z18, Z11, Z11
+	VADDPS       Z18, Z14, Z14
+	VADDPS       Z18, Z17, Z17
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased126
+	VBROADCASTSS (DX), Z18
+	VMAXPS       Z0, Z18, Z0
+	VMAXPS       Z1, Z18, Z1
+	VMAXPS       Z2, Z18, Z2
+	VMAXPS       Z3, Z18, Z3
+	VMAXPS       Z4, Z18, Z4
+	VMAXPS       Z5, Z18, Z5
+	VMAXPS       Z6, Z18, Z6
+	VMAXPS       Z7, Z18, Z7
+	VMAXPS       Z8, Z18, Z8
+	VMAXPS       Z9, Z18, Z9
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z11, Z18, Z11
+	VMAXPS       Z12, Z18, Z12
+	VMAXPS       Z13, Z18, Z13
+	VMAXPS       Z14, Z18, Z14
+	VMAXPS       Z15, Z18, Z15
+	VMAXPS       Z16, Z18, Z16
+	VMAXPS       Z17, Z18, Z17
+
+biased126:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPS Z5, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z9, (DX)
+	VMOVUPS Z10, 64(DX)
+	VMOVUPS Z11, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, 128(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z15, (DX)
+	VMOVUPS Z16, 64(DX)
+	VMOVUPS Z17, 128(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop122
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile7x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile7x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile7x48(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile7x48(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -2731,7 +3313,7 @@ TEXT ·avx512Tile7x48(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop105:
+loop127:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2755,7 +3337,7 @@ loop105:
 	VXORPS  Z20, Z20, Z20
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh106
+	JZ      fresh128
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -2788,7 +3370,7 @@ loop105:
 	VMOVUPS 128(DX), Z20
 	ADDQ    BX, DX
 
-fresh106:
+fresh128:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -2810,23 +3392,23 @@ fresh106:
 	MOVQ    b+40(FP), R12
 	MOVQ    depth+48(FP), R13
 	SUBQ    $0x04, R13
-	JL      rest109
+	JL      rest131
 
-unrolled108:
+unrolled130:
 	TESTQ      $0x00000007, AX
-	JNZ        between110
+	JNZ        between132
 	MOVQ       16(AX), R14
 	TESTQ      R14, R14
-	JZ         ended111
+	JZ         ended133
 	PREFETCHT1 (R14)
 	PREFETCHT1 64(R14)
 	PREFETCHT1 128(R14)
 	PREFETCHT1 192(R14)
 
-between110:
+between132:
 	ADDQ 16(SP), AX
 
-ended111:
+ended133:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Z21
 	VMOVUPS      64(R12), Z22
@@ -2970,13 +3552,13 @@ ended111:
 	ADDQ         $0x10, DX
 	ADDQ         $0x00000300, R12
 	SUBQ         $0x04, R13
-	JGE          unrolled108
+	JGE          unrolled130
 
-rest109:
+rest131:
 	ADDQ $0x04, R13
-	JZ   done107
+	JZ   done129
 
-loop112:
+loop134:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Z21
 	VMOVUPS      64(R12), Z22
@@ -3015,9 +3597,63 @@ loop112:
 	ADDQ         $0x04, DX
 	ADDQ         $0x000000c0, R12
 	DECQ         R13
-	JNZ          loop112
+	JNZ          loop134
 
-done107:
+done129:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased135
+	VMOVUPS      (DX), Z21
+	VADDPS       Z21, Z0, Z0
+	VADDPS       Z21, Z3, Z3
+	VADDPS       Z21, Z6, Z6
+	VADDPS       Z21, Z9, Z9
+	VADDPS       Z21, Z12, Z12
+	VADDPS       Z21, Z15, Z15
+	VADDPS       Z21, Z18, Z18
+	VMOVUPS      64(DX), Z21
+	VADDPS       Z21, Z1, Z1
+	VADDPS       Z21, Z4, Z4
+	VADDPS       Z21, Z7, Z7
+	VADDPS       Z21, Z10, Z10
+	VADDPS       Z21, Z13, Z13
+	VADDPS       Z21, Z16, Z16
+	VADDPS       Z21, Z19, Z19
+	VMOVUPS      128(DX), Z21
+	VADDPS       Z21, Z2, Z2
+	VADDPS       Z21, Z5, Z5
+	VADDPS       Z21, Z8, Z8
+	VADDPS       Z21, Z11, Z11
+	VADDPS       Z21, Z14, Z14
+	VADDPS       Z21, Z17, Z17
+	VADDPS       Z21, Z20, Z20
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased135
+	VBROADCASTSS (DX), Z21
+	VMAXPS       Z0, Z21, Z0
+	VMAXPS       Z1, Z21, Z1
+	VMAXPS       Z2, Z21, Z2
+	VMAXPS       Z3, Z21, Z3
+	VMAXPS       Z4, Z21, Z4
+	VMAXPS       Z5, Z21, Z5
+	VMAXPS       Z6, Z21, Z6
+	VMAXPS       Z7, Z21, Z7
+	VMAXPS       Z8, Z21, Z8
+	VMAXPS       Z9, Z21, Z9
+	VMAXPS       Z10, Z21, Z10
+	VMAXPS       Z11, Z21, Z11
+	VMAXPS       Z12, Z21, Z12
+	VMAXPS       Z13, Z21, Z13
+	VMAXPS       Z14, Z21, Z14
+	VMAXPS       Z15, Z21, Z15
+	VMAXPS       Z16, Z21, Z16
+	VMAXPS       Z17, Z21, Z17
+	VMAXPS       Z18, Z21, Z18
+	VMAXPS       Z19, Z21, Z19
+	VMAXPS       Z20, Z21, Z20
+
+biased135:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -3051,16 +3687,16 @@ done107:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop105
+	JNZ     loop127
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile8x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile8x48(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile8x48(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile8x48(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -3072,7 +3708,7 @@ TEXT ·avx512Tile8x48(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop113:
+loop136:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -3099,7 +3735,7 @@ loop113:
 	VXORPS  Z23, Z23, Z23
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh114
+	JZ      fresh137
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -3136,7 +3772,7 @@ loop113:
 	VMOVUPS 128(DX), Z23
 	ADDQ    BX, DX
 
-fresh114:
+fresh137:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -3160,23 +3796,23 @@ fresh114:
 	MOVQ    b+40(FP), R13
 	MOVQ    depth+48(FP), R14
 	SUBQ    $0x04, R14
-	JL      rest117
+	JL      rest140
 
-unrolled116:
+unrolled139:
 	TESTQ      $0x00000007, AX
-	JNZ        between118
+	JNZ        between141
 	MOVQ       16(AX), R15
 	TESTQ      R15, R15
-	JZ         ended119
+	JZ         ended142
 	PREFETCHT1 (R15)
 	PREFETCHT1 64(R15)
 	PREFETCHT1 128(R15)
 	PREFETCHT1 192(R15)
 
-between118:
+between141:
 	ADDQ 16(SP), AX
 
-ended119:
+ended142:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Z24
 	VMOVUPS      64(R13), Z25
@@ -3336,13 +3972,13 @@ ended119:
 	ADDQ         $0x10, DX
 	ADDQ         $0x00000300, R13
 	SUBQ         $0x04, R14
-	JGE          unrolled116
+	JGE          unrolled139
 
-rest117:
+rest140:
 	ADDQ $0x04, R14
-	JZ   done115
+	JZ   done138
 
-loop120:
+loop143:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Z24
 	VMOVUPS      64(R13), Z25
@@ -3385,9 +4021,69 @@ loop120:
 	ADDQ         $0x04, DX
 	ADDQ         $0x000000c0, R13
 	DECQ         R14
-	JNZ          loop120
+	JNZ          loop143
 
-done115:
+done138:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased144
+	VMOVUPS      (DX), Z24
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z24, Z3, Z3
+	VADDPS       Z24, Z6, Z6
+	VADDPS       Z24, Z9, Z9
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z24, Z15, Z15
+	VADDPS       Z24, Z18, Z18
+	VADDPS       Z24, Z21, Z21
+	VMOVUPS      64(DX), Z24
+	VADDPS       Z24, Z1, Z1
+	VADDPS       Z24, Z4, Z4
+	VADDPS       Z24, Z7, Z7
+	VADDPS       Z24, Z10, Z10
+	VADDPS       Z24, Z13, Z13
+	VADDPS       Z24, Z16, Z16
+	VADDPS       Z24, Z19, Z19
+	VADDPS       Z24, Z22, Z22
+	VMOVUPS      128(DX), Z24
+	VADDPS       Z24, Z2, Z2
+	VADDPS       Z24, Z5, Z5
+	VADDPS       Z24, Z8, Z8
+	VADDPS       Z24, Z11, Z11
+	VADDPS       Z24, Z14, Z14
+	VADDPS       Z24, Z17, Z17
+	VADDPS       Z24, Z20, Z20
+	VADDPS       Z24, Z23, Z23
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased144
+	VBROADCASTSS (DX), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+
+biased144:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -3425,16 +4121,16 @@ done115:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop113
+	JNZ     loop136
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile1x64(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile1x64(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile1x64(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile1x64(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -3446,14 +4142,14 @@ TEXT ·avx512Tile1x64(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop121:
+loop145:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh122
+	JZ      fresh146
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -3463,7 +4159,7 @@ loop121:
 	VMOVUPS 192(DX), Z3
 	ADDQ    BX, DX
 
-fresh122:
+fresh146:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -3473,7 +4169,7 @@ fresh122:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop124:
+loop148:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Z4
 	VMOVUPS      64(SI), Z5
@@ -3488,27 +4184,48 @@ loop124:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000100, SI
 	DECQ         DI
-	JNZ          loop124
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	VMOVUPS      Z2, 128(DX)
-	VMOVUPS      Z3, 192(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop121
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop148
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased149
+	VMOVUPS      (DX), Z4
+	VADDPS       Z4, Z0, Z0
+	VMOVUPS      64(DX), Z4
+	VADDPS       Z4, Z1, Z1
+	VMOVUPS      128(DX), Z4
+	VADDPS       Z4, Z2, Z2
+	VMOVUPS      192(DX), Z4
+	VADDPS       Z4, Z3, Z3
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased149
+	VBROADCASTSS (DX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+biased149:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop145
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile2x64(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile2x64(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile2x64(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile2x64(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -3520,7 +4237,7 @@ TEXT ·avx512Tile2x64(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop125:
+loop150:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -3531,7 +4248,7 @@ loop125:
 	VXORPS  Z7, Z7, Z7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh126
+	JZ      fresh151
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -3546,7 +4263,7 @@ loop125:
 	VMOVUPS 192(DX), Z7
 	ADDQ    BX, DX
 
-fresh126:
+fresh151:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -3558,7 +4275,7 @@ fresh126:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop128:
+loop153:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
@@ -3579,32 +4296,61 @@ loop128:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000100, DI
 	DECQ         R8
-	JNZ          loop128
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	VMOVUPS      Z2, 128(DX)
-	VMOVUPS      Z3, 192(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z4, (DX)
-	VMOVUPS      Z5, 64(DX)
-	VMOVUPS      Z6, 128(DX)
-	VMOVUPS      Z7, 192(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop125
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop153
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased154
+	VMOVUPS      (DX), Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z4, Z4
+	VMOVUPS      64(DX), Z8
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z5, Z5
+	VMOVUPS      128(DX), Z8
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z6, Z6
+	VMOVUPS      192(DX), Z8
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z8, Z7, Z7
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased154
+	VBROADCASTSS (DX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+biased154:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z6, 128(DX)
+	VMOVUPS Z7, 192(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop150
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile3x64(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile3x64(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile3x64(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile3x64(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -3616,7 +4362,7 @@ TEXT ·avx512Tile3x64(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop129:
+loop155:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -3631,7 +4377,7 @@ loop129:
 	VXORPS  Z11, Z11, Z11
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh130
+	JZ      fresh156
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -3651,7 +4397,7 @@ loop129:
 	VMOVUPS 192(DX), Z11
 	ADDQ    BX, DX
 
-fresh130:
+fresh156:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -3665,7 +4411,7 @@ fresh130:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop132:
+loop158:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
@@ -3692,37 +4438,74 @@ loop132:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          loop132
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	VMOVUPS      Z2, 128(DX)
-	VMOVUPS      Z3, 192(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z4, (DX)
-	VMOVUPS      Z5, 64(DX)
-	VMOVUPS      Z6, 128(DX)
-	VMOVUPS      Z7, 192(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z8, (DX)
-	VMOVUPS      Z9, 64(DX)
-	VMOVUPS      Z10, 128(DX)
-	VMOVUPS      Z11, 192(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop129
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop158
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased159
+	VMOVUPS      (DX), Z12
+	VADDPS       Z12, Z0, Z0
+	VADDPS       Z12, Z4, Z4
+	VADDPS       Z12, Z8, Z8
+	VMOVUPS      64(DX), Z12
+	VADDPS       Z12, Z1, Z1
+	VADDPS       Z12, Z5, Z5
+	VADDPS       Z12, Z9, Z9
+	VMOVUPS      128(DX), Z12
+	VADDPS       Z12, Z2, Z2
+	VADDPS       Z12, Z6, Z6
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      192(DX), Z12
+	VADDPS       Z12, Z3, Z3
+	VADDPS       Z12, Z7, Z7
+	VADDPS       Z12, Z11, Z11
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased159
+	VBROADCASTSS (DX), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+
+biased159:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z6, 128(DX)
+	VMOVUPS Z7, 192(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z8, (DX)
+	VMOVUPS Z9, 64(DX)
+	VMOVUPS Z10, 128(DX)
+	VMOVUPS Z11, 192(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop155
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile4x64(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile4x64(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile4x64(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile4x64(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -3734,7 +4517,7 @@ TEXT ·avx512Tile4x64(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop133:
+loop160:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -3753,7 +4536,7 @@ loop133:
 	VXORPS  Z15, Z15, Z15
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh134
+	JZ      fresh161
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -3778,7 +4561,7 @@ loop133:
 	VMOVUPS 192(DX), Z15
 	ADDQ    BX, DX
 
-fresh134:
+fresh161:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -3794,7 +4577,7 @@ fresh134:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop136:
+loop163:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
@@ -3827,42 +4610,87 @@ loop136:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000100, R9
 	DECQ         R10
-	JNZ          loop136
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 64(DX)
-	VMOVUPS      Z2, 128(DX)
-	VMOVUPS      Z3, 192(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z4, (DX)
-	VMOVUPS      Z5, 64(DX)
-	VMOVUPS      Z6, 128(DX)
-	VMOVUPS      Z7, 192(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z8, (DX)
-	VMOVUPS      Z9, 64(DX)
-	VMOVUPS      Z10, 128(DX)
-	VMOVUPS      Z11, 192(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Z12, (DX)
-	VMOVUPS      Z13, 64(DX)
-	VMOVUPS      Z14, 128(DX)
-	VMOVUPS      Z15, 192(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop133
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop163
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased164
+	VMOVUPS      (DX), Z16
+	VADDPS       Z16, Z0, Z0
+	VADDPS       Z16, Z4, Z4
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z16, Z12, Z12
+	VMOVUPS      64(DX), Z16
+	VADDPS       Z16, Z1, Z1
+	VADDPS       Z16, Z5, Z5
+	VADDPS       Z16, Z9, Z9
+	VADDPS       Z16, Z13, Z13
+	VMOVUPS      128(DX), Z16
+	VADDPS       Z16, Z2, Z2
+	VADDPS       Z16, Z6, Z6
+	VADDPS       Z16, Z10, Z10
+	VADDPS       Z16, Z14, Z14
+	VMOVUPS      192(DX), Z16
+	VADDPS       Z16, Z3, Z3
+	VADDPS       Z16, Z7, Z7
+	VADDPS       Z16, Z11, Z11
+	VADDPS       Z16, Z15, Z15
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased164
+	VBROADCASTSS (DX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+
+biased164:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z6, 128(DX)
+	VMOVUPS Z7, 192(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z8, (DX)
+	VMOVUPS Z9, 64(DX)
+	VMOVUPS Z10, 128(DX)
+	VMOVUPS Z11, 192(DX)
+	ADDQ    BX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, 128(DX)
+	VMOVUPS Z15, 192(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop160
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile5x64(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile5x64(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile5x64(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile5x64(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -3874,7 +4702,7 @@ TEXT ·avx512Tile5x64(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop137:
+loop165:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -3897,7 +4725,7 @@ loop137:
 	VXORPS  Z19, Z19, Z19
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh138
+	JZ      fresh166
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -3927,7 +4755,7 @@ loop137:
 	VMOVUPS 192(DX), Z19
 	ADDQ    BX, DX
 
-fresh138:
+fresh166:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -3945,23 +4773,23 @@ fresh138:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 	SUBQ    $0x04, R11
-	JL      rest141
+	JL      rest169
 
-unrolled140:
+unrolled168:
 	TESTQ      $0x00000007, AX
-	JNZ        between142
+	JNZ        between170
 	MOVQ       16(AX), R12
 	TESTQ      R12, R12
-	JZ         ended143
+	JZ         ended171
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 
-between142:
+between170:
 	ADDQ 16(SP), AX
 
-ended143:
+ended171:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
@@ -4101,13 +4929,13 @@ ended143:
 	ADDQ         $0x10, DX
 	ADDQ         $0x00000400, R10
 	SUBQ         $0x04, R11
-	JGE          unrolled140
+	JGE          unrolled168
 
-rest141:
+rest169:
 	ADDQ $0x04, R11
-	JZ   done139
+	JZ   done167
 
-loop144:
+loop172:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
@@ -4145,9 +4973,62 @@ loop144:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000100, R10
 	DECQ         R11
-	JNZ          loop144
+	JNZ          loop172
 
-done139:
+done167:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased173
+	VMOVUPS      (DX), Z20
+	VADDPS       Z20, Z0, Z0
+	VADDPS       Z20, Z4, Z4
+	VADDPS       Z20, Z8, Z8
+	VADDPS       Z20, Z12, Z12
+	VADDPS       Z20, Z16, Z16
+	VMOVUPS      64(DX), Z20
+	VADDPS       Z20, Z1, Z1
+	VADDPS       Z20, Z5, Z5
+	VADDPS       Z20, Z9, Z9
+	VADDPS       Z20, Z13, Z13
+	VADDPS       Z20, Z17, Z17
+	VMOVUPS      128(DX), Z20
+	VADDPS       Z20, Z2, Z2
+	VADDPS       Z20, Z6, Z6
+	VADDPS       Z20, Z10, Z10
+	VADDPS       Z20, Z14, Z14
+	VADDPS       Z20, Z18, Z18
+	VMOVUPS      192(DX), Z20
+	VADDPS       Z20, Z3, Z3
+	VADDPS       Z20, Z7, Z7
+	VADDPS       Z20, Z11, Z11
+	VADDPS       Z20, Z15, Z15
+	VADDPS       Z20, Z19, Z19
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased173
+	VBROADCASTSS (DX), Z20
+	VMAXPS       Z0, Z20, Z0
+	VMAXPS       Z1, Z20, Z1
+	VMAXPS       Z2, Z20, Z2
+	VMAXPS       Z3, Z20, Z3
+	VMAXPS       Z4, Z20, Z4
+	VMAXPS       Z5, Z20, Z5
+	VMAXPS       Z6, Z20, Z6
+	VMAXPS       Z7, Z20, Z7
+	VMAXPS       Z8, Z20, Z8
+	VMAXPS       Z9, Z20, Z9
+	VMAXPS       Z10, Z20, Z10
+	VMAXPS       Z11, Z20, Z11
+	VMAXPS       Z12, Z20, Z12
+	VMAXPS       Z13, Z20, Z13
+	VMAXPS       Z14, Z20, Z14
+	VMAXPS       Z15, Z20, Z15
+	VMAXPS       Z16, Z20, Z16
+	VMAXPS       Z17, Z20, Z17
+	VMAXPS       Z18, Z20, Z18
+	VMAXPS       Z19, Z20, Z19
+
+biased173:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -4178,16 +5059,16 @@ done139:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop137
+	JNZ     loop165
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx512Tile6x64(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx512Tile6x64(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Tile6x64(SB), NOSPLIT, $24-80
+TEXT ·avx512Tile6x64(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -4199,7 +5080,7 @@ TEXT ·avx512Tile6x64(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop145:
+loop174:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -4226,7 +5107,7 @@ loop145:
 	VXORPS  Z23, Z23, Z23
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh146
+	JZ      fresh175
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -4261,7 +5142,7 @@ loop145:
 	VMOVUPS 192(DX), Z23
 	ADDQ    BX, DX
 
-fresh146:
+fresh175:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -4281,23 +5162,23 @@ fresh146:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 	SUBQ    $0x04, R12
-	JL      rest149
+	JL      rest178
 
-unrolled148:
+unrolled177:
 	TESTQ      $0x00000007, AX
-	JNZ        between150
+	JNZ        between179
 	MOVQ       16(AX), R13
 	TESTQ      R13, R13
-	JZ         ended151
+	JZ         ended180
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 
-between150:
+between179:
 	ADDQ 16(SP), AX
 
-ended151:
+ended180:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
@@ -4457,13 +5338,13 @@ ended151:
 	ADDQ         $0x10, DX
 	ADDQ         $0x00000400, R11
 	SUBQ         $0x04, R12
-	JGE          unrolled148
+	JGE          unrolled177
 
-rest149:
+rest178:
 	ADDQ $0x04, R12
-	JZ   done147
+	JZ   done176
 
-loop152:
+loop181:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
@@ -4506,9 +5387,70 @@ loop152:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000100, R11
 	DECQ         R12
-	JNZ          loop152
+	JNZ          loop181
 
-done147:
+done176:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased182
+	VMOVUPS      (DX), Z24
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z24, Z4, Z4
+	VADDPS       Z24, Z8, Z8
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z24, Z16, Z16
+	VADDPS       Z24, Z20, Z20
+	VMOVUPS      64(DX), Z24
+	VADDPS       Z24, Z1, Z1
+	VADDPS       Z24, Z5, Z5
+	VADDPS       Z24, Z9, Z9
+	VADDPS       Z24, Z13, Z13
+	VADDPS       Z24, Z17, Z17
+	VADDPS       Z24, Z21, Z21
+	VMOVUPS      128(DX), Z24
+	VADDPS       Z24, Z2, Z2
+	VADDPS       Z24, Z6, Z6
+	VADDPS       Z24, Z10, Z10
+	VADDPS       Z24, Z14, Z14
+	VADDPS       Z24, Z18, Z18
+	VADDPS       Z24, Z22, Z22
+	VMOVUPS      192(DX), Z24
+	VADDPS       Z24, Z3, Z3
+	VADDPS       Z24, Z7, Z7
+	VADDPS       Z24, Z11, Z11
+	VADDPS       Z24, Z15, Z15
+	VADDPS       Z24, Z19, Z19
+	VADDPS       Z24, Z23, Z23
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased182
+	VBROADCASTSS (DX), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+
+biased182:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -4544,7 +5486,7 @@ done147:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop145
+	JNZ     loop174
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -4566,7 +5508,7 @@ TEXT ·avx512Transpose(SB), NOSPLIT, $0-40
 	LEAQ (R8)(DX*4), R9
 	MOVQ quads+32(FP), R10
 
-loop153:
+loop183:
 	VMOVUPS      (SI), X0
 	VINSERTF32X4 $0x01, (DI), Z0, Z0
 	VINSERTF32X4 $0x02, (R8), Z0, Z0
@@ -4604,7 +5546,7 @@ loop153:
 	ADDQ         $0x10, R8
 	ADDQ         $0x10, R9
 	DECQ         R10
-	JNZ          loop153
+	JNZ          loop183
 	VZEROUPPER
 	RET
 
@@ -4615,23 +5557,23 @@ TEXT ·avx512CastBytes(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ vectors+16(FP), DX
 
-loop154:
+loop184:
 	VPMOVZXBD (CX), Z0
 	VCVTDQ2PS Z0, Z0
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x10, CX
 	ADDQ      $0x40, AX
 	DECQ      DX
-	JNZ       loop154
+	JNZ       loop184
 	VZEROUPPER
 	RET
 
 // func avx512Copy(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Copy(SB), NOSPLIT, $0-64
-	JMP constants155
+	JMP constants185
 
-start156:
+start186:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -4649,14 +5591,14 @@ start156:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop157:
+loop187:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-256, R10
 	CMPQ R9, R10
-	JAE  next160
+	JAE  next190
 
-whole159:
+whole189:
 	VMOVUPS (DX)(R9*1), Z0
 	VMOVUPS Z0, (AX)(R9*1)
 	VMOVUPS 64(DX)(R9*1), Z0
@@ -4667,37 +5609,37 @@ whole159:
 	VMOVUPS Z0, 192(AX)(R9*1)
 	ADDQ    $0x00000100, R9
 	CMPQ    R9, R10
-	JB      whole159
+	JB      whole189
 
-next160:
+next190:
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next162
+	JAE  next192
 
-whole161:
+whole191:
 	VMOVUPS (DX)(R9*1), Z0
 	VMOVUPS Z0, (AX)(R9*1)
 	ADDQ    $0x00000040, R9
 	CMPQ    R9, R10
-	JB      whole161
+	JB      whole191
 
-next162:
+next192:
 	TESTQ     DI, DI
-	JZ        done158
+	JZ        done188
 	VMOVUPS.Z (DX)(R9*1), K1, Z0
 	VMOVUPS   Z0, K1, (AX)(R9*1)
 
-done158:
+done188:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop157
+	JNZ  loop187
 	VZEROUPPER
 	RET
 
-constants155:
-	JMP start156
+constants185:
+	JMP start186
 
 DATA ramp<>+0(SB)/4, $0xffffffff
 DATA ramp<>+4(SB)/4, $0xffffffff
@@ -4736,9 +5678,9 @@ GLOBL ramp<>(SB), RODATA|NOPTR, $128
 // func avx512Sqrt(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Sqrt(SB), NOSPLIT, $0-64
-	JMP constants163
+	JMP constants193
 
-start164:
+start194:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -4756,45 +5698,45 @@ start164:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop165:
+loop195:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next168
+	JAE  next198
 
-whole167:
+whole197:
 	VMOVUPS (DX)(R9*1), Z0
 	VSQRTPS Z0, Z0
 	VMOVUPS Z0, (AX)(R9*1)
 	ADDQ    $0x00000040, R9
 	CMPQ    R9, R10
-	JB      whole167
+	JB      whole197
 
-next168:
+next198:
 	TESTQ     DI, DI
-	JZ        done166
+	JZ        done196
 	VMOVUPS.Z (DX)(R9*1), K1, Z0
 	VSQRTPS   Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R9*1)
 
-done166:
+done196:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop165
+	JNZ  loop195
 	VZEROUPPER
 	RET
 
-constants163:
-	JMP start164
+constants193:
+	JMP start194
 
 // func avx512Exp(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Exp(SB), NOSPLIT, $0-64
-	JMP constants169
+	JMP constants199
 
-start170:
+start200:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -4812,14 +5754,14 @@ start170:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop171:
+loop201:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next174
+	JAE  next204
 
-whole173:
+whole203:
 	VMOVUPS      (DX)(R9*1), Z0
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
@@ -4838,11 +5780,11 @@ whole173:
 	VMOVUPS      Z0, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole173
+	JB           whole203
 
-next174:
+next204:
 	TESTQ        DI, DI
-	JZ           done172
+	JZ           done202
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
@@ -4860,15 +5802,15 @@ next174:
 	VSCALEFPS    Z11, Z12, Z0
 	VMOVUPS      Z0, K1, (AX)(R9*1)
 
-done172:
+done202:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop171
+	JNZ  loop201
 	VZEROUPPER
 	RET
 
-constants169:
+constants199:
 	VBROADCASTSS word3c088889<>+0(SB), Z6
 	VBROADCASTSS word3d2aaaab<>+0(SB), Z7
 	VBROADCASTSS word3e2aaaab<>+0(SB), Z8
@@ -4879,7 +5821,7 @@ constants169:
 	VBROADCASTSS word42b20000<>+0(SB), Z2
 	VBROADCASTSS wordb95e8083<>+0(SB), Z5
 	VBROADCASTSS wordc2d20000<>+0(SB), Z1
-	JMP          start170
+	JMP          start200
 
 DATA word3ab60b61<>+0(SB)/4, $0x3ab60b61
 GLOBL word3ab60b61<>(SB), RODATA|NOPTR, $4
@@ -4917,9 +5859,9 @@ GLOBL wordc2d20000<>(SB), RODATA|NOPTR, $4
 // func avx512Log(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Log(SB), NOSPLIT, $0-64
-	JMP constants175
+	JMP constants205
 
-start176:
+start206:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -4937,14 +5879,14 @@ start176:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop177:
+loop207:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next180
+	JAE  next210
 
-whole179:
+whole209:
 	VMOVUPS      (DX)(R9*1), Z0
 	VPSUBD       Z2, Z0, Z18
 	VPSRAD       $0x17, Z18, Z18
@@ -4971,11 +5913,11 @@ whole179:
 	VMOVUPS      Z14, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole179
+	JB           whole209
 
-next180:
+next210:
 	TESTQ        DI, DI
-	JZ           done178
+	JZ           done208
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VPSUBD       Z2, Z0, Z18
 	VPSRAD       $0x17, Z18, Z18
@@ -5001,15 +5943,15 @@ next180:
 	VBLENDMPS    Z13, Z16, K2, Z17
 	VMOVUPS      Z17, K1, (AX)(R9*1)
 
-done178:
+done208:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop177
+	JNZ  loop207
 	VZEROUPPER
 	RET
 
-constants175:
+constants205:
 	VBROADCASTSS word00000000<>+0(SB), Z8
 	VBROADCASTSS word3e924925<>+0(SB), Z3
 	VBROADCASTSS word3ecccccd<>+0(SB), Z4
@@ -5021,7 +5963,7 @@ constants175:
 	VBROADCASTSS word7f800000<>+0(SB), Z9
 	VBROADCASTSS word7fc00000<>+0(SB), Z11
 	VBROADCASTSS wordff800000<>+0(SB), Z13
-	JMP          start176
+	JMP          start206
 
 DATA word3e638e39<>+0(SB)/4, $0x3e638e39
 GLOBL word3e638e39<>(SB), RODATA|NOPTR, $4
@@ -5059,9 +6001,9 @@ GLOBL wordff800000<>(SB), RODATA|NOPTR, $4
 // func avx512Sigmoid(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Sigmoid(SB), NOSPLIT, $0-64
-	JMP constants181
+	JMP constants211
 
-start182:
+start212:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5079,14 +6021,14 @@ start182:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop183:
+loop213:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next186
+	JAE  next216
 
-whole185:
+whole215:
 	VMOVUPS      (DX)(R9*1), Z0
 	VSUBPS       Z0, Z1, Z0
 	VMAXPS       Z0, Z2, Z0
@@ -5108,11 +6050,11 @@ whole185:
 	VMOVUPS      Z0, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole185
+	JB           whole215
 
-next186:
+next216:
 	TESTQ        DI, DI
-	JZ           done184
+	JZ           done214
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VSUBPS       Z0, Z1, Z0
 	VMAXPS       Z0, Z2, Z0
@@ -5133,15 +6075,15 @@ next186:
 	VDIVPS       Z0, Z11, Z0
 	VMOVUPS      Z0, K1, (AX)(R9*1)
 
-done184:
+done214:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop183
+	JNZ  loop213
 	VZEROUPPER
 	RET
 
-constants181:
+constants211:
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VBROADCASTSS word3c088889<>+0(SB), Z7
 	VBROADCASTSS word3d2aaaab<>+0(SB), Z8
@@ -5153,14 +6095,14 @@ constants181:
 	VBROADCASTSS word42b20000<>+0(SB), Z3
 	VBROADCASTSS wordb95e8083<>+0(SB), Z6
 	VBROADCASTSS wordc2d20000<>+0(SB), Z2
-	JMP          start182
+	JMP          start212
 
 // func avx512Tanh(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Tanh(SB), NOSPLIT, $0-64
-	JMP constants187
+	JMP constants217
 
-start188:
+start218:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5178,14 +6120,14 @@ start188:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop189:
+loop219:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next192
+	JAE  next222
 
-whole191:
+whole221:
 	VMOVUPS      (DX)(R9*1), Z0
 	VADDPS       Z0, Z0, Z20
 	VSUBPS       Z20, Z1, Z20
@@ -5218,11 +6160,11 @@ whole191:
 	VMOVUPS      Z18, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole191
+	JB           whole221
 
-next192:
+next222:
 	TESTQ        DI, DI
-	JZ           done190
+	JZ           done220
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VADDPS       Z0, Z0, Z20
 	VSUBPS       Z20, Z1, Z20
@@ -5254,15 +6196,15 @@ next192:
 	VBLENDMPS    Z0, Z20, K2, Z19
 	VMOVUPS      Z19, K1, (AX)(R9*1)
 
-done190:
+done220:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop189
+	JNZ  loop219
 	VZEROUPPER
 	RET
 
-constants187:
+constants217:
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VBROADCASTSS word3c088889<>+0(SB), Z7
 	VBROADCASTSS word3d2aaaab<>+0(SB), Z8
@@ -5280,7 +6222,7 @@ constants187:
 	VBROADCASTSS wordbeaaaaab<>+0(SB), Z16
 	VBROADCASTSS wordbf800000<>+0(SB), Z12
 	VBROADCASTSS wordc2d20000<>+0(SB), Z2
-	JMP          start188
+	JMP          start218
 
 DATA word3cb327a4<>+0(SB)/4, $0x3cb327a4
 GLOBL word3cb327a4<>(SB), RODATA|NOPTR, $4
@@ -5303,9 +6245,9 @@ GLOBL wordbf800000<>(SB), RODATA|NOPTR, $4
 // func avx512Floor(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Floor(SB), NOSPLIT, $0-64
-	JMP constants193
+	JMP constants223
 
-start194:
+start224:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5323,45 +6265,45 @@ start194:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop195:
+loop225:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next198
+	JAE  next228
 
-whole197:
+whole227:
 	VMOVUPS     (DX)(R9*1), Z0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     Z0, (AX)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, R10
-	JB          whole197
+	JB          whole227
 
-next198:
+next228:
 	TESTQ       DI, DI
-	JZ          done196
+	JZ          done226
 	VMOVUPS.Z   (DX)(R9*1), K1, Z0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     Z0, K1, (AX)(R9*1)
 
-done196:
+done226:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop195
+	JNZ  loop225
 	VZEROUPPER
 	RET
 
-constants193:
-	JMP start194
+constants223:
+	JMP start224
 
 // func avx512Abs(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Abs(SB), NOSPLIT, $0-64
-	JMP constants199
+	JMP constants229
 
-start200:
+start230:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5379,39 +6321,39 @@ start200:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop201:
+loop231:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next204
+	JAE  next234
 
-whole203:
+whole233:
 	VMOVUPS (DX)(R9*1), Z0
 	VANDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R9*1)
 	ADDQ    $0x00000040, R9
 	CMPQ    R9, R10
-	JB      whole203
+	JB      whole233
 
-next204:
+next234:
 	TESTQ     DI, DI
-	JZ        done202
+	JZ        done232
 	VMOVUPS.Z (DX)(R9*1), K1, Z0
 	VANDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R9*1)
 
-done202:
+done232:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop201
+	JNZ  loop231
 	VZEROUPPER
 	RET
 
-constants199:
+constants229:
 	VBROADCASTSS word7fffffff<>+0(SB), Z1
-	JMP          start200
+	JMP          start230
 
 DATA word7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL word7fffffff<>(SB), RODATA|NOPTR, $4
@@ -5419,9 +6361,9 @@ GLOBL word7fffffff<>(SB), RODATA|NOPTR, $4
 // func avx512Sin(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Sin(SB), NOSPLIT, $0-64
-	JMP constants205
+	JMP constants235
 
-start206:
+start236:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5439,14 +6381,14 @@ start206:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop207:
+loop237:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next210
+	JAE  next240
 
-whole209:
+whole239:
 	VMOVUPS      (DX)(R9*1), Z0
 	VBROADCASTSS word3ea2f983<>+0(SB), Z13
 	VFMADD213PS  Z1, Z0, Z13
@@ -5472,11 +6414,11 @@ whole209:
 	VMOVUPS      Z11, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole209
+	JB           whole239
 
-next210:
+next240:
 	TESTQ        DI, DI
-	JZ           done208
+	JZ           done238
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VBROADCASTSS word3ea2f983<>+0(SB), Z13
 	VFMADD213PS  Z1, Z0, Z13
@@ -5501,15 +6443,15 @@ next210:
 	VBLENDMPS    Z13, Z0, K2, Z12
 	VMOVUPS      Z12, K1, (AX)(R9*1)
 
-done208:
+done238:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop207
+	JNZ  loop237
 	VZEROUPPER
 	RET
 
-constants205:
+constants235:
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VBROADCASTSS word3c08873a<>+0(SB), Z6
 	VBROADCASTSS word3f800000<>+0(SB), Z8
@@ -5520,7 +6462,7 @@ constants205:
 	VBROADCASTSS wordb3bbbd2e<>+0(SB), Z3
 	VBROADCASTSS wordb94fae88<>+0(SB), Z5
 	VBROADCASTSS wordbe2aaaa5<>+0(SB), Z7
-	JMP          start206
+	JMP          start236
 
 DATA word3ea2f983<>+0(SB)/4, $0x3ea2f983
 GLOBL word3ea2f983<>(SB), RODATA|NOPTR, $4
@@ -5552,9 +6494,9 @@ GLOBL wordbe2aaaa5<>(SB), RODATA|NOPTR, $4
 // func avx512Cos(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Cos(SB), NOSPLIT, $0-64
-	JMP constants211
+	JMP constants241
 
-start212:
+start242:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5572,14 +6514,14 @@ start212:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop213:
+loop243:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next216
+	JAE  next246
 
-whole215:
+whole245:
 	VMOVUPS      (DX)(R9*1), Z0
 	VBROADCASTSS word3ea2f983<>+0(SB), Z13
 	VFMADD213PS  Z1, Z0, Z13
@@ -5605,11 +6547,11 @@ whole215:
 	VMOVUPS      Z11, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole215
+	JB           whole245
 
-next216:
+next246:
 	TESTQ        DI, DI
-	JZ           done214
+	JZ           done244
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VBROADCASTSS word3ea2f983<>+0(SB), Z13
 	VFMADD213PS  Z1, Z0, Z13
@@ -5634,15 +6576,15 @@ next216:
 	VBLENDMPS    Z13, Z0, K2, Z12
 	VMOVUPS      Z12, K1, (AX)(R9*1)
 
-done214:
+done244:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop213
+	JNZ  loop243
 	VZEROUPPER
 	RET
 
-constants211:
+constants241:
 	VBROADCASTSS word3c08873a<>+0(SB), Z6
 	VBROADCASTSS word3f000000<>+0(SB), Z1
 	VBROADCASTSS word3f800000<>+0(SB), Z8
@@ -5653,14 +6595,14 @@ constants211:
 	VBROADCASTSS wordb3bbbd2e<>+0(SB), Z3
 	VBROADCASTSS wordb94fae88<>+0(SB), Z5
 	VBROADCASTSS wordbe2aaaa5<>+0(SB), Z7
-	JMP          start212
+	JMP          start242
 
 // func avx512Erf(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Erf(SB), NOSPLIT, $0-64
-	JMP constants217
+	JMP constants247
 
-start218:
+start248:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5678,14 +6620,14 @@ start218:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop219:
+loop249:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next222
+	JAE  next252
 
-whole221:
+whole251:
 	VMOVUPS      (DX)(R9*1), Z0
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
@@ -5709,11 +6651,11 @@ whole221:
 	VMOVUPS      Z0, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole221
+	JB           whole251
 
-next222:
+next252:
 	TESTQ        DI, DI
-	JZ           done220
+	JZ           done250
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
@@ -5736,15 +6678,15 @@ next222:
 	VMINPS       Z0, Z12, Z0
 	VMOVUPS      Z0, K1, (AX)(R9*1)
 
-done220:
+done250:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop219
+	JNZ  loop249
 	VZEROUPPER
 	RET
 
-constants217:
+constants247:
 	VBROADCASTSS word399531f5<>+0(SB), Z3
 	VBROADCASTSS word3a9b65d3<>+0(SB), Z8
 	VBROADCASTSS word3b7e8123<>+0(SB), Z4
@@ -5758,7 +6700,7 @@ constants217:
 	VBROADCASTSS word40800000<>+0(SB), Z2
 	VBROADCASTSS wordbf800000<>+0(SB), Z13
 	VBROADCASTSS wordc0800000<>+0(SB), Z1
-	JMP          start218
+	JMP          start248
 
 DATA word3605543a<>+0(SB)/4, $0x3605543a
 GLOBL word3605543a<>(SB), RODATA|NOPTR, $4
@@ -5802,9 +6744,9 @@ GLOBL wordc0800000<>(SB), RODATA|NOPTR, $4
 // func avx512Add(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Add(SB), NOSPLIT, $0-64
-	JMP constants223
+	JMP constants253
 
-start224:
+start254:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5825,14 +6767,14 @@ start224:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop225:
+loop255:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next228
+	JAE  next258
 
-whole227:
+whole257:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VADDPS  Z1, Z0, Z0
@@ -5851,49 +6793,49 @@ whole227:
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
-	JB      whole227
+	JB      whole257
 
-next228:
+next258:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next230
+	JAE  next260
 
-whole229:
+whole259:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	ADDQ    $0x00000040, R11
 	CMPQ    R11, R12
-	JB      whole229
+	JB      whole259
 
-next230:
+next260:
 	TESTQ     R9, R9
-	JZ        done226
+	JZ        done256
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z1
 	VADDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R11*1)
 
-done226:
+done256:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop225
+	JNZ  loop255
 	VZEROUPPER
 	RET
 
-constants223:
-	JMP start224
+constants253:
+	JMP start254
 
 // func avx512Sub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Sub(SB), NOSPLIT, $0-64
-	JMP constants231
+	JMP constants261
 
-start232:
+start262:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5914,14 +6856,14 @@ start232:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop233:
+loop263:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next236
+	JAE  next266
 
-whole235:
+whole265:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VSUBPS  Z1, Z0, Z0
@@ -5940,49 +6882,49 @@ whole235:
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
-	JB      whole235
+	JB      whole265
 
-next236:
+next266:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next238
+	JAE  next268
 
-whole237:
+whole267:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VSUBPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	ADDQ    $0x00000040, R11
 	CMPQ    R11, R12
-	JB      whole237
+	JB      whole267
 
-next238:
+next268:
 	TESTQ     R9, R9
-	JZ        done234
+	JZ        done264
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z1
 	VSUBPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R11*1)
 
-done234:
+done264:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop233
+	JNZ  loop263
 	VZEROUPPER
 	RET
 
-constants231:
-	JMP start232
+constants261:
+	JMP start262
 
 // func avx512Mul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Mul(SB), NOSPLIT, $0-64
-	JMP constants239
+	JMP constants269
 
-start240:
+start270:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6003,14 +6945,14 @@ start240:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop241:
+loop271:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next244
+	JAE  next274
 
-whole243:
+whole273:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VMULPS  Z1, Z0, Z0
@@ -6029,49 +6971,49 @@ whole243:
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
-	JB      whole243
+	JB      whole273
 
-next244:
+next274:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next246
+	JAE  next276
 
-whole245:
+whole275:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	ADDQ    $0x00000040, R11
 	CMPQ    R11, R12
-	JB      whole245
+	JB      whole275
 
-next246:
+next276:
 	TESTQ     R9, R9
-	JZ        done242
+	JZ        done272
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z1
 	VMULPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R11*1)
 
-done242:
+done272:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop241
+	JNZ  loop271
 	VZEROUPPER
 	RET
 
-constants239:
-	JMP start240
+constants269:
+	JMP start270
 
 // func avx512Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Max(SB), NOSPLIT, $0-64
-	JMP constants247
+	JMP constants277
 
-start248:
+start278:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6092,14 +7034,14 @@ start248:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop249:
+loop279:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next252
+	JAE  next282
 
-whole251:
+whole281:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VMAXPS  Z0, Z1, Z0
@@ -6118,49 +7060,49 @@ whole251:
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
-	JB      whole251
+	JB      whole281
 
-next252:
+next282:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next254
+	JAE  next284
 
-whole253:
+whole283:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VMAXPS  Z0, Z1, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	ADDQ    $0x00000040, R11
 	CMPQ    R11, R12
-	JB      whole253
+	JB      whole283
 
-next254:
+next284:
 	TESTQ     R9, R9
-	JZ        done250
+	JZ        done280
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z1
 	VMAXPS    Z0, Z1, Z0
 	VMOVUPS   Z0, K1, (AX)(R11*1)
 
-done250:
+done280:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop249
+	JNZ  loop279
 	VZEROUPPER
 	RET
 
-constants247:
-	JMP start248
+constants277:
+	JMP start278
 
 // func avx512Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Gate(SB), NOSPLIT, $0-64
-	JMP constants255
+	JMP constants285
 
-start256:
+start286:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6181,14 +7123,14 @@ start256:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop257:
+loop287:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next260
+	JAE  next290
 
-whole259:
+whole289:
 	VMOVUPS   (DX)(R11*1), Z0
 	VMOVUPS   (SI)(R11*1), Z8
 	VCMPPS    $0x11, Z8, Z1, K2
@@ -6211,15 +7153,15 @@ whole259:
 	VMOVUPS   Z5, 192(AX)(R11*1)
 	ADDQ      $0x00000100, R11
 	CMPQ      R11, R12
-	JB        whole259
+	JB        whole289
 
-next260:
+next290:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next262
+	JAE  next292
 
-whole261:
+whole291:
 	VMOVUPS   (DX)(R11*1), Z0
 	VMOVUPS   (SI)(R11*1), Z8
 	VCMPPS    $0x11, Z8, Z1, K2
@@ -6227,36 +7169,36 @@ whole261:
 	VMOVUPS   Z6, (AX)(R11*1)
 	ADDQ      $0x00000040, R11
 	CMPQ      R11, R12
-	JB        whole261
+	JB        whole291
 
-next262:
+next292:
 	TESTQ     R9, R9
-	JZ        done258
+	JZ        done288
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z8
 	VCMPPS    $0x11, Z8, Z1, K2
 	VBLENDMPS Z0, Z1, K2, Z7
 	VMOVUPS   Z7, K1, (AX)(R11*1)
 
-done258:
+done288:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop257
+	JNZ  loop287
 	VZEROUPPER
 	RET
 
-constants255:
+constants285:
 	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start256
+	JMP          start286
 
 // func avx512Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Min(SB), NOSPLIT, $0-64
-	JMP constants263
+	JMP constants293
 
-start264:
+start294:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6277,14 +7219,14 @@ start264:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop265:
+loop295:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next268
+	JAE  next298
 
-whole267:
+whole297:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VMINPS  Z0, Z1, Z0
@@ -6303,360 +7245,360 @@ whole267:
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
-	JB      whole267
+	JB      whole297
 
-next268:
-	MOVQ R8, R12
-	ANDQ $-64, R12
-	CMPQ R11, R12
-	JAE  next270
-
-whole269:
-	VMOVUPS (DX)(R11*1), Z0
-	VMOVUPS (SI)(R11*1), Z1
-	VMINPS  Z0, Z1, Z0
-	VMOVUPS Z0, (AX)(R11*1)
-	ADDQ    $0x00000040, R11
-	CMPQ    R11, R12
-	JB      whole269
-
-next270:
-	TESTQ     R9, R9
-	JZ        done266
-	VMOVUPS.Z (DX)(R11*1), K1, Z0
-	VMOVUPS.Z (SI)(R11*1), K1, Z1
-	VMINPS    Z0, Z1, Z0
-	VMOVUPS   Z0, K1, (AX)(R11*1)
-
-done266:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop265
-	VZEROUPPER
-	RET
-
-constants263:
-	JMP start264
-
-// func avx512Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Div(SB), NOSPLIT, $0-64
-	JMP constants271
-
-start272:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     cols+56(FP), R8
-	MOVQ     R8, R9
-	ANDQ     $0x0f, R9
-	SUBQ     R9, R8
-	SHLQ     $0x02, R8
-	LEAQ     ramp<>+64(SB), R10
-	NEGQ     R9
-	VMOVUPS  (R10)(R9*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+48(FP), R10
-
-loop273:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-256, R12
-	CMPQ R11, R12
-	JAE  next276
-
-whole275:
-	VMOVUPS (DX)(R11*1), Z0
-	VMOVUPS (SI)(R11*1), Z1
-	VDIVPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(R11*1)
-	VMOVUPS 64(DX)(R11*1), Z0
-	VMOVUPS 64(SI)(R11*1), Z1
-	VDIVPS  Z1, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R11*1)
-	VMOVUPS 128(DX)(R11*1), Z0
-	VMOVUPS 128(SI)(R11*1), Z1
-	VDIVPS  Z1, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R11*1)
-	VMOVUPS 192(DX)(R11*1), Z0
-	VMOVUPS 192(SI)(R11*1), Z1
-	VDIVPS  Z1, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R11*1)
-	ADDQ    $0x00000100, R11
-	CMPQ    R11, R12
-	JB      whole275
-
-next276:
-	MOVQ R8, R12
-	ANDQ $-64, R12
-	CMPQ R11, R12
-	JAE  next278
-
-whole277:
-	VMOVUPS (DX)(R11*1), Z0
-	VMOVUPS (SI)(R11*1), Z1
-	VDIVPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(R11*1)
-	ADDQ    $0x00000040, R11
-	CMPQ    R11, R12
-	JB      whole277
-
-next278:
-	TESTQ     R9, R9
-	JZ        done274
-	VMOVUPS.Z (DX)(R11*1), K1, Z0
-	VMOVUPS.Z (SI)(R11*1), K1, Z1
-	VDIVPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R11*1)
-
-done274:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop273
-	VZEROUPPER
-	RET
-
-constants271:
-	JMP start272
-
-// func avx512Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Less(SB), NOSPLIT, $0-64
-	JMP constants279
-
-start280:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     cols+56(FP), R8
-	MOVQ     R8, R9
-	ANDQ     $0x0f, R9
-	SUBQ     R9, R8
-	SHLQ     $0x02, R8
-	LEAQ     ramp<>+64(SB), R10
-	NEGQ     R9
-	VMOVUPS  (R10)(R9*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+48(FP), R10
-
-loop281:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-256, R12
-	CMPQ R11, R12
-	JAE  next284
-
-whole283:
-	VMOVUPS   (DX)(R11*1), Z0
-	VMOVUPS   (SI)(R11*1), Z9
-	VCMPPS    $0x11, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z3
-	VMOVUPS   Z3, (AX)(R11*1)
-	VMOVUPS   64(DX)(R11*1), Z0
-	VMOVUPS   64(SI)(R11*1), Z9
-	VCMPPS    $0x11, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z4
-	VMOVUPS   Z4, 64(AX)(R11*1)
-	VMOVUPS   128(DX)(R11*1), Z0
-	VMOVUPS   128(SI)(R11*1), Z9
-	VCMPPS    $0x11, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z5
-	VMOVUPS   Z5, 128(AX)(R11*1)
-	VMOVUPS   192(DX)(R11*1), Z0
-	VMOVUPS   192(SI)(R11*1), Z9
-	VCMPPS    $0x11, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z6
-	VMOVUPS   Z6, 192(AX)(R11*1)
-	ADDQ      $0x00000100, R11
-	CMPQ      R11, R12
-	JB        whole283
-
-next284:
-	MOVQ R8, R12
-	ANDQ $-64, R12
-	CMPQ R11, R12
-	JAE  next286
-
-whole285:
-	VMOVUPS   (DX)(R11*1), Z0
-	VMOVUPS   (SI)(R11*1), Z9
-	VCMPPS    $0x11, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z7
-	VMOVUPS   Z7, (AX)(R11*1)
-	ADDQ      $0x00000040, R11
-	CMPQ      R11, R12
-	JB        whole285
-
-next286:
-	TESTQ     R9, R9
-	JZ        done282
-	VMOVUPS.Z (DX)(R11*1), K1, Z0
-	VMOVUPS.Z (SI)(R11*1), K1, Z9
-	VCMPPS    $0x11, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z8
-	VMOVUPS   Z8, K1, (AX)(R11*1)
-
-done282:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop281
-	VZEROUPPER
-	RET
-
-constants279:
-	VBROADCASTSS word00000000<>+0(SB), Z2
-	VBROADCASTSS word3f800000<>+0(SB), Z1
-	JMP          start280
-
-// func avx512Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Equal(SB), NOSPLIT, $0-64
-	JMP constants287
-
-start288:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     cols+56(FP), R8
-	MOVQ     R8, R9
-	ANDQ     $0x0f, R9
-	SUBQ     R9, R8
-	SHLQ     $0x02, R8
-	LEAQ     ramp<>+64(SB), R10
-	NEGQ     R9
-	VMOVUPS  (R10)(R9*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+48(FP), R10
-
-loop289:
-	XORQ R11, R11
-	MOVQ R8, R12
-	ANDQ $-256, R12
-	CMPQ R11, R12
-	JAE  next292
-
-whole291:
-	VMOVUPS   (DX)(R11*1), Z0
-	VMOVUPS   (SI)(R11*1), Z9
-	VCMPPS    $0x00, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z3
-	VMOVUPS   Z3, (AX)(R11*1)
-	VMOVUPS   64(DX)(R11*1), Z0
-	VMOVUPS   64(SI)(R11*1), Z9
-	VCMPPS    $0x00, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z4
-	VMOVUPS   Z4, 64(AX)(R11*1)
-	VMOVUPS   128(DX)(R11*1), Z0
-	VMOVUPS   128(SI)(R11*1), Z9
-	VCMPPS    $0x00, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z5
-	VMOVUPS   Z5, 128(AX)(R11*1)
-	VMOVUPS   192(DX)(R11*1), Z0
-	VMOVUPS   192(SI)(R11*1), Z9
-	VCMPPS    $0x00, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z6
-	VMOVUPS   Z6, 192(AX)(R11*1)
-	ADDQ      $0x00000100, R11
-	CMPQ      R11, R12
-	JB        whole291
-
-next292:
-	MOVQ R8, R12
-	ANDQ $-64, R12
-	CMPQ R11, R12
-	JAE  next294
-
-whole293:
-	VMOVUPS   (DX)(R11*1), Z0
-	VMOVUPS   (SI)(R11*1), Z9
-	VCMPPS    $0x00, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z7
-	VMOVUPS   Z7, (AX)(R11*1)
-	ADDQ      $0x00000040, R11
-	CMPQ      R11, R12
-	JB        whole293
-
-next294:
-	TESTQ     R9, R9
-	JZ        done290
-	VMOVUPS.Z (DX)(R11*1), K1, Z0
-	VMOVUPS.Z (SI)(R11*1), K1, Z9
-	VCMPPS    $0x00, Z9, Z0, K2
-	VBLENDMPS Z1, Z2, K2, Z8
-	VMOVUPS   Z8, K1, (AX)(R11*1)
-
-done290:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	DECQ R10
-	JNZ  loop289
-	VZEROUPPER
-	RET
-
-constants287:
-	VBROADCASTSS word00000000<>+0(SB), Z2
-	VBROADCASTSS word3f800000<>+0(SB), Z1
-	JMP          start288
-
-// func avx512Pow(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Pow(SB), NOSPLIT, $0-64
-	JMP constants295
-
-start296:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     cols+56(FP), R8
-	MOVQ     R8, R9
-	ANDQ     $0x0f, R9
-	SUBQ     R9, R8
-	SHLQ     $0x02, R8
-	LEAQ     ramp<>+64(SB), R10
-	NEGQ     R9
-	VMOVUPS  (R10)(R9*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+48(FP), R10
-
-loop297:
-	XORQ R11, R11
+next298:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
 	JAE  next300
 
 whole299:
+	VMOVUPS (DX)(R11*1), Z0
+	VMOVUPS (SI)(R11*1), Z1
+	VMINPS  Z0, Z1, Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	ADDQ    $0x00000040, R11
+	CMPQ    R11, R12
+	JB      whole299
+
+next300:
+	TESTQ     R9, R9
+	JZ        done296
+	VMOVUPS.Z (DX)(R11*1), K1, Z0
+	VMOVUPS.Z (SI)(R11*1), K1, Z1
+	VMINPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (AX)(R11*1)
+
+done296:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop295
+	VZEROUPPER
+	RET
+
+constants293:
+	JMP start294
+
+// func avx512Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Div(SB), NOSPLIT, $0-64
+	JMP constants301
+
+start302:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     cols+56(FP), R8
+	MOVQ     R8, R9
+	ANDQ     $0x0f, R9
+	SUBQ     R9, R8
+	SHLQ     $0x02, R8
+	LEAQ     ramp<>+64(SB), R10
+	NEGQ     R9
+	VMOVUPS  (R10)(R9*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+48(FP), R10
+
+loop303:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-256, R12
+	CMPQ R11, R12
+	JAE  next306
+
+whole305:
+	VMOVUPS (DX)(R11*1), Z0
+	VMOVUPS (SI)(R11*1), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	VMOVUPS 64(DX)(R11*1), Z0
+	VMOVUPS 64(SI)(R11*1), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R11*1)
+	VMOVUPS 128(DX)(R11*1), Z0
+	VMOVUPS 128(SI)(R11*1), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R11*1)
+	VMOVUPS 192(DX)(R11*1), Z0
+	VMOVUPS 192(SI)(R11*1), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R11*1)
+	ADDQ    $0x00000100, R11
+	CMPQ    R11, R12
+	JB      whole305
+
+next306:
+	MOVQ R8, R12
+	ANDQ $-64, R12
+	CMPQ R11, R12
+	JAE  next308
+
+whole307:
+	VMOVUPS (DX)(R11*1), Z0
+	VMOVUPS (SI)(R11*1), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(R11*1)
+	ADDQ    $0x00000040, R11
+	CMPQ    R11, R12
+	JB      whole307
+
+next308:
+	TESTQ     R9, R9
+	JZ        done304
+	VMOVUPS.Z (DX)(R11*1), K1, Z0
+	VMOVUPS.Z (SI)(R11*1), K1, Z1
+	VDIVPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R11*1)
+
+done304:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop303
+	VZEROUPPER
+	RET
+
+constants301:
+	JMP start302
+
+// func avx512Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Less(SB), NOSPLIT, $0-64
+	JMP constants309
+
+start310:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     cols+56(FP), R8
+	MOVQ     R8, R9
+	ANDQ     $0x0f, R9
+	SUBQ     R9, R8
+	SHLQ     $0x02, R8
+	LEAQ     ramp<>+64(SB), R10
+	NEGQ     R9
+	VMOVUPS  (R10)(R9*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+48(FP), R10
+
+loop311:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-256, R12
+	CMPQ R11, R12
+	JAE  next314
+
+whole313:
+	VMOVUPS   (DX)(R11*1), Z0
+	VMOVUPS   (SI)(R11*1), Z9
+	VCMPPS    $0x11, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z3
+	VMOVUPS   Z3, (AX)(R11*1)
+	VMOVUPS   64(DX)(R11*1), Z0
+	VMOVUPS   64(SI)(R11*1), Z9
+	VCMPPS    $0x11, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z4
+	VMOVUPS   Z4, 64(AX)(R11*1)
+	VMOVUPS   128(DX)(R11*1), Z0
+	VMOVUPS   128(SI)(R11*1), Z9
+	VCMPPS    $0x11, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z5
+	VMOVUPS   Z5, 128(AX)(R11*1)
+	VMOVUPS   192(DX)(R11*1), Z0
+	VMOVUPS   192(SI)(R11*1), Z9
+	VCMPPS    $0x11, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z6
+	VMOVUPS   Z6, 192(AX)(R11*1)
+	ADDQ      $0x00000100, R11
+	CMPQ      R11, R12
+	JB        whole313
+
+next314:
+	MOVQ R8, R12
+	ANDQ $-64, R12
+	CMPQ R11, R12
+	JAE  next316
+
+whole315:
+	VMOVUPS   (DX)(R11*1), Z0
+	VMOVUPS   (SI)(R11*1), Z9
+	VCMPPS    $0x11, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z7
+	VMOVUPS   Z7, (AX)(R11*1)
+	ADDQ      $0x00000040, R11
+	CMPQ      R11, R12
+	JB        whole315
+
+next316:
+	TESTQ     R9, R9
+	JZ        done312
+	VMOVUPS.Z (DX)(R11*1), K1, Z0
+	VMOVUPS.Z (SI)(R11*1), K1, Z9
+	VCMPPS    $0x11, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z8
+	VMOVUPS   Z8, K1, (AX)(R11*1)
+
+done312:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop311
+	VZEROUPPER
+	RET
+
+constants309:
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VBROADCASTSS word3f800000<>+0(SB), Z1
+	JMP          start310
+
+// func avx512Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Equal(SB), NOSPLIT, $0-64
+	JMP constants317
+
+start318:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     cols+56(FP), R8
+	MOVQ     R8, R9
+	ANDQ     $0x0f, R9
+	SUBQ     R9, R8
+	SHLQ     $0x02, R8
+	LEAQ     ramp<>+64(SB), R10
+	NEGQ     R9
+	VMOVUPS  (R10)(R9*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+48(FP), R10
+
+loop319:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-256, R12
+	CMPQ R11, R12
+	JAE  next322
+
+whole321:
+	VMOVUPS   (DX)(R11*1), Z0
+	VMOVUPS   (SI)(R11*1), Z9
+	VCMPPS    $0x00, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z3
+	VMOVUPS   Z3, (AX)(R11*1)
+	VMOVUPS   64(DX)(R11*1), Z0
+	VMOVUPS   64(SI)(R11*1), Z9
+	VCMPPS    $0x00, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z4
+	VMOVUPS   Z4, 64(AX)(R11*1)
+	VMOVUPS   128(DX)(R11*1), Z0
+	VMOVUPS   128(SI)(R11*1), Z9
+	VCMPPS    $0x00, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z5
+	VMOVUPS   Z5, 128(AX)(R11*1)
+	VMOVUPS   192(DX)(R11*1), Z0
+	VMOVUPS   192(SI)(R11*1), Z9
+	VCMPPS    $0x00, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z6
+	VMOVUPS   Z6, 192(AX)(R11*1)
+	ADDQ      $0x00000100, R11
+	CMPQ      R11, R12
+	JB        whole321
+
+next322:
+	MOVQ R8, R12
+	ANDQ $-64, R12
+	CMPQ R11, R12
+	JAE  next324
+
+whole323:
+	VMOVUPS   (DX)(R11*1), Z0
+	VMOVUPS   (SI)(R11*1), Z9
+	VCMPPS    $0x00, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z7
+	VMOVUPS   Z7, (AX)(R11*1)
+	ADDQ      $0x00000040, R11
+	CMPQ      R11, R12
+	JB        whole323
+
+next324:
+	TESTQ     R9, R9
+	JZ        done320
+	VMOVUPS.Z (DX)(R11*1), K1, Z0
+	VMOVUPS.Z (SI)(R11*1), K1, Z9
+	VCMPPS    $0x00, Z9, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z8
+	VMOVUPS   Z8, K1, (AX)(R11*1)
+
+done320:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	DECQ R10
+	JNZ  loop319
+	VZEROUPPER
+	RET
+
+constants317:
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VBROADCASTSS word3f800000<>+0(SB), Z1
+	JMP          start318
+
+// func avx512Pow(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Pow(SB), NOSPLIT, $0-64
+	JMP constants325
+
+start326:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     cols+56(FP), R8
+	MOVQ     R8, R9
+	ANDQ     $0x0f, R9
+	SUBQ     R9, R8
+	SHLQ     $0x02, R8
+	LEAQ     ramp<>+64(SB), R10
+	NEGQ     R9
+	VMOVUPS  (R10)(R9*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+48(FP), R10
+
+loop327:
+	XORQ R11, R11
+	MOVQ R8, R12
+	ANDQ $-64, R12
+	CMPQ R11, R12
+	JAE  next330
+
+whole329:
 	VMOVUPS      (DX)(R11*1), Z0
 	VMOVUPS      (SI)(R11*1), Z17
 	VBROADCASTSS word7fffffff<>+0(SB), Z18
@@ -6767,11 +7709,11 @@ whole299:
 	VMOVUPS      Z8, (AX)(R11*1)
 	ADDQ         $0x00000040, R11
 	CMPQ         R11, R12
-	JB           whole299
+	JB           whole329
 
-next300:
+next330:
 	TESTQ        R9, R9
-	JZ           done298
+	JZ           done328
 	VMOVUPS.Z    (DX)(R11*1), K1, Z0
 	VMOVUPS.Z    (SI)(R11*1), K1, Z17
 	VBROADCASTSS word7fffffff<>+0(SB), Z18
@@ -6881,17 +7823,17 @@ next300:
 	VBLENDMPS    Z0, Z15, K2, Z16
 	VMOVUPS      Z16, K1, (AX)(R11*1)
 
-done298:
+done328:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop297
+	JNZ  loop327
 	VZEROUPPER
 	RET
 
-constants295:
-	JMP start296
+constants325:
+	JMP start326
 
 DATA word3e3a2e8c<>+0(SB)/4, $0x3e3a2e8c
 GLOBL word3e3a2e8c<>(SB), RODATA|NOPTR, $4
@@ -6899,9 +7841,9 @@ GLOBL word3e3a2e8c<>(SB), RODATA|NOPTR, $4
 // func avx512Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Select(SB), NOSPLIT, $0-80
-	JMP constants301
+	JMP constants331
 
-start302:
+start332:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6925,14 +7867,14 @@ start302:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop303:
+loop333:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
-	JAE  next306
+	JAE  next336
 
-whole305:
+whole335:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -6959,15 +7901,15 @@ whole305:
 	VMOVUPS   Z5, 192(AX)(R13*1)
 	ADDQ      $0x00000100, R13
 	CMPQ      R13, R14
-	JB        whole305
+	JB        whole335
 
-next306:
+next336:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next308
+	JAE  next338
 
-whole307:
+whole337:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -6976,11 +7918,11 @@ whole307:
 	VMOVUPS   Z6, (AX)(R13*1)
 	ADDQ      $0x00000040, R13
 	CMPQ      R13, R14
-	JB        whole307
+	JB        whole337
 
-next308:
+next338:
 	TESTQ     R11, R11
-	JZ        done304
+	JZ        done334
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z8
 	VMOVUPS.Z (R8)(R13*1), K1, Z9
@@ -6988,26 +7930,26 @@ next308:
 	VBLENDMPS Z8, Z9, K2, Z7
 	VMOVUPS   Z7, K1, (AX)(R13*1)
 
-done304:
+done334:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop303
+	JNZ  loop333
 	VZEROUPPER
 	RET
 
-constants301:
+constants331:
 	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start302
+	JMP          start332
 
 // func avx512AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512AddAdd(SB), NOSPLIT, $0-80
-	JMP constants309
+	JMP constants339
 
-start310:
+start340:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7031,14 +7973,14 @@ start310:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop311:
+loop341:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
-	JAE  next314
+	JAE  next344
 
-whole313:
+whole343:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -7065,15 +8007,15 @@ whole313:
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
-	JB      whole313
+	JB      whole343
 
-next314:
+next344:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next316
+	JAE  next346
 
-whole315:
+whole345:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -7082,11 +8024,11 @@ whole315:
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
-	JB      whole315
+	JB      whole345
 
-next316:
+next346:
 	TESTQ     R11, R11
-	JZ        done312
+	JZ        done342
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
@@ -7094,25 +8036,25 @@ next316:
 	VADDPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done312:
+done342:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop311
+	JNZ  loop341
 	VZEROUPPER
 	RET
 
-constants309:
-	JMP start310
+constants339:
+	JMP start340
 
 // func avx512AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512AddSub(SB), NOSPLIT, $0-80
-	JMP constants317
+	JMP constants347
 
-start318:
+start348:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7136,14 +8078,14 @@ start318:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop319:
+loop349:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
-	JAE  next322
+	JAE  next352
 
-whole321:
+whole351:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -7170,403 +8112,11 @@ whole321:
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
-	JB      whole321
+	JB      whole351
 
-next322:
+next352:
 	MOVQ R10, R14
 	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next324
-
-whole323:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole323
-
-next324:
-	TESTQ     R11, R11
-	JZ        done320
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VSUBPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done320:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop319
-	VZEROUPPER
-	RET
-
-constants317:
-	JMP start318
-
-// func avx512AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddMul(SB), NOSPLIT, $0-80
-	JMP constants325
-
-start326:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop327:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next330
-
-whole329:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole329
-
-next330:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next332
-
-whole331:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole331
-
-next332:
-	TESTQ     R11, R11
-	JZ        done328
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done328:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop327
-	VZEROUPPER
-	RET
-
-constants325:
-	JMP start326
-
-// func avx512AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddMax(SB), NOSPLIT, $0-80
-	JMP constants333
-
-start334:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop335:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next338
-
-whole337:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole337
-
-next338:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next340
-
-whole339:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole339
-
-next340:
-	TESTQ     R11, R11
-	JZ        done336
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VMAXPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done336:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop335
-	VZEROUPPER
-	RET
-
-constants333:
-	JMP start334
-
-// func avx512AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddGate(SB), NOSPLIT, $0-80
-	JMP constants341
-
-start342:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop343:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next346
-
-whole345:
-	VMOVUPS   (DX)(R13*1), Z0
-	VMOVUPS   (SI)(R13*1), Z8
-	VMOVUPS   (R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z2
-	VMOVUPS   Z2, (AX)(R13*1)
-	VMOVUPS   64(DX)(R13*1), Z0
-	VMOVUPS   64(SI)(R13*1), Z8
-	VMOVUPS   64(R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z3
-	VMOVUPS   Z3, 64(AX)(R13*1)
-	VMOVUPS   128(DX)(R13*1), Z0
-	VMOVUPS   128(SI)(R13*1), Z8
-	VMOVUPS   128(R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z4
-	VMOVUPS   Z4, 128(AX)(R13*1)
-	VMOVUPS   192(DX)(R13*1), Z0
-	VMOVUPS   192(SI)(R13*1), Z8
-	VMOVUPS   192(R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z5
-	VMOVUPS   Z5, 192(AX)(R13*1)
-	ADDQ      $0x00000100, R13
-	CMPQ      R13, R14
-	JB        whole345
-
-next346:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next348
-
-whole347:
-	VMOVUPS   (DX)(R13*1), Z0
-	VMOVUPS   (SI)(R13*1), Z8
-	VMOVUPS   (R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z6
-	VMOVUPS   Z6, (AX)(R13*1)
-	ADDQ      $0x00000040, R13
-	CMPQ      R13, R14
-	JB        whole347
-
-next348:
-	TESTQ     R11, R11
-	JZ        done344
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z8
-	VMOVUPS.Z (R8)(R13*1), K1, Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z7
-	VMOVUPS   Z7, K1, (AX)(R13*1)
-
-done344:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop343
-	VZEROUPPER
-	RET
-
-constants341:
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start342
-
-// func avx512AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddSubFrom(SB), NOSPLIT, $0-80
-	JMP constants349
-
-start350:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop351:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
 	CMPQ R13, R14
 	JAE  next354
 
@@ -7575,76 +8125,41 @@ whole353:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole353
 
 next354:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next356
-
-whole355:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole355
-
-next356:
 	TESTQ     R11, R11
-	JZ        done352
+	JZ        done350
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VADDPS    Z1, Z0, Z0
-	VSUBPS    Z0, Z2, Z0
+	VSUBPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done352:
+done350:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop351
+	JNZ  loop349
 	VZEROUPPER
 	RET
 
-constants349:
-	JMP start350
+constants347:
+	JMP start348
 
-// func avx512SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubAdd(SB), NOSPLIT, $0-80
-	JMP constants357
+TEXT ·avx512AddMul(SB), NOSPLIT, $0-80
+	JMP constants355
 
-start358:
+start356:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7668,10 +8183,45 @@ start358:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop359:
+loop357:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next360
+
+whole359:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole359
+
+next360:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next362
 
@@ -7679,77 +8229,42 @@ whole361:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole361
 
 next362:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next364
-
-whole363:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole363
-
-next364:
 	TESTQ     R11, R11
-	JZ        done360
+	JZ        done358
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VADDPS    Z2, Z0, Z0
+	VADDPS    Z1, Z0, Z0
+	VMULPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done360:
+done358:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop359
+	JNZ  loop357
 	VZEROUPPER
 	RET
 
-constants357:
-	JMP start358
+constants355:
+	JMP start356
 
-// func avx512SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubSub(SB), NOSPLIT, $0-80
-	JMP constants365
+TEXT ·avx512AddMax(SB), NOSPLIT, $0-80
+	JMP constants363
 
-start366:
+start364:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7773,10 +8288,45 @@ start366:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop367:
+loop365:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next368
+
+whole367:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole367
+
+next368:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next370
 
@@ -7784,77 +8334,42 @@ whole369:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole369
 
 next370:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next372
-
-whole371:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole371
-
-next372:
 	TESTQ     R11, R11
-	JZ        done368
+	JZ        done366
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VSUBPS    Z2, Z0, Z0
+	VADDPS    Z1, Z0, Z0
+	VMAXPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done368:
+done366:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop367
+	JNZ  loop365
 	VZEROUPPER
 	RET
 
-constants365:
-	JMP start366
+constants363:
+	JMP start364
 
-// func avx512SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubMul(SB), NOSPLIT, $0-80
-	JMP constants373
+TEXT ·avx512AddGate(SB), NOSPLIT, $0-80
+	JMP constants371
 
-start374:
+start372:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7878,88 +8393,95 @@ start374:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop375:
+loop373:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next376
+
+whole375:
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z2
+	VMOVUPS   Z2, (AX)(R13*1)
+	VMOVUPS   64(DX)(R13*1), Z0
+	VMOVUPS   64(SI)(R13*1), Z8
+	VMOVUPS   64(R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(R13*1)
+	VMOVUPS   128(DX)(R13*1), Z0
+	VMOVUPS   128(SI)(R13*1), Z8
+	VMOVUPS   128(R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z4
+	VMOVUPS   Z4, 128(AX)(R13*1)
+	VMOVUPS   192(DX)(R13*1), Z0
+	VMOVUPS   192(SI)(R13*1), Z8
+	VMOVUPS   192(R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z5
+	VMOVUPS   Z5, 192(AX)(R13*1)
+	ADDQ      $0x00000100, R13
+	CMPQ      R13, R14
+	JB        whole375
+
+next376:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next378
 
 whole377:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole377
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z6
+	VMOVUPS   Z6, (AX)(R13*1)
+	ADDQ      $0x00000040, R13
+	CMPQ      R13, R14
+	JB        whole377
 
 next378:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next380
-
-whole379:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole379
-
-next380:
 	TESTQ     R11, R11
-	JZ        done376
+	JZ        done374
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
+	VMOVUPS.Z (SI)(R13*1), K1, Z8
+	VMOVUPS.Z (R8)(R13*1), K1, Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z7
+	VMOVUPS   Z7, K1, (AX)(R13*1)
 
-done376:
+done374:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop375
+	JNZ  loop373
 	VZEROUPPER
 	RET
 
-constants373:
-	JMP start374
+constants371:
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	JMP          start372
 
-// func avx512SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubMax(SB), NOSPLIT, $0-80
-	JMP constants381
+TEXT ·avx512AddSubFrom(SB), NOSPLIT, $0-80
+	JMP constants379
 
-start382:
+start380:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7983,10 +8505,45 @@ start382:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop383:
+loop381:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next384
+
+whole383:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole383
+
+next384:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next386
 
@@ -7994,189 +8551,147 @@ whole385:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole385
+
+next386:
+	TESTQ     R11, R11
+	JZ        done382
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VADDPS    Z1, Z0, Z0
+	VSUBPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done382:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop381
+	VZEROUPPER
+	RET
+
+constants379:
+	JMP start380
+
+// func avx512SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SubAdd(SB), NOSPLIT, $0-80
+	JMP constants387
+
+start388:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop389:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next392
+
+whole391:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
 	VMOVUPS 64(DX)(R13*1), Z0
 	VMOVUPS 64(SI)(R13*1), Z1
 	VMOVUPS 64(R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, 64(AX)(R13*1)
 	VMOVUPS 128(DX)(R13*1), Z0
 	VMOVUPS 128(SI)(R13*1), Z1
 	VMOVUPS 128(R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, 128(AX)(R13*1)
 	VMOVUPS 192(DX)(R13*1), Z0
 	VMOVUPS 192(SI)(R13*1), Z1
 	VMOVUPS 192(R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
+	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
-	JB      whole385
+	JB      whole391
 
-next386:
+next392:
 	MOVQ R10, R14
 	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next388
-
-whole387:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole387
-
-next388:
-	TESTQ     R11, R11
-	JZ        done384
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VMAXPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done384:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop383
-	VZEROUPPER
-	RET
-
-constants381:
-	JMP start382
-
-// func avx512SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubGate(SB), NOSPLIT, $0-80
-	JMP constants389
-
-start390:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop391:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
 	CMPQ R13, R14
 	JAE  next394
 
 whole393:
-	VMOVUPS   (DX)(R13*1), Z0
-	VMOVUPS   (SI)(R13*1), Z8
-	VMOVUPS   (R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z2
-	VMOVUPS   Z2, (AX)(R13*1)
-	VMOVUPS   64(DX)(R13*1), Z0
-	VMOVUPS   64(SI)(R13*1), Z8
-	VMOVUPS   64(R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z3
-	VMOVUPS   Z3, 64(AX)(R13*1)
-	VMOVUPS   128(DX)(R13*1), Z0
-	VMOVUPS   128(SI)(R13*1), Z8
-	VMOVUPS   128(R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z4
-	VMOVUPS   Z4, 128(AX)(R13*1)
-	VMOVUPS   192(DX)(R13*1), Z0
-	VMOVUPS   192(SI)(R13*1), Z8
-	VMOVUPS   192(R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z5
-	VMOVUPS   Z5, 192(AX)(R13*1)
-	ADDQ      $0x00000100, R13
-	CMPQ      R13, R14
-	JB        whole393
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole393
 
 next394:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next396
-
-whole395:
-	VMOVUPS   (DX)(R13*1), Z0
-	VMOVUPS   (SI)(R13*1), Z8
-	VMOVUPS   (R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z6
-	VMOVUPS   Z6, (AX)(R13*1)
-	ADDQ      $0x00000040, R13
-	CMPQ      R13, R14
-	JB        whole395
-
-next396:
 	TESTQ     R11, R11
-	JZ        done392
+	JZ        done390
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z8
-	VMOVUPS.Z (R8)(R13*1), K1, Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z7
-	VMOVUPS   Z7, K1, (AX)(R13*1)
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VSUBPS    Z1, Z0, Z0
+	VADDPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done392:
+done390:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop391
+	JNZ  loop389
 	VZEROUPPER
 	RET
 
-constants389:
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start390
+constants387:
+	JMP start388
 
-// func avx512SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubSubFrom(SB), NOSPLIT, $0-80
-	JMP constants397
+TEXT ·avx512SubSub(SB), NOSPLIT, $0-80
+	JMP constants395
 
-start398:
+start396:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -8200,10 +8715,45 @@ start398:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop399:
+loop397:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next400
+
+whole399:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole399
+
+next400:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next402
 
@@ -8212,76 +8762,41 @@ whole401:
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
 	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole401
 
 next402:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next404
-
-whole403:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole403
-
-next404:
 	TESTQ     R11, R11
-	JZ        done400
+	JZ        done398
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
 	VSUBPS    Z1, Z0, Z0
-	VSUBPS    Z0, Z2, Z0
+	VSUBPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done400:
+done398:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop399
+	JNZ  loop397
 	VZEROUPPER
 	RET
 
-constants397:
-	JMP start398
+constants395:
+	JMP start396
 
-// func avx512MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulAdd(SB), NOSPLIT, $0-80
-	JMP constants405
+TEXT ·avx512SubMul(SB), NOSPLIT, $0-80
+	JMP constants403
 
-start406:
+start404:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -8305,10 +8820,45 @@ start406:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop407:
+loop405:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next408
+
+whole407:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole407
+
+next408:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next410
 
@@ -8316,77 +8866,42 @@ whole409:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole409
 
 next410:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next412
-
-whole411:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole411
-
-next412:
 	TESTQ     R11, R11
-	JZ        done408
+	JZ        done406
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VADDPS    Z2, Z0, Z0
+	VSUBPS    Z1, Z0, Z0
+	VMULPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done408:
+done406:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop407
+	JNZ  loop405
 	VZEROUPPER
 	RET
 
-constants405:
-	JMP start406
+constants403:
+	JMP start404
 
-// func avx512MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulSub(SB), NOSPLIT, $0-80
-	JMP constants413
+TEXT ·avx512SubMax(SB), NOSPLIT, $0-80
+	JMP constants411
 
-start414:
+start412:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -8410,10 +8925,45 @@ start414:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop415:
+loop413:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next416
+
+whole415:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole415
+
+next416:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next418
 
@@ -8421,77 +8971,42 @@ whole417:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole417
 
 next418:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next420
-
-whole419:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole419
-
-next420:
 	TESTQ     R11, R11
-	JZ        done416
+	JZ        done414
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VSUBPS    Z2, Z0, Z0
+	VSUBPS    Z1, Z0, Z0
+	VMAXPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done416:
+done414:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop415
+	JNZ  loop413
 	VZEROUPPER
 	RET
 
-constants413:
-	JMP start414
+constants411:
+	JMP start412
 
-// func avx512MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulMul(SB), NOSPLIT, $0-80
-	JMP constants421
+TEXT ·avx512SubGate(SB), NOSPLIT, $0-80
+	JMP constants419
 
-start422:
+start420:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -8515,88 +9030,95 @@ start422:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop423:
+loop421:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next424
+
+whole423:
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z2
+	VMOVUPS   Z2, (AX)(R13*1)
+	VMOVUPS   64(DX)(R13*1), Z0
+	VMOVUPS   64(SI)(R13*1), Z8
+	VMOVUPS   64(R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(R13*1)
+	VMOVUPS   128(DX)(R13*1), Z0
+	VMOVUPS   128(SI)(R13*1), Z8
+	VMOVUPS   128(R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z4
+	VMOVUPS   Z4, 128(AX)(R13*1)
+	VMOVUPS   192(DX)(R13*1), Z0
+	VMOVUPS   192(SI)(R13*1), Z8
+	VMOVUPS   192(R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z5
+	VMOVUPS   Z5, 192(AX)(R13*1)
+	ADDQ      $0x00000100, R13
+	CMPQ      R13, R14
+	JB        whole423
+
+next424:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next426
 
 whole425:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole425
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z6
+	VMOVUPS   Z6, (AX)(R13*1)
+	ADDQ      $0x00000040, R13
+	CMPQ      R13, R14
+	JB        whole425
 
 next426:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next428
-
-whole427:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole427
-
-next428:
 	TESTQ     R11, R11
-	JZ        done424
+	JZ        done422
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
+	VMOVUPS.Z (SI)(R13*1), K1, Z8
+	VMOVUPS.Z (R8)(R13*1), K1, Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z7
+	VMOVUPS   Z7, K1, (AX)(R13*1)
 
-done424:
+done422:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop423
+	JNZ  loop421
 	VZEROUPPER
 	RET
 
-constants421:
-	JMP start422
+constants419:
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	JMP          start420
 
-// func avx512MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulMax(SB), NOSPLIT, $0-80
-	JMP constants429
+TEXT ·avx512SubSubFrom(SB), NOSPLIT, $0-80
+	JMP constants427
 
-start430:
+start428:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -8620,10 +9142,45 @@ start430:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop431:
+loop429:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next432
+
+whole431:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole431
+
+next432:
+	MOVQ R10, R14
+	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next434
 
@@ -8631,77 +9188,42 @@ whole433:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
+	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
 	JB      whole433
 
 next434:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next436
-
-whole435:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole435
-
-next436:
 	TESTQ     R11, R11
-	JZ        done432
+	JZ        done430
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VMAXPS    Z0, Z2, Z0
+	VSUBPS    Z1, Z0, Z0
+	VSUBPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done432:
+done430:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop431
+	JNZ  loop429
 	VZEROUPPER
 	RET
 
-constants429:
-	JMP start430
+constants427:
+	JMP start428
 
-// func avx512MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulGate(SB), NOSPLIT, $0-80
-	JMP constants437
+TEXT ·avx512MulAdd(SB), NOSPLIT, $0-80
+	JMP constants435
 
-start438:
+start436:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -8725,14 +9247,434 @@ start438:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop439:
+loop437:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
+	JAE  next440
+
+whole439:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole439
+
+next440:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
 	JAE  next442
 
 whole441:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole441
+
+next442:
+	TESTQ     R11, R11
+	JZ        done438
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VADDPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done438:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop437
+	VZEROUPPER
+	RET
+
+constants435:
+	JMP start436
+
+// func avx512MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulSub(SB), NOSPLIT, $0-80
+	JMP constants443
+
+start444:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop445:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next448
+
+whole447:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole447
+
+next448:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next450
+
+whole449:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole449
+
+next450:
+	TESTQ     R11, R11
+	JZ        done446
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VSUBPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done446:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop445
+	VZEROUPPER
+	RET
+
+constants443:
+	JMP start444
+
+// func avx512MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulMul(SB), NOSPLIT, $0-80
+	JMP constants451
+
+start452:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop453:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next456
+
+whole455:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole455
+
+next456:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next458
+
+whole457:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole457
+
+next458:
+	TESTQ     R11, R11
+	JZ        done454
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VMULPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done454:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop453
+	VZEROUPPER
+	RET
+
+constants451:
+	JMP start452
+
+// func avx512MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulMax(SB), NOSPLIT, $0-80
+	JMP constants459
+
+start460:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop461:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next464
+
+whole463:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole463
+
+next464:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next466
+
+whole465:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole465
+
+next466:
+	TESTQ     R11, R11
+	JZ        done462
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VMAXPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done462:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop461
+	VZEROUPPER
+	RET
+
+constants459:
+	JMP start460
+
+// func avx512MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulGate(SB), NOSPLIT, $0-80
+	JMP constants467
+
+start468:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop469:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next472
+
+whole471:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -8763,15 +9705,15 @@ whole441:
 	VMOVUPS   Z5, 192(AX)(R13*1)
 	ADDQ      $0x00000100, R13
 	CMPQ      R13, R14
-	JB        whole441
+	JB        whole471
 
-next442:
+next472:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next444
+	JAE  next474
 
-whole443:
+whole473:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -8781,11 +9723,11 @@ whole443:
 	VMOVUPS   Z6, (AX)(R13*1)
 	ADDQ      $0x00000040, R13
 	CMPQ      R13, R14
-	JB        whole443
+	JB        whole473
 
-next444:
+next474:
 	TESTQ     R11, R11
-	JZ        done440
+	JZ        done470
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z8
 	VMOVUPS.Z (R8)(R13*1), K1, Z9
@@ -8794,26 +9736,26 @@ next444:
 	VBLENDMPS Z0, Z1, K2, Z7
 	VMOVUPS   Z7, K1, (AX)(R13*1)
 
-done440:
+done470:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop439
+	JNZ  loop469
 	VZEROUPPER
 	RET
 
-constants437:
+constants467:
 	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start438
+	JMP          start468
 
 // func avx512MulSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MulSubFrom(SB), NOSPLIT, $0-80
-	JMP constants445
+	JMP constants475
 
-start446:
+start476:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -8837,14 +9779,14 @@ start446:
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop447:
+loop477:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
-	JAE  next450
+	JAE  next480
 
-whole449:
+whole479:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -8871,15 +9813,15 @@ whole449:
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
-	JB      whole449
+	JB      whole479
 
-next450:
+next480:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next452
+	JAE  next482
 
-whole451:
+whole481:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -8888,11 +9830,11 @@ whole451:
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
-	JB      whole451
+	JB      whole481
 
-next452:
+next482:
 	TESTQ     R11, R11
-	JZ        done448
+	JZ        done478
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
@@ -8900,18 +9842,18 @@ next452:
 	VSUBPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done448:
+done478:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop447
+	JNZ  loop477
 	VZEROUPPER
 	RET
 
-constants445:
-	JMP start446
+constants475:
+	JMP start476
 
 // func avx512Spread(column *float32, matrix *float32, stride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -8931,45 +9873,45 @@ TEXT ·avx512Spread(SB), NOSPLIT, $0-40
 	VPMOVD2M Z0, K1
 	MOVQ     rows+24(FP), DI
 
-loop453:
+loop483:
 	VBROADCASTSS (AX), Z0
 	XORQ         R8, R8
 	MOVQ         BX, R9
 	ANDQ         $-256, R9
 	CMPQ         R8, R9
-	JAE          next456
+	JAE          next486
 
-whole455:
+whole485:
 	VMOVUPS Z0, (CX)(R8*1)
 	VMOVUPS Z0, 64(CX)(R8*1)
 	VMOVUPS Z0, 128(CX)(R8*1)
 	VMOVUPS Z0, 192(CX)(R8*1)
 	ADDQ    $0x00000100, R8
 	CMPQ    R8, R9
-	JB      whole455
+	JB      whole485
 
-next456:
+next486:
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next458
+	JAE  next488
 
-whole457:
+whole487:
 	VMOVUPS Z0, (CX)(R8*1)
 	ADDQ    $0x00000040, R8
 	CMPQ    R8, R9
-	JB      whole457
+	JB      whole487
 
-next458:
+next488:
 	TESTQ   SI, SI
-	JZ      done454
+	JZ      done484
 	VMOVUPS Z0, K1, (CX)(R8*1)
 
-done454:
+done484:
 	ADDQ $0x04, AX
 	ADDQ DX, CX
 	DECQ DI
-	JNZ  loop453
+	JNZ  loop483
 	VZEROUPPER
 	RET
 
@@ -8991,7 +9933,7 @@ TEXT ·avx512RowSums(SB), NOSPLIT, $0-40
 	VPMOVD2M Z0, K1
 	MOVQ     rows+24(FP), DI
 
-loop459:
+loop489:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9000,9 +9942,9 @@ loop459:
 	MOVQ   BX, R9
 	ANDQ   $-256, R9
 	CMPQ   R8, R9
-	JAE    next462
+	JAE    next492
 
-whole461:
+whole491:
 	VMOVUPS (CX)(R8*1), Z4
 	VADDPS  Z4, Z0, Z0
 	VMOVUPS 64(CX)(R8*1), Z4
@@ -9013,28 +9955,28 @@ whole461:
 	VADDPS  Z4, Z3, Z3
 	ADDQ    $0x00000100, R8
 	CMPQ    R8, R9
-	JB      whole461
+	JB      whole491
 
-next462:
+next492:
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next464
+	JAE  next494
 
-whole463:
+whole493:
 	VMOVUPS (CX)(R8*1), Z4
 	VADDPS  Z4, Z0, Z0
 	ADDQ    $0x00000040, R8
 	CMPQ    R8, R9
-	JB      whole463
+	JB      whole493
 
-next464:
+next494:
 	TESTQ     SI, SI
-	JZ        done460
+	JZ        done490
 	VMOVUPS.Z (CX)(R8*1), K1, Z4
 	VADDPS    Z4, Z0, Z0
 
-done460:
+done490:
 	VADDPS        Z0, Z1, Z0
 	VADDPS        Z2, Z3, Z1
 	VADDPS        Z0, Z1, Z0
@@ -9050,7 +9992,7 @@ done460:
 	ADDQ          $0x04, AX
 	ADDQ          DX, CX
 	DECQ          DI
-	JNZ           loop459
+	JNZ           loop489
 	VZEROUPPER
 	RET
 
@@ -9070,7 +10012,7 @@ TEXT ·avx512Uniform(SB), NOSPLIT, $0-40
 	VBROADCASTSS wordcd9e8d57<>+0(SB), Z3
 	MOVQ         batches+8(FP), DX
 
-loop465:
+loop495:
 	VMOVUPS      Z0, Z4
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
@@ -9258,7 +10200,7 @@ loop465:
 	VMOVUPS      Z4, (AX)
 	ADDQ         $0x40, AX
 	DECQ         DX
-	JNZ          loop465
+	JNZ          loop495
 	VZEROUPPER
 	RET
 
@@ -9309,21 +10251,21 @@ TEXT ·avx512MaxPool(SB), NOSPLIT, $0-64
 	VPMOVD2M Z0, K1
 	MOVQ     pixels+48(FP), DI
 
-loop466:
+loop496:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next469
+	JAE  next499
 
-whole468:
+whole498:
 	VBROADCASTSS wordff800000<>+0(SB), Z0
 	MOVQ         taps+32(FP), R10
 	VBROADCASTSS 4(R10), Z5
 	MOVQ         taps+32(FP), R10
 	MOVQ         count+40(FP), R11
 
-loop470:
+loop500:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Z6
@@ -9337,23 +10279,23 @@ loop470:
 	VMOVUPS      Z2, Z0
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop470
+	JNZ          loop500
 	VMOVUPS      Z0, (AX)(R8*1)
 	VMOVUPS      Z5, (CX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
-	JB           whole468
+	JB           whole498
 
-next469:
+next499:
 	TESTQ        SI, SI
-	JZ           done467
+	JZ           done497
 	VBROADCASTSS wordff800000<>+0(SB), Z0
 	MOVQ         taps+32(FP), R9
 	VBROADCASTSS 4(R9), Z5
 	MOVQ         taps+32(FP), R9
 	MOVQ         count+40(FP), R10
 
-loop471:
+loop501:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Z6
@@ -9367,11 +10309,11 @@ loop471:
 	VMOVUPS      Z4, Z0
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop471
+	JNZ          loop501
 	VMOVUPS      Z0, K1, (AX)(R8*1)
 	VMOVUPS      Z5, K1, (CX)(R8*1)
 
-done467:
+done497:
 	MOVQ channels+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -9382,7 +10324,7 @@ done467:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop466
+	JNZ  loop496
 	VZEROUPPER
 	RET
 
@@ -9403,20 +10345,20 @@ TEXT ·avx512MaxPoolGrad(SB), NOSPLIT, $0-64
 	VPMOVD2M Z0, K1
 	MOVQ     pixels+48(FP), DI
 
-loop472:
+loop502:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next475
+	JAE  next505
 
-whole474:
+whole504:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z3, Z3, Z3
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop476:
+loop506:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Z4
@@ -9427,21 +10369,21 @@ loop476:
 	VADDPS       Z1, Z0, Z0
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop476
+	JNZ          loop506
 	VMOVUPS      Z0, (AX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
-	JB           whole474
+	JB           whole504
 
-next475:
+next505:
 	TESTQ  SI, SI
-	JZ     done473
+	JZ     done503
 	VXORPS Z0, Z0, Z0
 	VXORPS Z3, Z3, Z3
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop477:
+loop507:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Z4
@@ -9452,10 +10394,10 @@ loop477:
 	VADDPS       Z2, Z0, Z0
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop477
+	JNZ          loop507
 	VMOVUPS      Z0, K1, (AX)(R8*1)
 
-done473:
+done503:
 	MOVQ stride+24(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -9466,13 +10408,13 @@ done473:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop472
+	JNZ  loop502
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise1x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise1x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise1x1(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise1x1(SB), NOSPLIT, $16-80
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -9491,14 +10433,14 @@ TEXT ·avx512Depthwise1x1(SB), NOSPLIT, $16-64
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), DX
 
-loop478:
+loop508:
 	XORQ BX, BX
 	MOVQ AX, SI
 	ANDQ $-64, SI
 	CMPQ BX, SI
-	JAE  next481
+	JAE  next511
 
-whole480:
+whole510:
 	VXORPS Z0, Z0, Z0
 	MOVQ   8(SP), DI
 	ADDQ   BX, DI
@@ -9507,29 +10449,41 @@ whole480:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop482:
-	MOVLQSX     4(R9), R11
-	LEAQ        (R8)(R11*4), R11
-	VMOVUPS     (R11), Z1
-	MOVLQSX     (R9), R11
-	LEAQ        (DI)(R11*4), R11
-	VMOVUPS     (R11), Z2
-	VFMADD231PS Z2, Z1, Z0
-	ADDQ        $0x08, R9
-	DECQ        R10
-	JNZ         loop482
-	MOVQ        (SP), DI
-	MOVQ        channels+56(FP), R8
-	SHLQ        $0x02, R8
-	VMOVUPS     Z0, (DI)(BX*1)
-	ADDQ        R8, DI
-	ADDQ        $0x00000040, BX
-	CMPQ        BX, SI
-	JB          whole480
+loop512:
+	MOVLQSX      4(R9), R11
+	LEAQ         (R8)(R11*4), R11
+	VMOVUPS      (R11), Z1
+	MOVLQSX      (R9), R11
+	LEAQ         (DI)(R11*4), R11
+	VMOVUPS      (R11), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         $0x08, R9
+	DECQ         R10
+	JNZ          loop512
+	MOVQ         bias+64(FP), DI
+	TESTQ        DI, DI
+	JZ           biased513
+	VMOVUPS      (DI)(BX*1), Z1
+	VADDPS       Z1, Z0, Z0
+	MOVQ         floor+72(FP), DI
+	TESTQ        DI, DI
+	JZ           biased513
+	VBROADCASTSS (DI), Z1
+	VMAXPS       Z0, Z1, Z0
 
-next481:
+biased513:
+	MOVQ    (SP), DI
+	MOVQ    channels+56(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Z0, (DI)(BX*1)
+	ADDQ    R8, DI
+	ADDQ    $0x00000040, BX
+	CMPQ    BX, SI
+	JB      whole510
+
+next511:
 	TESTQ  CX, CX
-	JZ     done479
+	JZ     done509
 	VXORPS Z0, Z0, Z0
 	MOVQ   8(SP), SI
 	ADDQ   BX, SI
@@ -9538,24 +10492,36 @@ next481:
 	MOVQ   taps+32(FP), R8
 	MOVQ   count+40(FP), R9
 
-loop483:
-	MOVLQSX     4(R8), R10
-	LEAQ        (DI)(R10*4), R10
-	VMOVUPS.Z   (R10), K1, Z1
-	MOVLQSX     (R8), R10
-	LEAQ        (SI)(R10*4), R10
-	VMOVUPS.Z   (R10), K1, Z2
-	VFMADD231PS Z2, Z1, Z0
-	ADDQ        $0x08, R8
-	DECQ        R9
-	JNZ         loop483
-	MOVQ        (SP), SI
-	MOVQ        channels+56(FP), DI
-	SHLQ        $0x02, DI
-	VMOVUPS     Z0, K1, (SI)(BX*1)
-	ADDQ        DI, SI
+loop514:
+	MOVLQSX      4(R8), R10
+	LEAQ         (DI)(R10*4), R10
+	VMOVUPS.Z    (R10), K1, Z1
+	MOVLQSX      (R8), R10
+	LEAQ         (SI)(R10*4), R10
+	VMOVUPS.Z    (R10), K1, Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         $0x08, R8
+	DECQ         R9
+	JNZ          loop514
+	MOVQ         bias+64(FP), SI
+	TESTQ        SI, SI
+	JZ           biased515
+	VMOVUPS.Z    (SI)(BX*1), K1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVQ         floor+72(FP), SI
+	TESTQ        SI, SI
+	JZ           biased515
+	VBROADCASTSS (SI), Z1
+	VMAXPS       Z0, Z1, Z0
 
-done479:
+biased515:
+	MOVQ    (SP), SI
+	MOVQ    channels+56(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS Z0, K1, (SI)(BX*1)
+	ADDQ    DI, SI
+
+done509:
 	MOVQ   channels+56(FP), BX
 	SHLQ   $0x02, BX
 	IMUL3Q $0x01, BX, BX
@@ -9565,994 +10531,13 @@ done479:
 	IMUL3Q $0x01, BX, BX
 	ADDQ   BX, 8(SP)
 	DECQ   DX
-	JNZ    loop478
-	VZEROUPPER
-	RET
-
-// func avx512Depthwise2x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise2x1(SB), NOSPLIT, $16-64
-	MOVQ     dst+0(FP), AX
-	MOVQ     AX, (SP)
-	MOVQ     src+16(FP), AX
-	MOVQ     AX, 8(SP)
-	MOVQ     stride+24(FP), AX
-	SHLQ     $0x02, AX
-	LEAQ     (AX)(AX*2), CX
-	MOVQ     channels+56(FP), CX
-	MOVQ     CX, DX
-	ANDQ     $0x0f, DX
-	SUBQ     DX, CX
-	SHLQ     $0x02, CX
-	LEAQ     ramp<>+64(SB), BX
-	NEGQ     DX
-	VMOVUPS  (BX)(DX*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     strips+48(FP), BX
-
-loop484:
-	XORQ SI, SI
-	MOVQ CX, DI
-	ANDQ $-64, DI
-	CMPQ SI, DI
-	JAE  next487
-
-whole486:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   8(SP), R8
-	ADDQ   SI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   SI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop488:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS     (R12), Z2
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS     (R12), Z3
-	VFMADD231PS Z3, Z2, Z0
-	VMOVUPS     (R12)(AX*1), Z3
-	VFMADD231PS Z3, Z2, Z1
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop488
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, (R8)(SI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, (R8)(SI*1)
-	ADDQ        R9, R8
-	ADDQ        $0x00000040, SI
-	CMPQ        SI, DI
-	JB          whole486
-
-next487:
-	TESTQ  DX, DX
-	JZ     done485
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   8(SP), DI
-	ADDQ   SI, DI
-	MOVQ   filter+8(FP), R8
-	ADDQ   SI, R8
-	MOVQ   taps+32(FP), R9
-	MOVQ   count+40(FP), R10
-
-loop489:
-	MOVLQSX     4(R9), R11
-	LEAQ        (R8)(R11*4), R11
-	VMOVUPS.Z   (R11), K1, Z2
-	MOVLQSX     (R9), R11
-	LEAQ        (DI)(R11*4), R11
-	VMOVUPS.Z   (R11), K1, Z3
-	VFMADD231PS Z3, Z2, Z0
-	VMOVUPS.Z   (R11)(AX*1), K1, Z3
-	VFMADD231PS Z3, Z2, Z1
-	ADDQ        $0x08, R9
-	DECQ        R10
-	JNZ         loop489
-	MOVQ        (SP), DI
-	MOVQ        channels+56(FP), R8
-	SHLQ        $0x02, R8
-	VMOVUPS     Z0, K1, (DI)(SI*1)
-	ADDQ        R8, DI
-	VMOVUPS     Z1, K1, (DI)(SI*1)
-	ADDQ        R8, DI
-
-done485:
-	MOVQ   channels+56(FP), SI
-	SHLQ   $0x02, SI
-	IMUL3Q $0x02, SI, SI
-	ADDQ   SI, (SP)
-	MOVQ   stride+24(FP), SI
-	SHLQ   $0x02, SI
-	IMUL3Q $0x02, SI, SI
-	ADDQ   SI, 8(SP)
-	DECQ   BX
-	JNZ    loop484
-	VZEROUPPER
-	RET
-
-// func avx512Depthwise3x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise3x1(SB), NOSPLIT, $16-64
-	MOVQ     dst+0(FP), AX
-	MOVQ     AX, (SP)
-	MOVQ     src+16(FP), AX
-	MOVQ     AX, 8(SP)
-	MOVQ     stride+24(FP), AX
-	SHLQ     $0x02, AX
-	LEAQ     (AX)(AX*2), CX
-	MOVQ     channels+56(FP), CX
-	MOVQ     CX, DX
-	ANDQ     $0x0f, DX
-	SUBQ     DX, CX
-	SHLQ     $0x02, CX
-	LEAQ     ramp<>+64(SB), BX
-	NEGQ     DX
-	VMOVUPS  (BX)(DX*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     strips+48(FP), BX
-
-loop490:
-	XORQ SI, SI
-	MOVQ CX, DI
-	ANDQ $-64, DI
-	CMPQ SI, DI
-	JAE  next493
-
-whole492:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	MOVQ   8(SP), R8
-	ADDQ   SI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   SI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop494:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS     (R12), Z3
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS     (R12), Z4
-	VFMADD231PS Z4, Z3, Z0
-	VMOVUPS     (R12)(AX*1), Z4
-	VFMADD231PS Z4, Z3, Z1
-	VMOVUPS     (R12)(AX*2), Z4
-	VFMADD231PS Z4, Z3, Z2
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop494
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, (R8)(SI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, (R8)(SI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z2, (R8)(SI*1)
-	ADDQ        R9, R8
-	ADDQ        $0x00000040, SI
-	CMPQ        SI, DI
-	JB          whole492
-
-next493:
-	TESTQ  DX, DX
-	JZ     done491
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	MOVQ   8(SP), DI
-	ADDQ   SI, DI
-	MOVQ   filter+8(FP), R8
-	ADDQ   SI, R8
-	MOVQ   taps+32(FP), R9
-	MOVQ   count+40(FP), R10
-
-loop495:
-	MOVLQSX     4(R9), R11
-	LEAQ        (R8)(R11*4), R11
-	VMOVUPS.Z   (R11), K1, Z3
-	MOVLQSX     (R9), R11
-	LEAQ        (DI)(R11*4), R11
-	VMOVUPS.Z   (R11), K1, Z4
-	VFMADD231PS Z4, Z3, Z0
-	VMOVUPS.Z   (R11)(AX*1), K1, Z4
-	VFMADD231PS Z4, Z3, Z1
-	VMOVUPS.Z   (R11)(AX*2), K1, Z4
-	VFMADD231PS Z4, Z3, Z2
-	ADDQ        $0x08, R9
-	DECQ        R10
-	JNZ         loop495
-	MOVQ        (SP), DI
-	MOVQ        channels+56(FP), R8
-	SHLQ        $0x02, R8
-	VMOVUPS     Z0, K1, (DI)(SI*1)
-	ADDQ        R8, DI
-	VMOVUPS     Z1, K1, (DI)(SI*1)
-	ADDQ        R8, DI
-	VMOVUPS     Z2, K1, (DI)(SI*1)
-	ADDQ        R8, DI
-
-done491:
-	MOVQ   channels+56(FP), SI
-	SHLQ   $0x02, SI
-	IMUL3Q $0x03, SI, SI
-	ADDQ   SI, (SP)
-	MOVQ   stride+24(FP), SI
-	SHLQ   $0x02, SI
-	IMUL3Q $0x03, SI, SI
-	ADDQ   SI, 8(SP)
-	DECQ   BX
-	JNZ    loop490
-	VZEROUPPER
-	RET
-
-// func avx512Depthwise4x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise4x1(SB), NOSPLIT, $16-64
-	MOVQ     dst+0(FP), AX
-	MOVQ     AX, (SP)
-	MOVQ     src+16(FP), AX
-	MOVQ     AX, 8(SP)
-	MOVQ     stride+24(FP), AX
-	SHLQ     $0x02, AX
-	LEAQ     (AX)(AX*2), CX
-	MOVQ     channels+56(FP), DX
-	MOVQ     DX, BX
-	ANDQ     $0x0f, BX
-	SUBQ     BX, DX
-	SHLQ     $0x02, DX
-	LEAQ     ramp<>+64(SB), SI
-	NEGQ     BX
-	VMOVUPS  (SI)(BX*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     strips+48(FP), SI
-
-loop496:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-64, R8
-	CMPQ DI, R8
-	JAE  next499
-
-whole498:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop500:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Z4
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Z5
-	VFMADD231PS Z5, Z4, Z0
-	VMOVUPS     (R13)(AX*1), Z5
-	VFMADD231PS Z5, Z4, Z1
-	VMOVUPS     (R13)(AX*2), Z5
-	VFMADD231PS Z5, Z4, Z2
-	VMOVUPS     (R13)(CX*1), Z5
-	VFMADD231PS Z5, Z4, Z3
-	ADDQ        $0x08, R11
-	DECQ        R12
-	JNZ         loop500
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Z0, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z3, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, R8
-	JB          whole498
-
-next499:
-	TESTQ  BX, BX
-	JZ     done497
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop501:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z4
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z5
-	VFMADD231PS Z5, Z4, Z0
-	VMOVUPS.Z   (R12)(AX*1), K1, Z5
-	VFMADD231PS Z5, Z4, Z1
-	VMOVUPS.Z   (R12)(AX*2), K1, Z5
-	VFMADD231PS Z5, Z4, Z2
-	VMOVUPS.Z   (R12)(CX*1), K1, Z5
-	VFMADD231PS Z5, Z4, Z3
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop501
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z2, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z3, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done497:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x04, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x04, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop496
-	VZEROUPPER
-	RET
-
-// func avx512Depthwise5x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise5x1(SB), NOSPLIT, $16-64
-	MOVQ     dst+0(FP), AX
-	MOVQ     AX, (SP)
-	MOVQ     src+16(FP), AX
-	MOVQ     AX, 8(SP)
-	MOVQ     stride+24(FP), AX
-	SHLQ     $0x02, AX
-	LEAQ     (AX)(AX*2), CX
-	MOVQ     channels+56(FP), DX
-	MOVQ     DX, BX
-	ANDQ     $0x0f, BX
-	SUBQ     BX, DX
-	SHLQ     $0x02, DX
-	LEAQ     ramp<>+64(SB), SI
-	NEGQ     BX
-	VMOVUPS  (SI)(BX*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     strips+48(FP), SI
-
-loop502:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-64, R8
-	CMPQ DI, R8
-	JAE  next505
-
-whole504:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop506:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Z5
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Z6
-	VFMADD231PS Z6, Z5, Z0
-	VMOVUPS     (R13)(AX*1), Z6
-	VFMADD231PS Z6, Z5, Z1
-	VMOVUPS     (R13)(AX*2), Z6
-	VFMADD231PS Z6, Z5, Z2
-	VMOVUPS     (R13)(CX*1), Z6
-	VFMADD231PS Z6, Z5, Z3
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Z6
-	VFMADD231PS Z6, Z5, Z4
-	ADDQ        $0x08, R11
-	DECQ        R12
-	JNZ         loop506
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Z0, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z4, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, R8
-	JB          whole504
-
-next505:
-	TESTQ  BX, BX
-	JZ     done503
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop507:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z5
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z6
-	VFMADD231PS Z6, Z5, Z0
-	VMOVUPS.Z   (R12)(AX*1), K1, Z6
-	VFMADD231PS Z6, Z5, Z1
-	VMOVUPS.Z   (R12)(AX*2), K1, Z6
-	VFMADD231PS Z6, Z5, Z2
-	VMOVUPS.Z   (R12)(CX*1), K1, Z6
-	VFMADD231PS Z6, Z5, Z3
-	LEAQ        (R12)(AX*4), R12
-	VMOVUPS.Z   (R12), K1, Z6
-	VFMADD231PS Z6, Z5, Z4
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop507
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z2, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z3, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z4, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done503:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x05, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x05, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop502
-	VZEROUPPER
-	RET
-
-// func avx512Depthwise6x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise6x1(SB), NOSPLIT, $16-64
-	MOVQ     dst+0(FP), AX
-	MOVQ     AX, (SP)
-	MOVQ     src+16(FP), AX
-	MOVQ     AX, 8(SP)
-	MOVQ     stride+24(FP), AX
-	SHLQ     $0x02, AX
-	LEAQ     (AX)(AX*2), CX
-	MOVQ     channels+56(FP), DX
-	MOVQ     DX, BX
-	ANDQ     $0x0f, BX
-	SUBQ     BX, DX
-	SHLQ     $0x02, DX
-	LEAQ     ramp<>+64(SB), SI
-	NEGQ     BX
-	VMOVUPS  (SI)(BX*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     strips+48(FP), SI
-
-loop508:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-64, R8
-	CMPQ DI, R8
-	JAE  next511
-
-whole510:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop512:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Z6
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Z7
-	VFMADD231PS Z7, Z6, Z0
-	VMOVUPS     (R13)(AX*1), Z7
-	VFMADD231PS Z7, Z6, Z1
-	VMOVUPS     (R13)(AX*2), Z7
-	VFMADD231PS Z7, Z6, Z2
-	VMOVUPS     (R13)(CX*1), Z7
-	VFMADD231PS Z7, Z6, Z3
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Z7
-	VFMADD231PS Z7, Z6, Z4
-	VMOVUPS     (R13)(AX*1), Z7
-	VFMADD231PS Z7, Z6, Z5
-	ADDQ        $0x08, R11
-	DECQ        R12
-	JNZ         loop512
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Z0, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z5, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, R8
-	JB          whole510
-
-next511:
-	TESTQ  BX, BX
-	JZ     done509
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop513:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z6
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z7
-	VFMADD231PS Z7, Z6, Z0
-	VMOVUPS.Z   (R12)(AX*1), K1, Z7
-	VFMADD231PS Z7, Z6, Z1
-	VMOVUPS.Z   (R12)(AX*2), K1, Z7
-	VFMADD231PS Z7, Z6, Z2
-	VMOVUPS.Z   (R12)(CX*1), K1, Z7
-	VFMADD231PS Z7, Z6, Z3
-	LEAQ        (R12)(AX*4), R12
-	VMOVUPS.Z   (R12), K1, Z7
-	VFMADD231PS Z7, Z6, Z4
-	VMOVUPS.Z   (R12)(AX*1), K1, Z7
-	VFMADD231PS Z7, Z6, Z5
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop513
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z2, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z3, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z4, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z5, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done509:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x06, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x06, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
 	JNZ    loop508
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise7x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise2x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise7x1(SB), NOSPLIT, $16-64
-	MOVQ     dst+0(FP), AX
-	MOVQ     AX, (SP)
-	MOVQ     src+16(FP), AX
-	MOVQ     AX, 8(SP)
-	MOVQ     stride+24(FP), AX
-	SHLQ     $0x02, AX
-	LEAQ     (AX)(AX*2), CX
-	MOVQ     channels+56(FP), DX
-	MOVQ     DX, BX
-	ANDQ     $0x0f, BX
-	SUBQ     BX, DX
-	SHLQ     $0x02, DX
-	LEAQ     ramp<>+64(SB), SI
-	NEGQ     BX
-	VMOVUPS  (SI)(BX*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     strips+48(FP), SI
-
-loop514:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-64, R8
-	CMPQ DI, R8
-	JAE  next517
-
-whole516:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop518:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Z7
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z8, Z7, Z0
-	VMOVUPS     (R13)(AX*1), Z8
-	VFMADD231PS Z8, Z7, Z1
-	VMOVUPS     (R13)(AX*2), Z8
-	VFMADD231PS Z8, Z7, Z2
-	VMOVUPS     (R13)(CX*1), Z8
-	VFMADD231PS Z8, Z7, Z3
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z8, Z7, Z4
-	VMOVUPS     (R13)(AX*1), Z8
-	VFMADD231PS Z8, Z7, Z5
-	VMOVUPS     (R13)(AX*2), Z8
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        $0x08, R11
-	DECQ        R12
-	JNZ         loop518
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Z0, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z5, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z6, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, R8
-	JB          whole516
-
-next517:
-	TESTQ  BX, BX
-	JZ     done515
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop519:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z7
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z8
-	VFMADD231PS Z8, Z7, Z0
-	VMOVUPS.Z   (R12)(AX*1), K1, Z8
-	VFMADD231PS Z8, Z7, Z1
-	VMOVUPS.Z   (R12)(AX*2), K1, Z8
-	VFMADD231PS Z8, Z7, Z2
-	VMOVUPS.Z   (R12)(CX*1), K1, Z8
-	VFMADD231PS Z8, Z7, Z3
-	LEAQ        (R12)(AX*4), R12
-	VMOVUPS.Z   (R12), K1, Z8
-	VFMADD231PS Z8, Z7, Z4
-	VMOVUPS.Z   (R12)(AX*1), K1, Z8
-	VFMADD231PS Z8, Z7, Z5
-	VMOVUPS.Z   (R12)(AX*2), K1, Z8
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop519
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z2, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z3, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z4, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z5, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z6, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done515:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x07, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x07, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop514
-	VZEROUPPER
-	RET
-
-// func avx512Depthwise8x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise8x1(SB), NOSPLIT, $16-64
-	MOVQ     dst+0(FP), AX
-	MOVQ     AX, (SP)
-	MOVQ     src+16(FP), AX
-	MOVQ     AX, 8(SP)
-	MOVQ     stride+24(FP), AX
-	SHLQ     $0x02, AX
-	LEAQ     (AX)(AX*2), CX
-	MOVQ     channels+56(FP), DX
-	MOVQ     DX, BX
-	ANDQ     $0x0f, BX
-	SUBQ     BX, DX
-	SHLQ     $0x02, DX
-	LEAQ     ramp<>+64(SB), SI
-	NEGQ     BX
-	VMOVUPS  (SI)(BX*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     strips+48(FP), SI
-
-loop520:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-64, R8
-	CMPQ DI, R8
-	JAE  next523
-
-whole522:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop524:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Z8
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Z9
-	VFMADD231PS Z9, Z8, Z0
-	VMOVUPS     (R13)(AX*1), Z9
-	VFMADD231PS Z9, Z8, Z1
-	VMOVUPS     (R13)(AX*2), Z9
-	VFMADD231PS Z9, Z8, Z2
-	VMOVUPS     (R13)(CX*1), Z9
-	VFMADD231PS Z9, Z8, Z3
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Z9
-	VFMADD231PS Z9, Z8, Z4
-	VMOVUPS     (R13)(AX*1), Z9
-	VFMADD231PS Z9, Z8, Z5
-	VMOVUPS     (R13)(AX*2), Z9
-	VFMADD231PS Z9, Z8, Z6
-	VMOVUPS     (R13)(CX*1), Z9
-	VFMADD231PS Z9, Z8, Z7
-	ADDQ        $0x08, R11
-	DECQ        R12
-	JNZ         loop524
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Z0, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z5, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z6, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z7, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, R8
-	JB          whole522
-
-next523:
-	TESTQ  BX, BX
-	JZ     done521
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop525:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z8
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z9
-	VFMADD231PS Z9, Z8, Z0
-	VMOVUPS.Z   (R12)(AX*1), K1, Z9
-	VFMADD231PS Z9, Z8, Z1
-	VMOVUPS.Z   (R12)(AX*2), K1, Z9
-	VFMADD231PS Z9, Z8, Z2
-	VMOVUPS.Z   (R12)(CX*1), K1, Z9
-	VFMADD231PS Z9, Z8, Z3
-	LEAQ        (R12)(AX*4), R12
-	VMOVUPS.Z   (R12), K1, Z9
-	VFMADD231PS Z9, Z8, Z4
-	VMOVUPS.Z   (R12)(AX*1), K1, Z9
-	VFMADD231PS Z9, Z8, Z5
-	VMOVUPS.Z   (R12)(AX*2), K1, Z9
-	VFMADD231PS Z9, Z8, Z6
-	VMOVUPS.Z   (R12)(CX*1), K1, Z9
-	VFMADD231PS Z9, Z8, Z7
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop525
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z2, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z3, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z4, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z5, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z6, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z7, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done521:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x08, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x08, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop520
-	VZEROUPPER
-	RET
-
-// func avx512Depthwise1x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise1x3(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise2x1(SB), NOSPLIT, $16-80
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -10571,15 +10556,16 @@ TEXT ·avx512Depthwise1x3(SB), NOSPLIT, $16-64
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), BX
 
-loop526:
+loop516:
 	XORQ SI, SI
 	MOVQ CX, DI
 	ANDQ $-64, DI
 	CMPQ SI, DI
-	JAE  next529
+	JAE  next519
 
-whole528:
+whole518:
 	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
 	MOVQ   8(SP), R8
 	ADDQ   SI, R8
 	MOVQ   filter+8(FP), R9
@@ -10587,36 +10573,49 @@ whole528:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop530:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS     (R12), Z1
-	VMOVUPS     (R12)(AX*1), Z2
-	VMOVUPS     (R12)(AX*2), Z3
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS     (R12), Z4
-	VFMADD231PS Z4, Z1, Z0
-	VMOVUPS     (R12)(AX*1), Z1
-	VFMADD231PS Z1, Z2, Z0
-	VMOVUPS     (R12)(AX*2), Z1
-	VFMADD231PS Z1, Z3, Z0
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop530
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, (R8)(SI*1)
-	ADDQ        R9, R8
-	ADDQ        $0x00000040, SI
-	CMPQ        SI, DI
-	JB          whole528
+loop520:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS      (R12), Z2
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS      (R12), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS      (R12)(AX*1), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop520
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased521
+	VMOVUPS      (R8)(SI*1), Z2
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z2, Z1, Z1
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased521
+	VBROADCASTSS (R8), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
 
-next529:
+biased521:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (R8)(SI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, (R8)(SI*1)
+	ADDQ    R9, R8
+	ADDQ    $0x00000040, SI
+	CMPQ    SI, DI
+	JB      whole518
+
+next519:
 	TESTQ  DX, DX
-	JZ     done527
+	JZ     done517
 	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
 	MOVQ   8(SP), DI
 	ADDQ   SI, DI
 	MOVQ   filter+8(FP), R8
@@ -10624,46 +10623,209 @@ next529:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop531:
-	MOVLQSX     4(R9), R11
-	LEAQ        (R8)(R11*4), R11
-	VMOVUPS.Z   (R11), K1, Z1
-	VMOVUPS.Z   (R11)(AX*1), K1, Z2
-	VMOVUPS.Z   (R11)(AX*2), K1, Z3
-	MOVLQSX     (R9), R11
-	LEAQ        (DI)(R11*4), R11
-	VMOVUPS.Z   (R11), K1, Z4
-	VFMADD231PS Z4, Z1, Z0
-	VMOVUPS.Z   (R11)(AX*1), K1, Z1
-	VFMADD231PS Z1, Z2, Z0
-	VMOVUPS.Z   (R11)(AX*2), K1, Z1
-	VFMADD231PS Z1, Z3, Z0
-	ADDQ        $0x18, R9
-	DECQ        R10
-	JNZ         loop531
-	MOVQ        (SP), DI
-	MOVQ        channels+56(FP), R8
-	SHLQ        $0x02, R8
-	VMOVUPS     Z0, K1, (DI)(SI*1)
-	ADDQ        R8, DI
+loop522:
+	MOVLQSX      4(R9), R11
+	LEAQ         (R8)(R11*4), R11
+	VMOVUPS.Z    (R11), K1, Z2
+	MOVLQSX      (R9), R11
+	LEAQ         (DI)(R11*4), R11
+	VMOVUPS.Z    (R11), K1, Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS.Z    (R11)(AX*1), K1, Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         $0x08, R9
+	DECQ         R10
+	JNZ          loop522
+	MOVQ         bias+64(FP), DI
+	TESTQ        DI, DI
+	JZ           biased523
+	VMOVUPS.Z    (DI)(SI*1), K1, Z2
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z2, Z1, Z1
+	MOVQ         floor+72(FP), DI
+	TESTQ        DI, DI
+	JZ           biased523
+	VBROADCASTSS (DI), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
 
-done527:
+biased523:
+	MOVQ    (SP), DI
+	MOVQ    channels+56(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Z0, K1, (DI)(SI*1)
+	ADDQ    R8, DI
+	VMOVUPS Z1, K1, (DI)(SI*1)
+	ADDQ    R8, DI
+
+done517:
 	MOVQ   channels+56(FP), SI
 	SHLQ   $0x02, SI
-	IMUL3Q $0x01, SI, SI
+	IMUL3Q $0x02, SI, SI
 	ADDQ   SI, (SP)
 	MOVQ   stride+24(FP), SI
 	SHLQ   $0x02, SI
-	IMUL3Q $0x01, SI, SI
+	IMUL3Q $0x02, SI, SI
 	ADDQ   SI, 8(SP)
 	DECQ   BX
-	JNZ    loop526
+	JNZ    loop516
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise2x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise3x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise2x3(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise3x1(SB), NOSPLIT, $16-80
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), CX
+	MOVQ     CX, DX
+	ANDQ     $0x0f, DX
+	SUBQ     DX, CX
+	SHLQ     $0x02, CX
+	LEAQ     ramp<>+64(SB), BX
+	NEGQ     DX
+	VMOVUPS  (BX)(DX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), BX
+
+loop524:
+	XORQ SI, SI
+	MOVQ CX, DI
+	ANDQ $-64, DI
+	CMPQ SI, DI
+	JAE  next527
+
+whole526:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   8(SP), R8
+	ADDQ   SI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   SI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop528:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS      (R12), Z3
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      (R12)(AX*1), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS      (R12)(AX*2), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop528
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased529
+	VMOVUPS      (R8)(SI*1), Z3
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z3, Z2, Z2
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased529
+	VBROADCASTSS (R8), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+
+biased529:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (R8)(SI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, (R8)(SI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z2, (R8)(SI*1)
+	ADDQ    R9, R8
+	ADDQ    $0x00000040, SI
+	CMPQ    SI, DI
+	JB      whole526
+
+next527:
+	TESTQ  DX, DX
+	JZ     done525
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   8(SP), DI
+	ADDQ   SI, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   SI, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop530:
+	MOVLQSX      4(R9), R11
+	LEAQ         (R8)(R11*4), R11
+	VMOVUPS.Z    (R11), K1, Z3
+	MOVLQSX      (R9), R11
+	LEAQ         (DI)(R11*4), R11
+	VMOVUPS.Z    (R11), K1, Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS.Z    (R11)(AX*1), K1, Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS.Z    (R11)(AX*2), K1, Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         $0x08, R9
+	DECQ         R10
+	JNZ          loop530
+	MOVQ         bias+64(FP), DI
+	TESTQ        DI, DI
+	JZ           biased531
+	VMOVUPS.Z    (DI)(SI*1), K1, Z3
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z3, Z2, Z2
+	MOVQ         floor+72(FP), DI
+	TESTQ        DI, DI
+	JZ           biased531
+	VBROADCASTSS (DI), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+
+biased531:
+	MOVQ    (SP), DI
+	MOVQ    channels+56(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Z0, K1, (DI)(SI*1)
+	ADDQ    R8, DI
+	VMOVUPS Z1, K1, (DI)(SI*1)
+	ADDQ    R8, DI
+	VMOVUPS Z2, K1, (DI)(SI*1)
+	ADDQ    R8, DI
+
+done525:
+	MOVQ   channels+56(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x03, SI, SI
+	ADDQ   SI, (SP)
+	MOVQ   stride+24(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x03, SI, SI
+	ADDQ   SI, 8(SP)
+	DECQ   BX
+	JNZ    loop524
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise4x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise4x1(SB), NOSPLIT, $16-80
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -10692,6 +10854,8 @@ loop532:
 whole534:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
 	MOVQ   8(SP), R9
 	ADDQ   DI, R9
 	MOVQ   filter+8(FP), R10
@@ -10700,42 +10864,62 @@ whole534:
 	MOVQ   count+40(FP), R12
 
 loop536:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Z2
-	VMOVUPS     (R13)(AX*1), Z3
-	VMOVUPS     (R13)(AX*2), Z4
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Z5
-	VFMADD231PS Z5, Z2, Z0
-	VMOVUPS     (R13)(AX*1), Z5
-	VFMADD231PS Z5, Z2, Z1
-	VFMADD231PS Z5, Z3, Z0
-	VMOVUPS     (R13)(AX*2), Z2
-	VFMADD231PS Z2, Z3, Z1
-	VFMADD231PS Z2, Z4, Z0
-	VMOVUPS     (R13)(CX*1), Z2
-	VFMADD231PS Z2, Z4, Z1
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop536
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Z0, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z1, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, R8
-	JB          whole534
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Z4
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      (R13)(AX*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      (R13)(AX*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS      (R13)(CX*1), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          loop536
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased537
+	VMOVUPS      (R9)(DI*1), Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z4, Z3, Z3
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased537
+	VBROADCASTSS (R9), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+biased537:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Z0, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z3, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JB      whole534
 
 next535:
 	TESTQ  BX, BX
 	JZ     done533
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
 	MOVQ   8(SP), R8
 	ADDQ   DI, R8
 	MOVQ   filter+8(FP), R9
@@ -10743,52 +10927,70 @@ next535:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop537:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z2
-	VMOVUPS.Z   (R12)(AX*1), K1, Z3
-	VMOVUPS.Z   (R12)(AX*2), K1, Z4
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z5
-	VFMADD231PS Z5, Z2, Z0
-	VMOVUPS.Z   (R12)(AX*1), K1, Z5
-	VFMADD231PS Z5, Z2, Z1
-	VFMADD231PS Z5, Z3, Z0
-	VMOVUPS.Z   (R12)(AX*2), K1, Z2
-	VFMADD231PS Z2, Z3, Z1
-	VFMADD231PS Z2, Z4, Z0
-	VMOVUPS.Z   (R12)(CX*1), K1, Z2
-	VFMADD231PS Z2, Z4, Z1
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop537
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, K1, (R8)(DI*1)
-	ADDQ        R9, R8
+loop538:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z4
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS.Z    (R12)(AX*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS.Z    (R12)(AX*2), K1, Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS.Z    (R12)(CX*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop538
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased539
+	VMOVUPS.Z    (R8)(DI*1), K1, Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z4, Z3, Z3
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased539
+	VBROADCASTSS (R8), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+biased539:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z2, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z3, K1, (R8)(DI*1)
+	ADDQ    R9, R8
 
 done533:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
-	IMUL3Q $0x02, DI, DI
+	IMUL3Q $0x04, DI, DI
 	ADDQ   DI, (SP)
 	MOVQ   stride+24(FP), DI
 	SHLQ   $0x02, DI
-	IMUL3Q $0x02, DI, DI
+	IMUL3Q $0x04, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
 	JNZ    loop532
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise5x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise3x3(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise5x1(SB), NOSPLIT, $16-80
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -10807,218 +11009,91 @@ TEXT ·avx512Depthwise3x3(SB), NOSPLIT, $16-64
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop538:
+loop540:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next541
+	JAE  next543
 
-whole540:
+whole542:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
 	MOVQ   8(SP), R9
 	ADDQ   DI, R9
 	MOVQ   filter+8(FP), R10
 	ADDQ   DI, R10
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
-
-loop542:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Z3
-	VMOVUPS     (R13)(AX*1), Z4
-	VMOVUPS     (R13)(AX*2), Z5
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Z6
-	VFMADD231PS Z6, Z3, Z0
-	VMOVUPS     (R13)(AX*1), Z6
-	VFMADD231PS Z6, Z3, Z1
-	VFMADD231PS Z6, Z4, Z0
-	VMOVUPS     (R13)(AX*2), Z6
-	VFMADD231PS Z6, Z3, Z2
-	VFMADD231PS Z6, Z4, Z1
-	VFMADD231PS Z6, Z5, Z0
-	VMOVUPS     (R13)(CX*1), Z3
-	VFMADD231PS Z3, Z4, Z2
-	VFMADD231PS Z3, Z5, Z1
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Z3
-	VFMADD231PS Z3, Z5, Z2
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop542
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Z0, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z2, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, R8
-	JB          whole540
-
-next541:
-	TESTQ  BX, BX
-	JZ     done539
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop543:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z3
-	VMOVUPS.Z   (R12)(AX*1), K1, Z4
-	VMOVUPS.Z   (R12)(AX*2), K1, Z5
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z6
-	VFMADD231PS Z6, Z3, Z0
-	VMOVUPS.Z   (R12)(AX*1), K1, Z6
-	VFMADD231PS Z6, Z3, Z1
-	VFMADD231PS Z6, Z4, Z0
-	VMOVUPS.Z   (R12)(AX*2), K1, Z6
-	VFMADD231PS Z6, Z3, Z2
-	VFMADD231PS Z6, Z4, Z1
-	VFMADD231PS Z6, Z5, Z0
-	VMOVUPS.Z   (R12)(CX*1), K1, Z3
-	VFMADD231PS Z3, Z4, Z2
-	VFMADD231PS Z3, Z5, Z1
-	LEAQ        (R12)(AX*4), R12
-	VMOVUPS.Z   (R12), K1, Z3
-	VFMADD231PS Z3, Z5, Z2
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop543
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z2, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done539:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x03, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x03, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop538
-	VZEROUPPER
-	RET
-
-// func avx512Depthwise4x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise4x3(SB), NOSPLIT, $16-64
-	MOVQ     dst+0(FP), AX
-	MOVQ     AX, (SP)
-	MOVQ     src+16(FP), AX
-	MOVQ     AX, 8(SP)
-	MOVQ     stride+24(FP), AX
-	SHLQ     $0x02, AX
-	LEAQ     (AX)(AX*2), CX
-	MOVQ     channels+56(FP), DX
-	MOVQ     DX, BX
-	ANDQ     $0x0f, BX
-	SUBQ     BX, DX
-	SHLQ     $0x02, DX
-	LEAQ     ramp<>+64(SB), SI
-	NEGQ     BX
-	VMOVUPS  (SI)(BX*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     strips+48(FP), SI
 
 loop544:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-64, R8
-	CMPQ DI, R8
-	JAE  next547
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Z5
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Z6
+	VFMADD231PS  Z6, Z5, Z0
+	VMOVUPS      (R13)(AX*1), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VMOVUPS      (R13)(AX*2), Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS      (R13)(CX*1), Z6
+	VFMADD231PS  Z6, Z5, Z3
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Z6
+	VFMADD231PS  Z6, Z5, Z4
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          loop544
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased545
+	VMOVUPS      (R9)(DI*1), Z5
+	VADDPS       Z5, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z5, Z2, Z2
+	VADDPS       Z5, Z3, Z3
+	VADDPS       Z5, Z4, Z4
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased545
+	VBROADCASTSS (R9), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMAXPS       Z4, Z5, Z4
 
-whole546:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
+biased545:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Z0, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z4, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JB      whole542
 
-loop548:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Z4
-	VMOVUPS     (R13)(AX*1), Z5
-	VMOVUPS     (R13)(AX*2), Z6
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Z7
-	VFMADD231PS Z7, Z4, Z0
-	VMOVUPS     (R13)(AX*1), Z7
-	VFMADD231PS Z7, Z4, Z1
-	VFMADD231PS Z7, Z5, Z0
-	VMOVUPS     (R13)(AX*2), Z7
-	VFMADD231PS Z7, Z4, Z2
-	VFMADD231PS Z7, Z5, Z1
-	VFMADD231PS Z7, Z6, Z0
-	VMOVUPS     (R13)(CX*1), Z7
-	VFMADD231PS Z7, Z4, Z3
-	VFMADD231PS Z7, Z5, Z2
-	VFMADD231PS Z7, Z6, Z1
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Z4
-	VFMADD231PS Z4, Z5, Z3
-	VFMADD231PS Z4, Z6, Z2
-	VMOVUPS     (R13)(AX*1), Z4
-	VFMADD231PS Z4, Z6, Z3
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop548
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Z0, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z3, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, R8
-	JB          whole546
-
-next547:
+next543:
 	TESTQ  BX, BX
-	JZ     done545
+	JZ     done541
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
 	MOVQ   8(SP), R8
 	ADDQ   DI, R8
 	MOVQ   filter+8(FP), R9
@@ -11026,65 +11101,77 @@ next547:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop549:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z4
-	VMOVUPS.Z   (R12)(AX*1), K1, Z5
-	VMOVUPS.Z   (R12)(AX*2), K1, Z6
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z7
-	VFMADD231PS Z7, Z4, Z0
-	VMOVUPS.Z   (R12)(AX*1), K1, Z7
-	VFMADD231PS Z7, Z4, Z1
-	VFMADD231PS Z7, Z5, Z0
-	VMOVUPS.Z   (R12)(AX*2), K1, Z7
-	VFMADD231PS Z7, Z4, Z2
-	VFMADD231PS Z7, Z5, Z1
-	VFMADD231PS Z7, Z6, Z0
-	VMOVUPS.Z   (R12)(CX*1), K1, Z7
-	VFMADD231PS Z7, Z4, Z3
-	VFMADD231PS Z7, Z5, Z2
-	VFMADD231PS Z7, Z6, Z1
-	LEAQ        (R12)(AX*4), R12
-	VMOVUPS.Z   (R12), K1, Z4
-	VFMADD231PS Z4, Z5, Z3
-	VFMADD231PS Z4, Z6, Z2
-	VMOVUPS.Z   (R12)(AX*1), K1, Z4
-	VFMADD231PS Z4, Z6, Z3
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop549
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z2, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z3, K1, (R8)(DI*1)
-	ADDQ        R9, R8
+loop546:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z5
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z6
+	VFMADD231PS  Z6, Z5, Z0
+	VMOVUPS.Z    (R12)(AX*1), K1, Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VMOVUPS.Z    (R12)(AX*2), K1, Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS.Z    (R12)(CX*1), K1, Z6
+	VFMADD231PS  Z6, Z5, Z3
+	LEAQ         (R12)(AX*4), R12
+	VMOVUPS.Z    (R12), K1, Z6
+	VFMADD231PS  Z6, Z5, Z4
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop546
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased547
+	VMOVUPS.Z    (R8)(DI*1), K1, Z5
+	VADDPS       Z5, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z5, Z2, Z2
+	VADDPS       Z5, Z3, Z3
+	VADDPS       Z5, Z4, Z4
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased547
+	VBROADCASTSS (R8), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMAXPS       Z4, Z5, Z4
 
-done545:
+biased547:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z2, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z3, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z4, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+
+done541:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
-	IMUL3Q $0x04, DI, DI
+	IMUL3Q $0x05, DI, DI
 	ADDQ   DI, (SP)
 	MOVQ   stride+24(FP), DI
 	SHLQ   $0x02, DI
-	IMUL3Q $0x04, DI, DI
+	IMUL3Q $0x05, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop544
+	JNZ    loop540
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise6x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise5x3(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise6x1(SB), NOSPLIT, $16-80
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -11103,19 +11190,20 @@ TEXT ·avx512Depthwise5x3(SB), NOSPLIT, $16-64
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop550:
+loop548:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next553
+	JAE  next551
 
-whole552:
+whole550:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
 	MOVQ   8(SP), R9
 	ADDQ   DI, R9
 	MOVQ   filter+8(FP), R10
@@ -11123,65 +11211,78 @@ whole552:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop554:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Z5
-	VMOVUPS     (R13)(AX*1), Z6
-	VMOVUPS     (R13)(AX*2), Z7
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z8, Z5, Z0
-	VMOVUPS     (R13)(AX*1), Z8
-	VFMADD231PS Z8, Z5, Z1
-	VFMADD231PS Z8, Z6, Z0
-	VMOVUPS     (R13)(AX*2), Z8
-	VFMADD231PS Z8, Z5, Z2
-	VFMADD231PS Z8, Z6, Z1
-	VFMADD231PS Z8, Z7, Z0
-	VMOVUPS     (R13)(CX*1), Z8
-	VFMADD231PS Z8, Z5, Z3
-	VFMADD231PS Z8, Z6, Z2
-	VFMADD231PS Z8, Z7, Z1
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z8, Z5, Z4
-	VFMADD231PS Z8, Z6, Z3
-	VFMADD231PS Z8, Z7, Z2
-	VMOVUPS     (R13)(AX*1), Z5
-	VFMADD231PS Z5, Z6, Z4
-	VFMADD231PS Z5, Z7, Z3
-	VMOVUPS     (R13)(AX*2), Z5
-	VFMADD231PS Z5, Z7, Z4
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop554
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Z0, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z4, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, R8
-	JB          whole552
+loop552:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Z6
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VMOVUPS      (R13)(AX*1), Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VMOVUPS      (R13)(AX*2), Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VMOVUPS      (R13)(CX*1), Z7
+	VFMADD231PS  Z7, Z6, Z3
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VMOVUPS      (R13)(AX*1), Z7
+	VFMADD231PS  Z7, Z6, Z5
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          loop552
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased553
+	VMOVUPS      (R9)(DI*1), Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z6, Z3, Z3
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z6, Z5, Z5
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased553
+	VBROADCASTSS (R9), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
 
-next553:
+biased553:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Z0, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z5, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JB      whole550
+
+next551:
 	TESTQ  BX, BX
-	JZ     done551
+	JZ     done549
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
 	MOVQ   8(SP), R8
 	ADDQ   DI, R8
 	MOVQ   filter+8(FP), R9
@@ -11189,71 +11290,83 @@ next553:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop555:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z5
-	VMOVUPS.Z   (R12)(AX*1), K1, Z6
-	VMOVUPS.Z   (R12)(AX*2), K1, Z7
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z8
-	VFMADD231PS Z8, Z5, Z0
-	VMOVUPS.Z   (R12)(AX*1), K1, Z8
-	VFMADD231PS Z8, Z5, Z1
-	VFMADD231PS Z8, Z6, Z0
-	VMOVUPS.Z   (R12)(AX*2), K1, Z8
-	VFMADD231PS Z8, Z5, Z2
-	VFMADD231PS Z8, Z6, Z1
-	VFMADD231PS Z8, Z7, Z0
-	VMOVUPS.Z   (R12)(CX*1), K1, Z8
-	VFMADD231PS Z8, Z5, Z3
-	VFMADD231PS Z8, Z6, Z2
-	VFMADD231PS Z8, Z7, Z1
-	LEAQ        (R12)(AX*4), R12
-	VMOVUPS.Z   (R12), K1, Z8
-	VFMADD231PS Z8, Z5, Z4
-	VFMADD231PS Z8, Z6, Z3
-	VFMADD231PS Z8, Z7, Z2
-	VMOVUPS.Z   (R12)(AX*1), K1, Z5
-	VFMADD231PS Z5, Z6, Z4
-	VFMADD231PS Z5, Z7, Z3
-	VMOVUPS.Z   (R12)(AX*2), K1, Z5
-	VFMADD231PS Z5, Z7, Z4
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop555
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z2, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z3, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z4, K1, (R8)(DI*1)
-	ADDQ        R9, R8
+loop554:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z6
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VMOVUPS.Z    (R12)(AX*1), K1, Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VMOVUPS.Z    (R12)(AX*2), K1, Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VMOVUPS.Z    (R12)(CX*1), K1, Z7
+	VFMADD231PS  Z7, Z6, Z3
+	LEAQ         (R12)(AX*4), R12
+	VMOVUPS.Z    (R12), K1, Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VMOVUPS.Z    (R12)(AX*1), K1, Z7
+	VFMADD231PS  Z7, Z6, Z5
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop554
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased555
+	VMOVUPS.Z    (R8)(DI*1), K1, Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z6, Z3, Z3
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z6, Z5, Z5
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased555
+	VBROADCASTSS (R8), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
 
-done551:
+biased555:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z2, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z3, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z4, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z5, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+
+done549:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
-	IMUL3Q $0x05, DI, DI
+	IMUL3Q $0x06, DI, DI
 	ADDQ   DI, (SP)
 	MOVQ   stride+24(FP), DI
 	SHLQ   $0x02, DI
-	IMUL3Q $0x05, DI, DI
+	IMUL3Q $0x06, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop550
+	JNZ    loop548
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise6x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise7x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise6x3(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise7x1(SB), NOSPLIT, $16-80
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -11286,6 +11399,7 @@ whole558:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
 	MOVQ   8(SP), R9
 	ADDQ   DI, R9
 	MOVQ   filter+8(FP), R10
@@ -11294,61 +11408,73 @@ whole558:
 	MOVQ   count+40(FP), R12
 
 loop560:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Z6
-	VMOVUPS     (R13)(AX*1), Z7
-	VMOVUPS     (R13)(AX*2), Z8
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Z9
-	VFMADD231PS Z9, Z6, Z0
-	VMOVUPS     (R13)(AX*1), Z9
-	VFMADD231PS Z9, Z6, Z1
-	VFMADD231PS Z9, Z7, Z0
-	VMOVUPS     (R13)(AX*2), Z9
-	VFMADD231PS Z9, Z6, Z2
-	VFMADD231PS Z9, Z7, Z1
-	VFMADD231PS Z9, Z8, Z0
-	VMOVUPS     (R13)(CX*1), Z9
-	VFMADD231PS Z9, Z6, Z3
-	VFMADD231PS Z9, Z7, Z2
-	VFMADD231PS Z9, Z8, Z1
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Z9
-	VFMADD231PS Z9, Z6, Z4
-	VFMADD231PS Z9, Z7, Z3
-	VFMADD231PS Z9, Z8, Z2
-	VMOVUPS     (R13)(AX*1), Z9
-	VFMADD231PS Z9, Z6, Z5
-	VFMADD231PS Z9, Z7, Z4
-	VFMADD231PS Z9, Z8, Z3
-	VMOVUPS     (R13)(AX*2), Z6
-	VFMADD231PS Z6, Z7, Z5
-	VFMADD231PS Z6, Z8, Z4
-	VMOVUPS     (R13)(CX*1), Z6
-	VFMADD231PS Z6, Z8, Z5
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop560
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Z0, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z5, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, R8
-	JB          whole558
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Z7
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Z8
+	VFMADD231PS  Z8, Z7, Z0
+	VMOVUPS      (R13)(AX*1), Z8
+	VFMADD231PS  Z8, Z7, Z1
+	VMOVUPS      (R13)(AX*2), Z8
+	VFMADD231PS  Z8, Z7, Z2
+	VMOVUPS      (R13)(CX*1), Z8
+	VFMADD231PS  Z8, Z7, Z3
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Z8
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS      (R13)(AX*1), Z8
+	VFMADD231PS  Z8, Z7, Z5
+	VMOVUPS      (R13)(AX*2), Z8
+	VFMADD231PS  Z8, Z7, Z6
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          loop560
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased561
+	VMOVUPS      (R9)(DI*1), Z7
+	VADDPS       Z7, Z0, Z0
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z7, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z7, Z4, Z4
+	VADDPS       Z7, Z5, Z5
+	VADDPS       Z7, Z6, Z6
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased561
+	VBROADCASTSS (R9), Z7
+	VMAXPS       Z0, Z7, Z0
+	VMAXPS       Z1, Z7, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMAXPS       Z3, Z7, Z3
+	VMAXPS       Z4, Z7, Z4
+	VMAXPS       Z5, Z7, Z5
+	VMAXPS       Z6, Z7, Z6
+
+biased561:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Z0, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z5, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z6, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JB      whole558
 
 next559:
 	TESTQ  BX, BX
@@ -11359,6 +11485,7 @@ next559:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
 	MOVQ   8(SP), R8
 	ADDQ   DI, R8
 	MOVQ   filter+8(FP), R9
@@ -11366,77 +11493,89 @@ next559:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop561:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z6
-	VMOVUPS.Z   (R12)(AX*1), K1, Z7
-	VMOVUPS.Z   (R12)(AX*2), K1, Z8
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z9
-	VFMADD231PS Z9, Z6, Z0
-	VMOVUPS.Z   (R12)(AX*1), K1, Z9
-	VFMADD231PS Z9, Z6, Z1
-	VFMADD231PS Z9, Z7, Z0
-	VMOVUPS.Z   (R12)(AX*2), K1, Z9
-	VFMADD231PS Z9, Z6, Z2
-	VFMADD231PS Z9, Z7, Z1
-	VFMADD231PS Z9, Z8, Z0
-	VMOVUPS.Z   (R12)(CX*1), K1, Z9
-	VFMADD231PS Z9, Z6, Z3
-	VFMADD231PS Z9, Z7, Z2
-	VFMADD231PS Z9, Z8, Z1
-	LEAQ        (R12)(AX*4), R12
-	VMOVUPS.Z   (R12), K1, Z9
-	VFMADD231PS Z9, Z6, Z4
-	VFMADD231PS Z9, Z7, Z3
-	VFMADD231PS Z9, Z8, Z2
-	VMOVUPS.Z   (R12)(AX*1), K1, Z9
-	VFMADD231PS Z9, Z6, Z5
-	VFMADD231PS Z9, Z7, Z4
-	VFMADD231PS Z9, Z8, Z3
-	VMOVUPS.Z   (R12)(AX*2), K1, Z6
-	VFMADD231PS Z6, Z7, Z5
-	VFMADD231PS Z6, Z8, Z4
-	VMOVUPS.Z   (R12)(CX*1), K1, Z6
-	VFMADD231PS Z6, Z8, Z5
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop561
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z2, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z3, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z4, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z5, K1, (R8)(DI*1)
-	ADDQ        R9, R8
+loop562:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z7
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z8
+	VFMADD231PS  Z8, Z7, Z0
+	VMOVUPS.Z    (R12)(AX*1), K1, Z8
+	VFMADD231PS  Z8, Z7, Z1
+	VMOVUPS.Z    (R12)(AX*2), K1, Z8
+	VFMADD231PS  Z8, Z7, Z2
+	VMOVUPS.Z    (R12)(CX*1), K1, Z8
+	VFMADD231PS  Z8, Z7, Z3
+	LEAQ         (R12)(AX*4), R12
+	VMOVUPS.Z    (R12), K1, Z8
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS.Z    (R12)(AX*1), K1, Z8
+	VFMADD231PS  Z8, Z7, Z5
+	VMOVUPS.Z    (R12)(AX*2), K1, Z8
+	VFMADD231PS  Z8, Z7, Z6
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop562
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased563
+	VMOVUPS.Z    (R8)(DI*1), K1, Z7
+	VADDPS       Z7, Z0, Z0
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z7, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z7, Z4, Z4
+	VADDPS       Z7, Z5, Z5
+	VADDPS       Z7, Z6, Z6
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased563
+	VBROADCASTSS (R8), Z7
+	VMAXPS       Z0, Z7, Z0
+	VMAXPS       Z1, Z7, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMAXPS       Z3, Z7, Z3
+	VMAXPS       Z4, Z7, Z4
+	VMAXPS       Z5, Z7, Z5
+	VMAXPS       Z6, Z7, Z6
+
+biased563:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z2, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z3, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z4, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z5, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z6, K1, (R8)(DI*1)
+	ADDQ    R9, R8
 
 done557:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
-	IMUL3Q $0x06, DI, DI
+	IMUL3Q $0x07, DI, DI
 	ADDQ   DI, (SP)
 	MOVQ   stride+24(FP), DI
 	SHLQ   $0x02, DI
-	IMUL3Q $0x06, DI, DI
+	IMUL3Q $0x07, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
 	JNZ    loop556
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise7x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise8x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise7x3(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise8x1(SB), NOSPLIT, $16-80
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -11455,14 +11594,14 @@ TEXT ·avx512Depthwise7x3(SB), NOSPLIT, $16-64
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop562:
+loop564:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next565
+	JAE  next567
 
-whole564:
+whole566:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11470,6 +11609,7 @@ whole564:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
 	MOVQ   8(SP), R9
 	ADDQ   DI, R9
 	MOVQ   filter+8(FP), R10
@@ -11477,73 +11617,84 @@ whole564:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop566:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Z7
-	VMOVUPS     (R13)(AX*1), Z8
-	VMOVUPS     (R13)(AX*2), Z9
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Z10
-	VFMADD231PS Z10, Z7, Z0
-	VMOVUPS     (R13)(AX*1), Z10
-	VFMADD231PS Z10, Z7, Z1
-	VFMADD231PS Z10, Z8, Z0
-	VMOVUPS     (R13)(AX*2), Z10
-	VFMADD231PS Z10, Z7, Z2
-	VFMADD231PS Z10, Z8, Z1
-	VFMADD231PS Z10, Z9, Z0
-	VMOVUPS     (R13)(CX*1), Z10
-	VFMADD231PS Z10, Z7, Z3
-	VFMADD231PS Z10, Z8, Z2
-	VFMADD231PS Z10, Z9, Z1
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Z10
-	VFMADD231PS Z10, Z7, Z4
-	VFMADD231PS Z10, Z8, Z3
-	VFMADD231PS Z10, Z9, Z2
-	VMOVUPS     (R13)(AX*1), Z10
-	VFMADD231PS Z10, Z7, Z5
-	VFMADD231PS Z10, Z8, Z4
-	VFMADD231PS Z10, Z9, Z3
-	VMOVUPS     (R13)(AX*2), Z10
-	VFMADD231PS Z10, Z7, Z6
-	VFMADD231PS Z10, Z8, Z5
-	VFMADD231PS Z10, Z9, Z4
-	VMOVUPS     (R13)(CX*1), Z7
-	VFMADD231PS Z7, Z8, Z6
-	VFMADD231PS Z7, Z9, Z5
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Z7
-	VFMADD231PS Z7, Z9, Z6
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop566
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Z0, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z5, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z6, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, R8
-	JB          whole564
+loop568:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Z8
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VMOVUPS      (R13)(AX*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VMOVUPS      (R13)(AX*2), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VMOVUPS      (R13)(CX*1), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VMOVUPS      (R13)(AX*1), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VMOVUPS      (R13)(AX*2), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VMOVUPS      (R13)(CX*1), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          loop568
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased569
+	VMOVUPS      (R9)(DI*1), Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased569
+	VBROADCASTSS (R9), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
 
-next565:
+biased569:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Z0, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z5, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z6, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z7, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JB      whole566
+
+next567:
 	TESTQ  BX, BX
-	JZ     done563
+	JZ     done565
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11551,6 +11702,7 @@ next565:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
 	MOVQ   8(SP), R8
 	ADDQ   DI, R8
 	MOVQ   filter+8(FP), R9
@@ -11558,84 +11710,230 @@ next565:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop567:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z7
-	VMOVUPS.Z   (R12)(AX*1), K1, Z8
-	VMOVUPS.Z   (R12)(AX*2), K1, Z9
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z10
-	VFMADD231PS Z10, Z7, Z0
-	VMOVUPS.Z   (R12)(AX*1), K1, Z10
-	VFMADD231PS Z10, Z7, Z1
-	VFMADD231PS Z10, Z8, Z0
-	VMOVUPS.Z   (R12)(AX*2), K1, Z10
-	VFMADD231PS Z10, Z7, Z2
-	VFMADD231PS Z10, Z8, Z1
-	VFMADD231PS Z10, Z9, Z0
-	VMOVUPS.Z   (R12)(CX*1), K1, Z10
-	VFMADD231PS Z10, Z7, Z3
-	VFMADD231PS Z10, Z8, Z2
-	VFMADD231PS Z10, Z9, Z1
-	LEAQ        (R12)(AX*4), R12
-	VMOVUPS.Z   (R12), K1, Z10
-	VFMADD231PS Z10, Z7, Z4
-	VFMADD231PS Z10, Z8, Z3
-	VFMADD231PS Z10, Z9, Z2
-	VMOVUPS.Z   (R12)(AX*1), K1, Z10
-	VFMADD231PS Z10, Z7, Z5
-	VFMADD231PS Z10, Z8, Z4
-	VFMADD231PS Z10, Z9, Z3
-	VMOVUPS.Z   (R12)(AX*2), K1, Z10
-	VFMADD231PS Z10, Z7, Z6
-	VFMADD231PS Z10, Z8, Z5
-	VFMADD231PS Z10, Z9, Z4
-	VMOVUPS.Z   (R12)(CX*1), K1, Z7
-	VFMADD231PS Z7, Z8, Z6
-	VFMADD231PS Z7, Z9, Z5
-	LEAQ        (R12)(AX*4), R12
-	VMOVUPS.Z   (R12), K1, Z7
-	VFMADD231PS Z7, Z9, Z6
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop567
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z2, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z3, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z4, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z5, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z6, K1, (R8)(DI*1)
-	ADDQ        R9, R8
+loop570:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z8
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VMOVUPS.Z    (R12)(AX*1), K1, Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VMOVUPS.Z    (R12)(AX*2), K1, Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VMOVUPS.Z    (R12)(CX*1), K1, Z9
+	VFMADD231PS  Z9, Z8, Z3
+	LEAQ         (R12)(AX*4), R12
+	VMOVUPS.Z    (R12), K1, Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VMOVUPS.Z    (R12)(AX*1), K1, Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VMOVUPS.Z    (R12)(AX*2), K1, Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VMOVUPS.Z    (R12)(CX*1), K1, Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop570
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased571
+	VMOVUPS.Z    (R8)(DI*1), K1, Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased571
+	VBROADCASTSS (R8), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
 
-done563:
+biased571:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z2, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z3, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z4, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z5, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z6, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z7, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+
+done565:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
-	IMUL3Q $0x07, DI, DI
+	IMUL3Q $0x08, DI, DI
 	ADDQ   DI, (SP)
 	MOVQ   stride+24(FP), DI
 	SHLQ   $0x02, DI
-	IMUL3Q $0x07, DI, DI
+	IMUL3Q $0x08, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop562
+	JNZ    loop564
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise8x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx512Depthwise1x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Depthwise8x3(SB), NOSPLIT, $16-64
+TEXT ·avx512Depthwise1x3(SB), NOSPLIT, $16-80
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), CX
+	MOVQ     CX, DX
+	ANDQ     $0x0f, DX
+	SUBQ     DX, CX
+	SHLQ     $0x02, CX
+	LEAQ     ramp<>+64(SB), BX
+	NEGQ     DX
+	VMOVUPS  (BX)(DX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), BX
+
+loop572:
+	XORQ SI, SI
+	MOVQ CX, DI
+	ANDQ $-64, DI
+	CMPQ SI, DI
+	JAE  next575
+
+whole574:
+	VXORPS Z0, Z0, Z0
+	MOVQ   8(SP), R8
+	ADDQ   SI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   SI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop576:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS      (R12), Z1
+	VMOVUPS      (R12)(AX*1), Z2
+	VMOVUPS      (R12)(AX*2), Z3
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z4, Z1, Z0
+	VMOVUPS      (R12)(AX*1), Z1
+	VFMADD231PS  Z1, Z2, Z0
+	VMOVUPS      (R12)(AX*2), Z1
+	VFMADD231PS  Z1, Z3, Z0
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop576
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased577
+	VMOVUPS      (R8)(SI*1), Z1
+	VADDPS       Z1, Z0, Z0
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased577
+	VBROADCASTSS (R8), Z1
+	VMAXPS       Z0, Z1, Z0
+
+biased577:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (R8)(SI*1)
+	ADDQ    R9, R8
+	ADDQ    $0x00000040, SI
+	CMPQ    SI, DI
+	JB      whole574
+
+next575:
+	TESTQ  DX, DX
+	JZ     done573
+	VXORPS Z0, Z0, Z0
+	MOVQ   8(SP), DI
+	ADDQ   SI, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   SI, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop578:
+	MOVLQSX      4(R9), R11
+	LEAQ         (R8)(R11*4), R11
+	VMOVUPS.Z    (R11), K1, Z1
+	VMOVUPS.Z    (R11)(AX*1), K1, Z2
+	VMOVUPS.Z    (R11)(AX*2), K1, Z3
+	MOVLQSX      (R9), R11
+	LEAQ         (DI)(R11*4), R11
+	VMOVUPS.Z    (R11), K1, Z4
+	VFMADD231PS  Z4, Z1, Z0
+	VMOVUPS.Z    (R11)(AX*1), K1, Z1
+	VFMADD231PS  Z1, Z2, Z0
+	VMOVUPS.Z    (R11)(AX*2), K1, Z1
+	VFMADD231PS  Z1, Z3, Z0
+	ADDQ         $0x18, R9
+	DECQ         R10
+	JNZ          loop578
+	MOVQ         bias+64(FP), DI
+	TESTQ        DI, DI
+	JZ           biased579
+	VMOVUPS.Z    (DI)(SI*1), K1, Z1
+	VADDPS       Z1, Z0, Z0
+	MOVQ         floor+72(FP), DI
+	TESTQ        DI, DI
+	JZ           biased579
+	VBROADCASTSS (DI), Z1
+	VMAXPS       Z0, Z1, Z0
+
+biased579:
+	MOVQ    (SP), DI
+	MOVQ    channels+56(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Z0, K1, (DI)(SI*1)
+	ADDQ    R8, DI
+
+done573:
+	MOVQ   channels+56(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x01, SI, SI
+	ADDQ   SI, (SP)
+	MOVQ   stride+24(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x01, SI, SI
+	ADDQ   SI, 8(SP)
+	DECQ   BX
+	JNZ    loop572
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise2x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise2x3(SB), NOSPLIT, $16-80
 	MOVQ     dst+0(FP), AX
 	MOVQ     AX, (SP)
 	MOVQ     src+16(FP), AX
@@ -11654,14 +11952,1214 @@ TEXT ·avx512Depthwise8x3(SB), NOSPLIT, $16-64
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop568:
+loop580:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next571
+	JAE  next583
 
-whole570:
+whole582:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop584:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Z2
+	VMOVUPS      (R13)(AX*1), Z3
+	VMOVUPS      (R13)(AX*2), Z4
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Z5
+	VFMADD231PS  Z5, Z2, Z0
+	VMOVUPS      (R13)(AX*1), Z5
+	VFMADD231PS  Z5, Z2, Z1
+	VFMADD231PS  Z5, Z3, Z0
+	VMOVUPS      (R13)(AX*2), Z2
+	VFMADD231PS  Z2, Z3, Z1
+	VFMADD231PS  Z2, Z4, Z0
+	VMOVUPS      (R13)(CX*1), Z2
+	VFMADD231PS  Z2, Z4, Z1
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop584
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased585
+	VMOVUPS      (R9)(DI*1), Z2
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z2, Z1, Z1
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased585
+	VBROADCASTSS (R9), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+biased585:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Z0, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JB      whole582
+
+next583:
+	TESTQ  BX, BX
+	JZ     done581
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop586:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z2
+	VMOVUPS.Z    (R12)(AX*1), K1, Z3
+	VMOVUPS.Z    (R12)(AX*2), K1, Z4
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z5
+	VFMADD231PS  Z5, Z2, Z0
+	VMOVUPS.Z    (R12)(AX*1), K1, Z5
+	VFMADD231PS  Z5, Z2, Z1
+	VFMADD231PS  Z5, Z3, Z0
+	VMOVUPS.Z    (R12)(AX*2), K1, Z2
+	VFMADD231PS  Z2, Z3, Z1
+	VFMADD231PS  Z2, Z4, Z0
+	VMOVUPS.Z    (R12)(CX*1), K1, Z2
+	VFMADD231PS  Z2, Z4, Z1
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop586
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased587
+	VMOVUPS.Z    (R8)(DI*1), K1, Z2
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z2, Z1, Z1
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased587
+	VBROADCASTSS (R8), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+biased587:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+
+done581:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x02, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x02, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop580
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise3x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise3x3(SB), NOSPLIT, $16-80
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop588:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next591
+
+whole590:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop592:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Z3
+	VMOVUPS      (R13)(AX*1), Z4
+	VMOVUPS      (R13)(AX*2), Z5
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Z6
+	VFMADD231PS  Z6, Z3, Z0
+	VMOVUPS      (R13)(AX*1), Z6
+	VFMADD231PS  Z6, Z3, Z1
+	VFMADD231PS  Z6, Z4, Z0
+	VMOVUPS      (R13)(AX*2), Z6
+	VFMADD231PS  Z6, Z3, Z2
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z0
+	VMOVUPS      (R13)(CX*1), Z3
+	VFMADD231PS  Z3, Z4, Z2
+	VFMADD231PS  Z3, Z5, Z1
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Z3
+	VFMADD231PS  Z3, Z5, Z2
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop592
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased593
+	VMOVUPS      (R9)(DI*1), Z3
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z3, Z2, Z2
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased593
+	VBROADCASTSS (R9), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+
+biased593:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Z0, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z2, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JB      whole590
+
+next591:
+	TESTQ  BX, BX
+	JZ     done589
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop594:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z3
+	VMOVUPS.Z    (R12)(AX*1), K1, Z4
+	VMOVUPS.Z    (R12)(AX*2), K1, Z5
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z6
+	VFMADD231PS  Z6, Z3, Z0
+	VMOVUPS.Z    (R12)(AX*1), K1, Z6
+	VFMADD231PS  Z6, Z3, Z1
+	VFMADD231PS  Z6, Z4, Z0
+	VMOVUPS.Z    (R12)(AX*2), K1, Z6
+	VFMADD231PS  Z6, Z3, Z2
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z0
+	VMOVUPS.Z    (R12)(CX*1), K1, Z3
+	VFMADD231PS  Z3, Z4, Z2
+	VFMADD231PS  Z3, Z5, Z1
+	LEAQ         (R12)(AX*4), R12
+	VMOVUPS.Z    (R12), K1, Z3
+	VFMADD231PS  Z3, Z5, Z2
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop594
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased595
+	VMOVUPS.Z    (R8)(DI*1), K1, Z3
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z3, Z2, Z2
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased595
+	VBROADCASTSS (R8), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+
+biased595:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z2, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+
+done589:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x03, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x03, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop588
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise4x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise4x3(SB), NOSPLIT, $16-80
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop596:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next599
+
+whole598:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop600:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Z4
+	VMOVUPS      (R13)(AX*1), Z5
+	VMOVUPS      (R13)(AX*2), Z6
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Z7
+	VFMADD231PS  Z7, Z4, Z0
+	VMOVUPS      (R13)(AX*1), Z7
+	VFMADD231PS  Z7, Z4, Z1
+	VFMADD231PS  Z7, Z5, Z0
+	VMOVUPS      (R13)(AX*2), Z7
+	VFMADD231PS  Z7, Z4, Z2
+	VFMADD231PS  Z7, Z5, Z1
+	VFMADD231PS  Z7, Z6, Z0
+	VMOVUPS      (R13)(CX*1), Z7
+	VFMADD231PS  Z7, Z4, Z3
+	VFMADD231PS  Z7, Z5, Z2
+	VFMADD231PS  Z7, Z6, Z1
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Z4
+	VFMADD231PS  Z4, Z5, Z3
+	VFMADD231PS  Z4, Z6, Z2
+	VMOVUPS      (R13)(AX*1), Z4
+	VFMADD231PS  Z4, Z6, Z3
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop600
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased601
+	VMOVUPS      (R9)(DI*1), Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z4, Z3, Z3
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased601
+	VBROADCASTSS (R9), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+biased601:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Z0, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z3, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JB      whole598
+
+next599:
+	TESTQ  BX, BX
+	JZ     done597
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop602:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z4
+	VMOVUPS.Z    (R12)(AX*1), K1, Z5
+	VMOVUPS.Z    (R12)(AX*2), K1, Z6
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z7
+	VFMADD231PS  Z7, Z4, Z0
+	VMOVUPS.Z    (R12)(AX*1), K1, Z7
+	VFMADD231PS  Z7, Z4, Z1
+	VFMADD231PS  Z7, Z5, Z0
+	VMOVUPS.Z    (R12)(AX*2), K1, Z7
+	VFMADD231PS  Z7, Z4, Z2
+	VFMADD231PS  Z7, Z5, Z1
+	VFMADD231PS  Z7, Z6, Z0
+	VMOVUPS.Z    (R12)(CX*1), K1, Z7
+	VFMADD231PS  Z7, Z4, Z3
+	VFMADD231PS  Z7, Z5, Z2
+	VFMADD231PS  Z7, Z6, Z1
+	LEAQ         (R12)(AX*4), R12
+	VMOVUPS.Z    (R12), K1, Z4
+	VFMADD231PS  Z4, Z5, Z3
+	VFMADD231PS  Z4, Z6, Z2
+	VMOVUPS.Z    (R12)(AX*1), K1, Z4
+	VFMADD231PS  Z4, Z6, Z3
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop602
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased603
+	VMOVUPS.Z    (R8)(DI*1), K1, Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z4, Z3, Z3
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased603
+	VBROADCASTSS (R8), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+biased603:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z2, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z3, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+
+done597:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop596
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise5x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise5x3(SB), NOSPLIT, $16-80
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop604:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next607
+
+whole606:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop608:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Z5
+	VMOVUPS      (R13)(AX*1), Z6
+	VMOVUPS      (R13)(AX*2), Z7
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Z8
+	VFMADD231PS  Z8, Z5, Z0
+	VMOVUPS      (R13)(AX*1), Z8
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z0
+	VMOVUPS      (R13)(AX*2), Z8
+	VFMADD231PS  Z8, Z5, Z2
+	VFMADD231PS  Z8, Z6, Z1
+	VFMADD231PS  Z8, Z7, Z0
+	VMOVUPS      (R13)(CX*1), Z8
+	VFMADD231PS  Z8, Z5, Z3
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z1
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Z8
+	VFMADD231PS  Z8, Z5, Z4
+	VFMADD231PS  Z8, Z6, Z3
+	VFMADD231PS  Z8, Z7, Z2
+	VMOVUPS      (R13)(AX*1), Z5
+	VFMADD231PS  Z5, Z6, Z4
+	VFMADD231PS  Z5, Z7, Z3
+	VMOVUPS      (R13)(AX*2), Z5
+	VFMADD231PS  Z5, Z7, Z4
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop608
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased609
+	VMOVUPS      (R9)(DI*1), Z5
+	VADDPS       Z5, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z5, Z2, Z2
+	VADDPS       Z5, Z3, Z3
+	VADDPS       Z5, Z4, Z4
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased609
+	VBROADCASTSS (R9), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMAXPS       Z4, Z5, Z4
+
+biased609:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Z0, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z4, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JB      whole606
+
+next607:
+	TESTQ  BX, BX
+	JZ     done605
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop610:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z5
+	VMOVUPS.Z    (R12)(AX*1), K1, Z6
+	VMOVUPS.Z    (R12)(AX*2), K1, Z7
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z8
+	VFMADD231PS  Z8, Z5, Z0
+	VMOVUPS.Z    (R12)(AX*1), K1, Z8
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z0
+	VMOVUPS.Z    (R12)(AX*2), K1, Z8
+	VFMADD231PS  Z8, Z5, Z2
+	VFMADD231PS  Z8, Z6, Z1
+	VFMADD231PS  Z8, Z7, Z0
+	VMOVUPS.Z    (R12)(CX*1), K1, Z8
+	VFMADD231PS  Z8, Z5, Z3
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z1
+	LEAQ         (R12)(AX*4), R12
+	VMOVUPS.Z    (R12), K1, Z8
+	VFMADD231PS  Z8, Z5, Z4
+	VFMADD231PS  Z8, Z6, Z3
+	VFMADD231PS  Z8, Z7, Z2
+	VMOVUPS.Z    (R12)(AX*1), K1, Z5
+	VFMADD231PS  Z5, Z6, Z4
+	VFMADD231PS  Z5, Z7, Z3
+	VMOVUPS.Z    (R12)(AX*2), K1, Z5
+	VFMADD231PS  Z5, Z7, Z4
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop610
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased611
+	VMOVUPS.Z    (R8)(DI*1), K1, Z5
+	VADDPS       Z5, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z5, Z2, Z2
+	VADDPS       Z5, Z3, Z3
+	VADDPS       Z5, Z4, Z4
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased611
+	VBROADCASTSS (R8), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMAXPS       Z4, Z5, Z4
+
+biased611:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z2, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z3, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z4, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+
+done605:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop604
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise6x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise6x3(SB), NOSPLIT, $16-80
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop612:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next615
+
+whole614:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop616:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Z6
+	VMOVUPS      (R13)(AX*1), Z7
+	VMOVUPS      (R13)(AX*2), Z8
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Z9
+	VFMADD231PS  Z9, Z6, Z0
+	VMOVUPS      (R13)(AX*1), Z9
+	VFMADD231PS  Z9, Z6, Z1
+	VFMADD231PS  Z9, Z7, Z0
+	VMOVUPS      (R13)(AX*2), Z9
+	VFMADD231PS  Z9, Z6, Z2
+	VFMADD231PS  Z9, Z7, Z1
+	VFMADD231PS  Z9, Z8, Z0
+	VMOVUPS      (R13)(CX*1), Z9
+	VFMADD231PS  Z9, Z6, Z3
+	VFMADD231PS  Z9, Z7, Z2
+	VFMADD231PS  Z9, Z8, Z1
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Z9
+	VFMADD231PS  Z9, Z6, Z4
+	VFMADD231PS  Z9, Z7, Z3
+	VFMADD231PS  Z9, Z8, Z2
+	VMOVUPS      (R13)(AX*1), Z9
+	VFMADD231PS  Z9, Z6, Z5
+	VFMADD231PS  Z9, Z7, Z4
+	VFMADD231PS  Z9, Z8, Z3
+	VMOVUPS      (R13)(AX*2), Z6
+	VFMADD231PS  Z6, Z7, Z5
+	VFMADD231PS  Z6, Z8, Z4
+	VMOVUPS      (R13)(CX*1), Z6
+	VFMADD231PS  Z6, Z8, Z5
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop616
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased617
+	VMOVUPS      (R9)(DI*1), Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z6, Z3, Z3
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z6, Z5, Z5
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased617
+	VBROADCASTSS (R9), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+biased617:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Z0, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z5, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JB      whole614
+
+next615:
+	TESTQ  BX, BX
+	JZ     done613
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop618:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z6
+	VMOVUPS.Z    (R12)(AX*1), K1, Z7
+	VMOVUPS.Z    (R12)(AX*2), K1, Z8
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z9
+	VFMADD231PS  Z9, Z6, Z0
+	VMOVUPS.Z    (R12)(AX*1), K1, Z9
+	VFMADD231PS  Z9, Z6, Z1
+	VFMADD231PS  Z9, Z7, Z0
+	VMOVUPS.Z    (R12)(AX*2), K1, Z9
+	VFMADD231PS  Z9, Z6, Z2
+	VFMADD231PS  Z9, Z7, Z1
+	VFMADD231PS  Z9, Z8, Z0
+	VMOVUPS.Z    (R12)(CX*1), K1, Z9
+	VFMADD231PS  Z9, Z6, Z3
+	VFMADD231PS  Z9, Z7, Z2
+	VFMADD231PS  Z9, Z8, Z1
+	LEAQ         (R12)(AX*4), R12
+	VMOVUPS.Z    (R12), K1, Z9
+	VFMADD231PS  Z9, Z6, Z4
+	VFMADD231PS  Z9, Z7, Z3
+	VFMADD231PS  Z9, Z8, Z2
+	VMOVUPS.Z    (R12)(AX*1), K1, Z9
+	VFMADD231PS  Z9, Z6, Z5
+	VFMADD231PS  Z9, Z7, Z4
+	VFMADD231PS  Z9, Z8, Z3
+	VMOVUPS.Z    (R12)(AX*2), K1, Z6
+	VFMADD231PS  Z6, Z7, Z5
+	VFMADD231PS  Z6, Z8, Z4
+	VMOVUPS.Z    (R12)(CX*1), K1, Z6
+	VFMADD231PS  Z6, Z8, Z5
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop618
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased619
+	VMOVUPS.Z    (R8)(DI*1), K1, Z6
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z6, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z6, Z3, Z3
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z6, Z5, Z5
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased619
+	VBROADCASTSS (R8), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+biased619:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z2, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z3, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z4, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z5, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+
+done613:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop612
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise7x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise7x3(SB), NOSPLIT, $16-80
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop620:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next623
+
+whole622:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop624:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Z7
+	VMOVUPS      (R13)(AX*1), Z8
+	VMOVUPS      (R13)(AX*2), Z9
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Z10
+	VFMADD231PS  Z10, Z7, Z0
+	VMOVUPS      (R13)(AX*1), Z10
+	VFMADD231PS  Z10, Z7, Z1
+	VFMADD231PS  Z10, Z8, Z0
+	VMOVUPS      (R13)(AX*2), Z10
+	VFMADD231PS  Z10, Z7, Z2
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z0
+	VMOVUPS      (R13)(CX*1), Z10
+	VFMADD231PS  Z10, Z7, Z3
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z1
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Z10
+	VFMADD231PS  Z10, Z7, Z4
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z2
+	VMOVUPS      (R13)(AX*1), Z10
+	VFMADD231PS  Z10, Z7, Z5
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z3
+	VMOVUPS      (R13)(AX*2), Z10
+	VFMADD231PS  Z10, Z7, Z6
+	VFMADD231PS  Z10, Z8, Z5
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS      (R13)(CX*1), Z7
+	VFMADD231PS  Z7, Z8, Z6
+	VFMADD231PS  Z7, Z9, Z5
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Z7
+	VFMADD231PS  Z7, Z9, Z6
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop624
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased625
+	VMOVUPS      (R9)(DI*1), Z7
+	VADDPS       Z7, Z0, Z0
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z7, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z7, Z4, Z4
+	VADDPS       Z7, Z5, Z5
+	VADDPS       Z7, Z6, Z6
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased625
+	VBROADCASTSS (R9), Z7
+	VMAXPS       Z0, Z7, Z0
+	VMAXPS       Z1, Z7, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMAXPS       Z3, Z7, Z3
+	VMAXPS       Z4, Z7, Z4
+	VMAXPS       Z5, Z7, Z5
+	VMAXPS       Z6, Z7, Z6
+
+biased625:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Z0, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z5, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z6, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JB      whole622
+
+next623:
+	TESTQ  BX, BX
+	JZ     done621
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop626:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z7
+	VMOVUPS.Z    (R12)(AX*1), K1, Z8
+	VMOVUPS.Z    (R12)(AX*2), K1, Z9
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z10
+	VFMADD231PS  Z10, Z7, Z0
+	VMOVUPS.Z    (R12)(AX*1), K1, Z10
+	VFMADD231PS  Z10, Z7, Z1
+	VFMADD231PS  Z10, Z8, Z0
+	VMOVUPS.Z    (R12)(AX*2), K1, Z10
+	VFMADD231PS  Z10, Z7, Z2
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z0
+	VMOVUPS.Z    (R12)(CX*1), K1, Z10
+	VFMADD231PS  Z10, Z7, Z3
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z1
+	LEAQ         (R12)(AX*4), R12
+	VMOVUPS.Z    (R12), K1, Z10
+	VFMADD231PS  Z10, Z7, Z4
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z2
+	VMOVUPS.Z    (R12)(AX*1), K1, Z10
+	VFMADD231PS  Z10, Z7, Z5
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z3
+	VMOVUPS.Z    (R12)(AX*2), K1, Z10
+	VFMADD231PS  Z10, Z7, Z6
+	VFMADD231PS  Z10, Z8, Z5
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS.Z    (R12)(CX*1), K1, Z7
+	VFMADD231PS  Z7, Z8, Z6
+	VFMADD231PS  Z7, Z9, Z5
+	LEAQ         (R12)(AX*4), R12
+	VMOVUPS.Z    (R12), K1, Z7
+	VFMADD231PS  Z7, Z9, Z6
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop626
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased627
+	VMOVUPS.Z    (R8)(DI*1), K1, Z7
+	VADDPS       Z7, Z0, Z0
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z7, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z7, Z4, Z4
+	VADDPS       Z7, Z5, Z5
+	VADDPS       Z7, Z6, Z6
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased627
+	VBROADCASTSS (R8), Z7
+	VMAXPS       Z0, Z7, Z0
+	VMAXPS       Z1, Z7, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMAXPS       Z3, Z7, Z3
+	VMAXPS       Z4, Z7, Z4
+	VMAXPS       Z5, Z7, Z5
+	VMAXPS       Z6, Z7, Z6
+
+biased627:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z2, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z3, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z4, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z5, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z6, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+
+done621:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop620
+	VZEROUPPER
+	RET
+
+// func avx512Depthwise8x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Depthwise8x3(SB), NOSPLIT, $16-80
+	MOVQ     dst+0(FP), AX
+	MOVQ     AX, (SP)
+	MOVQ     src+16(FP), AX
+	MOVQ     AX, 8(SP)
+	MOVQ     stride+24(FP), AX
+	SHLQ     $0x02, AX
+	LEAQ     (AX)(AX*2), CX
+	MOVQ     channels+56(FP), DX
+	MOVQ     DX, BX
+	ANDQ     $0x0f, BX
+	SUBQ     BX, DX
+	SHLQ     $0x02, DX
+	LEAQ     ramp<>+64(SB), SI
+	NEGQ     BX
+	VMOVUPS  (SI)(BX*4), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     strips+48(FP), SI
+
+loop628:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JAE  next631
+
+whole630:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11677,79 +13175,105 @@ whole570:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop572:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Z8
-	VMOVUPS     (R13)(AX*1), Z9
-	VMOVUPS     (R13)(AX*2), Z10
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Z11
-	VFMADD231PS Z11, Z8, Z0
-	VMOVUPS     (R13)(AX*1), Z11
-	VFMADD231PS Z11, Z8, Z1
-	VFMADD231PS Z11, Z9, Z0
-	VMOVUPS     (R13)(AX*2), Z11
-	VFMADD231PS Z11, Z8, Z2
-	VFMADD231PS Z11, Z9, Z1
-	VFMADD231PS Z11, Z10, Z0
-	VMOVUPS     (R13)(CX*1), Z11
-	VFMADD231PS Z11, Z8, Z3
-	VFMADD231PS Z11, Z9, Z2
-	VFMADD231PS Z11, Z10, Z1
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Z11
-	VFMADD231PS Z11, Z8, Z4
-	VFMADD231PS Z11, Z9, Z3
-	VFMADD231PS Z11, Z10, Z2
-	VMOVUPS     (R13)(AX*1), Z11
-	VFMADD231PS Z11, Z8, Z5
-	VFMADD231PS Z11, Z9, Z4
-	VFMADD231PS Z11, Z10, Z3
-	VMOVUPS     (R13)(AX*2), Z11
-	VFMADD231PS Z11, Z8, Z6
-	VFMADD231PS Z11, Z9, Z5
-	VFMADD231PS Z11, Z10, Z4
-	VMOVUPS     (R13)(CX*1), Z11
-	VFMADD231PS Z11, Z8, Z7
-	VFMADD231PS Z11, Z9, Z6
-	VFMADD231PS Z11, Z10, Z5
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z8, Z9, Z7
-	VFMADD231PS Z8, Z10, Z6
-	VMOVUPS     (R13)(AX*1), Z8
-	VFMADD231PS Z8, Z10, Z7
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop572
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Z0, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z5, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z6, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Z7, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, R8
-	JB          whole570
+loop632:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Z8
+	VMOVUPS      (R13)(AX*1), Z9
+	VMOVUPS      (R13)(AX*2), Z10
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Z11
+	VFMADD231PS  Z11, Z8, Z0
+	VMOVUPS      (R13)(AX*1), Z11
+	VFMADD231PS  Z11, Z8, Z1
+	VFMADD231PS  Z11, Z9, Z0
+	VMOVUPS      (R13)(AX*2), Z11
+	VFMADD231PS  Z11, Z8, Z2
+	VFMADD231PS  Z11, Z9, Z1
+	VFMADD231PS  Z11, Z10, Z0
+	VMOVUPS      (R13)(CX*1), Z11
+	VFMADD231PS  Z11, Z8, Z3
+	VFMADD231PS  Z11, Z9, Z2
+	VFMADD231PS  Z11, Z10, Z1
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Z11
+	VFMADD231PS  Z11, Z8, Z4
+	VFMADD231PS  Z11, Z9, Z3
+	VFMADD231PS  Z11, Z10, Z2
+	VMOVUPS      (R13)(AX*1), Z11
+	VFMADD231PS  Z11, Z8, Z5
+	VFMADD231PS  Z11, Z9, Z4
+	VFMADD231PS  Z11, Z10, Z3
+	VMOVUPS      (R13)(AX*2), Z11
+	VFMADD231PS  Z11, Z8, Z6
+	VFMADD231PS  Z11, Z9, Z5
+	VFMADD231PS  Z11, Z10, Z4
+	VMOVUPS      (R13)(CX*1), Z11
+	VFMADD231PS  Z11, Z8, Z7
+	VFMADD231PS  Z11, Z9, Z6
+	VFMADD231PS  Z11, Z10, Z5
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Z8
+	VFMADD231PS  Z8, Z9, Z7
+	VFMADD231PS  Z8, Z10, Z6
+	VMOVUPS      (R13)(AX*1), Z8
+	VFMADD231PS  Z8, Z10, Z7
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop632
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased633
+	VMOVUPS      (R9)(DI*1), Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased633
+	VBROADCASTSS (R9), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
 
-next571:
+biased633:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Z0, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z5, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z6, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Z7, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JB      whole630
+
+next631:
 	TESTQ  BX, BX
-	JZ     done569
+	JZ     done629
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11765,74 +13289,100 @@ next571:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop573:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z8
-	VMOVUPS.Z   (R12)(AX*1), K1, Z9
-	VMOVUPS.Z   (R12)(AX*2), K1, Z10
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS.Z   (R12), K1, Z11
-	VFMADD231PS Z11, Z8, Z0
-	VMOVUPS.Z   (R12)(AX*1), K1, Z11
-	VFMADD231PS Z11, Z8, Z1
-	VFMADD231PS Z11, Z9, Z0
-	VMOVUPS.Z   (R12)(AX*2), K1, Z11
-	VFMADD231PS Z11, Z8, Z2
-	VFMADD231PS Z11, Z9, Z1
-	VFMADD231PS Z11, Z10, Z0
-	VMOVUPS.Z   (R12)(CX*1), K1, Z11
-	VFMADD231PS Z11, Z8, Z3
-	VFMADD231PS Z11, Z9, Z2
-	VFMADD231PS Z11, Z10, Z1
-	LEAQ        (R12)(AX*4), R12
-	VMOVUPS.Z   (R12), K1, Z11
-	VFMADD231PS Z11, Z8, Z4
-	VFMADD231PS Z11, Z9, Z3
-	VFMADD231PS Z11, Z10, Z2
-	VMOVUPS.Z   (R12)(AX*1), K1, Z11
-	VFMADD231PS Z11, Z8, Z5
-	VFMADD231PS Z11, Z9, Z4
-	VFMADD231PS Z11, Z10, Z3
-	VMOVUPS.Z   (R12)(AX*2), K1, Z11
-	VFMADD231PS Z11, Z8, Z6
-	VFMADD231PS Z11, Z9, Z5
-	VFMADD231PS Z11, Z10, Z4
-	VMOVUPS.Z   (R12)(CX*1), K1, Z11
-	VFMADD231PS Z11, Z8, Z7
-	VFMADD231PS Z11, Z9, Z6
-	VFMADD231PS Z11, Z10, Z5
-	LEAQ        (R12)(AX*4), R12
-	VMOVUPS.Z   (R12), K1, Z8
-	VFMADD231PS Z8, Z9, Z7
-	VFMADD231PS Z8, Z10, Z6
-	VMOVUPS.Z   (R12)(AX*1), K1, Z8
-	VFMADD231PS Z8, Z10, Z7
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop573
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Z0, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z1, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z2, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z3, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z4, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z5, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z6, K1, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Z7, K1, (R8)(DI*1)
-	ADDQ        R9, R8
+loop634:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z8
+	VMOVUPS.Z    (R12)(AX*1), K1, Z9
+	VMOVUPS.Z    (R12)(AX*2), K1, Z10
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS.Z    (R12), K1, Z11
+	VFMADD231PS  Z11, Z8, Z0
+	VMOVUPS.Z    (R12)(AX*1), K1, Z11
+	VFMADD231PS  Z11, Z8, Z1
+	VFMADD231PS  Z11, Z9, Z0
+	VMOVUPS.Z    (R12)(AX*2), K1, Z11
+	VFMADD231PS  Z11, Z8, Z2
+	VFMADD231PS  Z11, Z9, Z1
+	VFMADD231PS  Z11, Z10, Z0
+	VMOVUPS.Z    (R12)(CX*1), K1, Z11
+	VFMADD231PS  Z11, Z8, Z3
+	VFMADD231PS  Z11, Z9, Z2
+	VFMADD231PS  Z11, Z10, Z1
+	LEAQ         (R12)(AX*4), R12
+	VMOVUPS.Z    (R12), K1, Z11
+	VFMADD231PS  Z11, Z8, Z4
+	VFMADD231PS  Z11, Z9, Z3
+	VFMADD231PS  Z11, Z10, Z2
+	VMOVUPS.Z    (R12)(AX*1), K1, Z11
+	VFMADD231PS  Z11, Z8, Z5
+	VFMADD231PS  Z11, Z9, Z4
+	VFMADD231PS  Z11, Z10, Z3
+	VMOVUPS.Z    (R12)(AX*2), K1, Z11
+	VFMADD231PS  Z11, Z8, Z6
+	VFMADD231PS  Z11, Z9, Z5
+	VFMADD231PS  Z11, Z10, Z4
+	VMOVUPS.Z    (R12)(CX*1), K1, Z11
+	VFMADD231PS  Z11, Z8, Z7
+	VFMADD231PS  Z11, Z9, Z6
+	VFMADD231PS  Z11, Z10, Z5
+	LEAQ         (R12)(AX*4), R12
+	VMOVUPS.Z    (R12), K1, Z8
+	VFMADD231PS  Z8, Z9, Z7
+	VFMADD231PS  Z8, Z10, Z6
+	VMOVUPS.Z    (R12)(AX*1), K1, Z8
+	VFMADD231PS  Z8, Z10, Z7
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop634
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased635
+	VMOVUPS.Z    (R8)(DI*1), K1, Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased635
+	VBROADCASTSS (R8), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
 
-done569:
+biased635:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z1, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z2, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z3, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z4, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z5, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z6, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+	VMOVUPS Z7, K1, (R8)(DI*1)
+	ADDQ    R9, R8
+
+done629:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x08, DI, DI
@@ -11842,7 +13392,7 @@ done569:
 	IMUL3Q $0x08, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop568
+	JNZ    loop628
 	VZEROUPPER
 	RET
 
@@ -11875,14 +13425,14 @@ TEXT ·avx512FromInputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z8, K1
 	MOVQ         count+48(FP), R8
 
-loop574:
+loop636:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next577
+	JAE  next639
 
-whole576:
+whole638:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z8
 	ADDQ         BX, R11
@@ -11933,11 +13483,11 @@ whole576:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole576
+	JB           whole638
 
-next577:
+next639:
 	TESTQ        DI, DI
-	JZ           done575
+	JZ           done637
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z8
 	ADDQ         BX, R10
@@ -11987,7 +13537,7 @@ next577:
 	VMOVUPS      Z8, K1, (R9)
 	ADDQ         CX, R9
 
-done575:
+done637:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -11995,7 +13545,7 @@ done575:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop574
+	JNZ  loop636
 	VZEROUPPER
 	RET
 
@@ -12051,14 +13601,14 @@ TEXT ·avx512FromTapsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop578:
+loop640:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next581
+	JAE  next643
 
-whole580:
+whole642:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -12100,11 +13650,11 @@ whole580:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole580
+	JB           whole642
 
-next581:
+next643:
 	TESTQ        DI, DI
-	JZ           done579
+	JZ           done641
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -12145,7 +13695,7 @@ next581:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done579:
+done641:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -12153,7 +13703,7 @@ done579:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop578
+	JNZ  loop640
 	VZEROUPPER
 	RET
 
@@ -12202,14 +13752,14 @@ TEXT ·avx512ToOutputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop582:
+loop644:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next585
+	JAE  next647
 
-whole584:
+whole646:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -12254,11 +13804,11 @@ whole584:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole584
+	JB           whole646
 
-next585:
+next647:
 	TESTQ        DI, DI
-	JZ           done583
+	JZ           done645
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -12302,7 +13852,7 @@ next585:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done583:
+done645:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -12310,7 +13860,7 @@ done583:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop582
+	JNZ  loop644
 	VZEROUPPER
 	RET
 
@@ -12347,14 +13897,14 @@ TEXT ·avx512FromOutputsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop586:
+loop648:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next589
+	JAE  next651
 
-whole588:
+whole650:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -12397,11 +13947,11 @@ whole588:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole588
+	JB           whole650
 
-next589:
+next651:
 	TESTQ        DI, DI
-	JZ           done587
+	JZ           done649
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -12443,7 +13993,7 @@ next589:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done587:
+done649:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -12451,7 +14001,7 @@ done587:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop586
+	JNZ  loop648
 	VZEROUPPER
 	RET
 
@@ -12483,14 +14033,14 @@ TEXT ·avx512ToTapsF4x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop590:
+loop652:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next593
+	JAE  next655
 
-whole592:
+whole654:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -12529,11 +14079,11 @@ whole592:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole592
+	JB           whole654
 
-next593:
+next655:
 	TESTQ        DI, DI
-	JZ           done591
+	JZ           done653
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -12571,7 +14121,7 @@ next593:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done591:
+done653:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -12579,7 +14129,7 @@ done591:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop590
+	JNZ  loop652
 	VZEROUPPER
 	RET
 
@@ -12622,14 +14172,14 @@ TEXT ·avx512FromInputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z18, K1
 	MOVQ         count+48(FP), R8
 
-loop594:
+loop656:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next597
+	JAE  next659
 
-whole596:
+whole658:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z18
 	ADDQ         BX, R11
@@ -12702,11 +14252,11 @@ whole596:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole596
+	JB           whole658
 
-next597:
+next659:
 	TESTQ        DI, DI
-	JZ           done595
+	JZ           done657
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z18
 	ADDQ         BX, R10
@@ -12778,7 +14328,7 @@ next597:
 	VMOVUPS      Z19, K1, (R9)
 	ADDQ         CX, R9
 
-done595:
+done657:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -12786,7 +14336,7 @@ done595:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop594
+	JNZ  loop656
 	VZEROUPPER
 	RET
 
@@ -12879,14 +14429,14 @@ TEXT ·avx512FromTapsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop598:
+loop660:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next601
+	JAE  next663
 
-whole600:
+whole662:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -12936,11 +14486,11 @@ whole600:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole600
+	JB           whole662
 
-next601:
+next663:
 	TESTQ        DI, DI
-	JZ           done599
+	JZ           done661
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -12989,7 +14539,7 @@ next601:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done599:
+done661:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -12997,7 +14547,7 @@ done599:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop598
+	JNZ  loop660
 	VZEROUPPER
 	RET
 
@@ -13061,14 +14611,14 @@ TEXT ·avx512ToOutputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop602:
+loop664:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next605
+	JAE  next667
 
-whole604:
+whole666:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -13131,11 +14681,11 @@ whole604:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole604
+	JB           whole666
 
-next605:
+next667:
 	TESTQ        DI, DI
-	JZ           done603
+	JZ           done665
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -13197,7 +14747,7 @@ next605:
 	VMOVUPS      Z18, K1, (R9)
 	ADDQ         CX, R9
 
-done603:
+done665:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -13205,7 +14755,7 @@ done603:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop602
+	JNZ  loop664
 	VZEROUPPER
 	RET
 
@@ -13266,14 +14816,14 @@ TEXT ·avx512FromOutputsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop606:
+loop668:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next609
+	JAE  next671
 
-whole608:
+whole670:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -13333,11 +14883,11 @@ whole608:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole608
+	JB           whole670
 
-next609:
+next671:
 	TESTQ        DI, DI
-	JZ           done607
+	JZ           done669
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -13396,7 +14946,7 @@ next609:
 	VMOVUPS      Z12, K1, (R9)
 	ADDQ         CX, R9
 
-done607:
+done669:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -13404,7 +14954,7 @@ done607:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop606
+	JNZ  loop668
 	VZEROUPPER
 	RET
 
@@ -13443,14 +14993,14 @@ TEXT ·avx512ToTapsF5x3(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop610:
+loop672:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next613
+	JAE  next675
 
-whole612:
+whole674:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -13496,11 +15046,11 @@ whole612:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole612
+	JB           whole674
 
-next613:
+next675:
 	TESTQ        DI, DI
-	JZ           done611
+	JZ           done673
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -13545,7 +15095,7 @@ next613:
 	VMOVUPS      Z20, K1, (R9)
 	ADDQ         CX, R9
 
-done611:
+done673:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -13553,7 +15103,7 @@ done611:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop610
+	JNZ  loop672
 	VZEROUPPER
 	RET
 
@@ -13587,14 +15137,14 @@ TEXT ·avx512FromInputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z10, K1
 	MOVQ         count+48(FP), R8
 
-loop614:
+loop676:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next617
+	JAE  next679
 
-whole616:
+whole678:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z10
 	ADDQ         BX, R11
@@ -13675,11 +15225,11 @@ whole616:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole616
+	JB           whole678
 
-next617:
+next679:
 	TESTQ        DI, DI
-	JZ           done615
+	JZ           done677
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z10
 	ADDQ         BX, R10
@@ -13759,7 +15309,7 @@ next617:
 	VMOVUPS      Z10, K1, (R9)
 	ADDQ         CX, R9
 
-done615:
+done677:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -13767,7 +15317,7 @@ done615:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop614
+	JNZ  loop676
 	VZEROUPPER
 	RET
 
@@ -13820,14 +15370,14 @@ TEXT ·avx512FromTapsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop618:
+loop680:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next621
+	JAE  next683
 
-whole620:
+whole682:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -13897,11 +15447,11 @@ whole620:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole620
+	JB           whole682
 
-next621:
+next683:
 	TESTQ        DI, DI
-	JZ           done619
+	JZ           done681
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -13970,7 +15520,7 @@ next621:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done619:
+done681:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -13978,7 +15528,7 @@ done619:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop618
+	JNZ  loop680
 	VZEROUPPER
 	RET
 
@@ -14030,14 +15580,14 @@ TEXT ·avx512ToOutputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop622:
+loop684:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next625
+	JAE  next687
 
-whole624:
+whole686:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -14092,11 +15642,11 @@ whole624:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole624
+	JB           whole686
 
-next625:
+next687:
 	TESTQ        DI, DI
-	JZ           done623
+	JZ           done685
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -14150,7 +15700,7 @@ next625:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done623:
+done685:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -14158,7 +15708,7 @@ done623:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop622
+	JNZ  loop684
 	VZEROUPPER
 	RET
 
@@ -14195,14 +15745,14 @@ TEXT ·avx512FromOutputsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop626:
+loop688:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next629
+	JAE  next691
 
-whole628:
+whole690:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -14257,11 +15807,11 @@ whole628:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole628
+	JB           whole690
 
-next629:
+next691:
 	TESTQ        DI, DI
-	JZ           done627
+	JZ           done689
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -14315,7 +15865,7 @@ next629:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done627:
+done689:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -14323,7 +15873,7 @@ done627:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop626
+	JNZ  loop688
 	VZEROUPPER
 	RET
 
@@ -14361,14 +15911,14 @@ TEXT ·avx512ToTapsF4x5(SB), NOSPLIT, $0-64
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop630:
+loop692:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next633
+	JAE  next695
 
-whole632:
+whole694:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -14435,11 +15985,11 @@ whole632:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole632
+	JB           whole694
 
-next633:
+next695:
 	TESTQ        DI, DI
-	JZ           done631
+	JZ           done693
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -14505,7 +16055,7 @@ next633:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done631:
+done693:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -14513,13 +16063,13 @@ done631:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop630
+	JNZ  loop692
 	VZEROUPPER
 	RET
 
-// func avx2Tile1x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile1x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Tile1x8(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile1x8(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -14531,18 +16081,18 @@ TEXT ·avx2Tile1x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop634:
+loop696:
 	VXORPS  Y0, Y0, Y0
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh635
+	JZ      fresh697
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 
-fresh635:
+fresh697:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -14552,7 +16102,7 @@ fresh635:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop637:
+loop699:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y1
 	VBROADCASTSS (BX)(R8*4), Y2
@@ -14560,24 +16110,36 @@ loop637:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          loop637
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Y0, (DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop634
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop699
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased700
+	VMOVUPS      (DX), Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased700
+	VBROADCASTSS (DX), Y1
+	VMAXPS       Y0, Y1, Y0
+
+biased700:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop696
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile2x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile2x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Tile2x8(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile2x8(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -14589,12 +16151,12 @@ TEXT ·avx2Tile2x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop638:
+loop701:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh639
+	JZ      fresh702
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14603,7 +16165,7 @@ loop638:
 	VMOVUPS (DX), Y1
 	ADDQ    BX, DX
 
-fresh639:
+fresh702:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -14615,7 +16177,7 @@ fresh639:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop641:
+loop704:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y2
 	VBROADCASTSS (SI)(R9*4), Y3
@@ -14625,26 +16187,40 @@ loop641:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          loop641
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Y0, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y1, (DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop638
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop704
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased705
+	VMOVUPS      (DX), Y2
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased705
+	VBROADCASTSS (DX), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+
+biased705:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop701
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile3x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile3x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Tile3x8(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile3x8(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -14656,13 +16232,13 @@ TEXT ·avx2Tile3x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop642:
+loop706:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh643
+	JZ      fresh707
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14673,7 +16249,7 @@ loop642:
 	VMOVUPS (DX), Y2
 	ADDQ    BX, DX
 
-fresh643:
+fresh707:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -14687,7 +16263,7 @@ fresh643:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop645:
+loop709:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y3
 	VBROADCASTSS (SI)(R10*4), Y4
@@ -14699,28 +16275,44 @@ loop645:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          loop645
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Y0, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y1, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y2, (DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop642
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop709
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased710
+	VMOVUPS      (DX), Y3
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y3, Y2, Y2
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased710
+	VBROADCASTSS (DX), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+
+biased710:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop706
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile4x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile4x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Tile4x8(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile4x8(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -14732,14 +16324,14 @@ TEXT ·avx2Tile4x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop646:
+loop711:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh647
+	JZ      fresh712
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14752,7 +16344,7 @@ loop646:
 	VMOVUPS (DX), Y3
 	ADDQ    BX, DX
 
-fresh647:
+fresh712:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -14768,7 +16360,7 @@ fresh647:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop649:
+loop714:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (SI)(R11*4), Y5
@@ -14782,30 +16374,48 @@ loop649:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          loop649
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Y0, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y1, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y2, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y3, (DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop646
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop714
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased715
+	VMOVUPS      (DX), Y4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y4, Y3, Y3
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased715
+	VBROADCASTSS (DX), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+
+biased715:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop711
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile5x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile5x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Tile5x8(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile5x8(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -14817,7 +16427,7 @@ TEXT ·avx2Tile5x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop650:
+loop716:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -14825,7 +16435,7 @@ loop650:
 	VXORPS  Y4, Y4, Y4
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh651
+	JZ      fresh717
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14840,7 +16450,7 @@ loop650:
 	VMOVUPS (DX), Y4
 	ADDQ    BX, DX
 
-fresh651:
+fresh717:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -14858,7 +16468,7 @@ fresh651:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 
-loop653:
+loop719:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y5
 	VBROADCASTSS (SI)(R12*4), Y6
@@ -14874,32 +16484,52 @@ loop653:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          loop653
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Y0, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y1, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y2, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y3, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y4, (DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop650
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop719
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased720
+	VMOVUPS      (DX), Y5
+	VADDPS       Y5, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y5, Y4, Y4
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased720
+	VBROADCASTSS (DX), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+
+biased720:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y4, (DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop716
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile6x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile6x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Tile6x8(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile6x8(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -14911,7 +16541,7 @@ TEXT ·avx2Tile6x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop654:
+loop721:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -14920,7 +16550,7 @@ loop654:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh655
+	JZ      fresh722
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -14937,7 +16567,7 @@ loop654:
 	VMOVUPS (DX), Y5
 	ADDQ    BX, DX
 
-fresh655:
+fresh722:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -14957,7 +16587,7 @@ fresh655:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 
-loop657:
+loop724:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (SI)(R13*4), Y7
@@ -14975,34 +16605,56 @@ loop657:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R11
 	DECQ         R12
-	JNZ          loop657
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Y0, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y1, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y2, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y3, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y4, (DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y5, (DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop654
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop724
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased725
+	VMOVUPS      (DX), Y6
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y6, Y3, Y3
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y5, Y5
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased725
+	VBROADCASTSS (DX), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+
+biased725:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y4, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Y5, (DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop721
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile7x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile7x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Tile7x8(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile7x8(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -15014,7 +16666,7 @@ TEXT ·avx2Tile7x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop658:
+loop726:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -15024,7 +16676,7 @@ loop658:
 	VXORPS  Y6, Y6, Y6
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh659
+	JZ      fresh727
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -15043,7 +16695,7 @@ loop658:
 	VMOVUPS (DX), Y6
 	ADDQ    BX, DX
 
-fresh659:
+fresh727:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -15065,23 +16717,23 @@ fresh659:
 	MOVQ    b+40(FP), R12
 	MOVQ    depth+48(FP), R13
 	SUBQ    $0x08, R13
-	JL      rest662
+	JL      rest730
 
-unrolled661:
+unrolled729:
 	TESTQ      $0x00000007, AX
-	JNZ        between663
+	JNZ        between731
 	MOVQ       16(AX), R14
 	TESTQ      R14, R14
-	JZ         ended664
+	JZ         ended732
 	PREFETCHT1 (R14)
 	PREFETCHT1 64(R14)
 	PREFETCHT1 128(R14)
 	PREFETCHT1 192(R14)
 
-between663:
+between731:
 	ADDQ 16(SP), AX
 
-ended664:
+ended732:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -15213,13 +16865,13 @@ ended664:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x08, R13
-	JGE          unrolled661
+	JGE          unrolled729
 
-rest662:
+rest730:
 	ADDQ $0x08, R13
-	JZ   done660
+	JZ   done728
 
-loop665:
+loop733:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -15239,9 +16891,33 @@ loop665:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R12
 	DECQ         R13
-	JNZ          loop665
+	JNZ          loop733
 
-done660:
+done728:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased734
+	VMOVUPS      (DX), Y7
+	VADDPS       Y7, Y0, Y0
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y7, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y6, Y6
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased734
+	VBROADCASTSS (DX), Y7
+	VMAXPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+
+biased734:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -15261,16 +16937,16 @@ done660:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop658
+	JNZ     loop726
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile8x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile8x8(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Tile8x8(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile8x8(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -15282,7 +16958,7 @@ TEXT ·avx2Tile8x8(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop666:
+loop735:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -15293,7 +16969,7 @@ loop666:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh667
+	JZ      fresh736
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -15314,7 +16990,7 @@ loop666:
 	VMOVUPS (DX), Y7
 	ADDQ    BX, DX
 
-fresh667:
+fresh736:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -15338,23 +17014,23 @@ fresh667:
 	MOVQ    b+40(FP), R13
 	MOVQ    depth+48(FP), R14
 	SUBQ    $0x08, R14
-	JL      rest670
+	JL      rest739
 
-unrolled669:
+unrolled738:
 	TESTQ      $0x00000007, AX
-	JNZ        between671
+	JNZ        between740
 	MOVQ       16(AX), R15
 	TESTQ      R15, R15
-	JZ         ended672
+	JZ         ended741
 	PREFETCHT1 (R15)
 	PREFETCHT1 64(R15)
 	PREFETCHT1 128(R15)
 	PREFETCHT1 192(R15)
 
-between671:
+between740:
 	ADDQ 16(SP), AX
 
-ended672:
+ended741:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -15502,13 +17178,13 @@ ended672:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R13
 	SUBQ         $0x08, R14
-	JGE          unrolled669
+	JGE          unrolled738
 
-rest670:
+rest739:
 	ADDQ $0x08, R14
-	JZ   done668
+	JZ   done737
 
-loop673:
+loop742:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -15530,9 +17206,35 @@ loop673:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R13
 	DECQ         R14
-	JNZ          loop673
+	JNZ          loop742
 
-done668:
+done737:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased743
+	VMOVUPS      (DX), Y8
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y8, Y1, Y1
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased743
+	VBROADCASTSS (DX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+biased743:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -15554,16 +17256,16 @@ done668:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop666
+	JNZ     loop735
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile1x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile1x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Tile1x16(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile1x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -15575,12 +17277,12 @@ TEXT ·avx2Tile1x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop674:
+loop744:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh675
+	JZ      fresh745
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -15588,7 +17290,7 @@ loop674:
 	VMOVUPS 32(DX), Y1
 	ADDQ    BX, DX
 
-fresh675:
+fresh745:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -15598,7 +17300,7 @@ fresh675:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop677:
+loop747:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y2
 	VMOVUPS      32(SI), Y3
@@ -15608,25 +17310,40 @@ loop677:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, SI
 	DECQ         DI
-	JNZ          loop677
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Y0, (DX)
-	VMOVUPS      Y1, 32(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop674
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop747
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased748
+	VMOVUPS      (DX), Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVUPS      32(DX), Y2
+	VADDPS       Y2, Y1, Y1
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased748
+	VBROADCASTSS (DX), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+
+biased748:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop744
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile2x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile2x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Tile2x16(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile2x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -15638,14 +17355,14 @@ TEXT ·avx2Tile2x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop678:
+loop749:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh679
+	JZ      fresh750
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -15656,7 +17373,7 @@ loop678:
 	VMOVUPS 32(DX), Y3
 	ADDQ    BX, DX
 
-fresh679:
+fresh750:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -15668,7 +17385,7 @@ fresh679:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop681:
+loop752:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
@@ -15681,28 +17398,47 @@ loop681:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, DI
 	DECQ         R8
-	JNZ          loop681
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Y0, (DX)
-	VMOVUPS      Y1, 32(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y2, (DX)
-	VMOVUPS      Y3, 32(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop678
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop752
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased753
+	VMOVUPS      (DX), Y4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      32(DX), Y4
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y4, Y3, Y3
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased753
+	VBROADCASTSS (DX), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+
+biased753:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    BX, DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop749
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile3x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile3x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Tile3x16(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile3x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -15714,7 +17450,7 @@ TEXT ·avx2Tile3x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop682:
+loop754:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -15723,7 +17459,7 @@ loop682:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh683
+	JZ      fresh755
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -15737,7 +17473,7 @@ loop682:
 	VMOVUPS 32(DX), Y5
 	ADDQ    BX, DX
 
-fresh683:
+fresh755:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -15751,7 +17487,7 @@ fresh683:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop685:
+loop757:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y6
 	VMOVUPS      32(R8), Y7
@@ -15767,31 +17503,54 @@ loop685:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R8
 	DECQ         R9
-	JNZ          loop685
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Y0, (DX)
-	VMOVUPS      Y1, 32(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y2, (DX)
-	VMOVUPS      Y3, 32(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y4, (DX)
-	VMOVUPS      Y5, 32(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop682
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop757
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased758
+	VMOVUPS      (DX), Y6
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y6, Y4, Y4
+	VMOVUPS      32(DX), Y6
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y6, Y3, Y3
+	VADDPS       Y6, Y5, Y5
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased758
+	VBROADCASTSS (DX), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+
+biased758:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    BX, DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	ADDQ    BX, DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop754
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile4x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile4x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Tile4x16(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile4x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -15803,7 +17562,7 @@ TEXT ·avx2Tile4x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop686:
+loop759:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -15814,7 +17573,7 @@ loop686:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh687
+	JZ      fresh760
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -15831,7 +17590,7 @@ loop686:
 	VMOVUPS 32(DX), Y7
 	ADDQ    BX, DX
 
-fresh687:
+fresh760:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -15847,7 +17606,7 @@ fresh687:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop689:
+loop762:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
@@ -15866,34 +17625,61 @@ loop689:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R9
 	DECQ         R10
-	JNZ          loop689
-	MOVQ         stride+8(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         (SP), DX
-	VMOVUPS      Y0, (DX)
-	VMOVUPS      Y1, 32(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y2, (DX)
-	VMOVUPS      Y3, 32(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y4, (DX)
-	VMOVUPS      Y5, 32(DX)
-	ADDQ         BX, DX
-	VMOVUPS      Y6, (DX)
-	VMOVUPS      Y7, 32(DX)
-	ADDQ         BX, DX
-	MOVQ         DX, (SP)
-	DECQ         CX
-	JNZ          loop686
-	MOVQ         ahead+72(FP), CX
-	SUBQ         CX, AX
-	MOVQ         AX, (CX)
+	JNZ          loop762
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased763
+	VMOVUPS      (DX), Y8
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y8, Y6, Y6
+	VMOVUPS      32(DX), Y8
+	VADDPS       Y8, Y1, Y1
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y8, Y5, Y5
+	VADDPS       Y8, Y7, Y7
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased763
+	VBROADCASTSS (DX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+biased763:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    BX, DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	ADDQ    BX, DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	ADDQ    BX, DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop759
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile5x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile5x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Tile5x16(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile5x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -15905,7 +17691,7 @@ TEXT ·avx2Tile5x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop690:
+loop764:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -15918,7 +17704,7 @@ loop690:
 	VXORPS  Y9, Y9, Y9
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh691
+	JZ      fresh765
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -15938,7 +17724,7 @@ loop690:
 	VMOVUPS 32(DX), Y9
 	ADDQ    BX, DX
 
-fresh691:
+fresh765:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -15956,23 +17742,23 @@ fresh691:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 	SUBQ    $0x08, R11
-	JL      rest694
+	JL      rest768
 
-unrolled693:
+unrolled767:
 	TESTQ      $0x00000007, AX
-	JNZ        between695
+	JNZ        between769
 	MOVQ       16(AX), R12
 	TESTQ      R12, R12
-	JZ         ended696
+	JZ         ended770
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 
-between695:
+between769:
 	ADDQ 16(SP), AX
 
-ended696:
+ended770:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -16120,13 +17906,13 @@ ended696:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x08, R11
-	JGE          unrolled693
+	JGE          unrolled767
 
-rest694:
+rest768:
 	ADDQ $0x08, R11
-	JZ   done692
+	JZ   done766
 
-loop697:
+loop771:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -16148,9 +17934,40 @@ loop697:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R10
 	DECQ         R11
-	JNZ          loop697
+	JNZ          loop771
 
-done692:
+done766:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased772
+	VMOVUPS      (DX), Y10
+	VADDPS       Y10, Y0, Y0
+	VADDPS       Y10, Y2, Y2
+	VADDPS       Y10, Y4, Y4
+	VADDPS       Y10, Y6, Y6
+	VADDPS       Y10, Y8, Y8
+	VMOVUPS      32(DX), Y10
+	VADDPS       Y10, Y1, Y1
+	VADDPS       Y10, Y3, Y3
+	VADDPS       Y10, Y5, Y5
+	VADDPS       Y10, Y7, Y7
+	VADDPS       Y10, Y9, Y9
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased772
+	VBROADCASTSS (DX), Y10
+	VMAXPS       Y0, Y10, Y0
+	VMAXPS       Y1, Y10, Y1
+	VMAXPS       Y2, Y10, Y2
+	VMAXPS       Y3, Y10, Y3
+	VMAXPS       Y4, Y10, Y4
+	VMAXPS       Y5, Y10, Y5
+	VMAXPS       Y6, Y10, Y6
+	VMAXPS       Y7, Y10, Y7
+	VMAXPS       Y8, Y10, Y8
+	VMAXPS       Y9, Y10, Y9
+
+biased772:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16171,16 +17988,16 @@ done692:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop690
+	JNZ     loop764
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
 	VZEROUPPER
 	RET
 
-// func avx2Tile6x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int)
+// func avx2Tile6x16(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Tile6x16(SB), NOSPLIT, $24-80
+TEXT ·avx2Tile6x16(SB), NOSPLIT, $24-96
 	MOVQ c+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ rows+24(FP), AX
@@ -16192,7 +18009,7 @@ TEXT ·avx2Tile6x16(SB), NOSPLIT, $24-80
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop698:
+loop773:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -16207,7 +18024,7 @@ loop698:
 	VXORPS  Y11, Y11, Y11
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh699
+	JZ      fresh774
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16230,7 +18047,7 @@ loop698:
 	VMOVUPS 32(DX), Y11
 	ADDQ    BX, DX
 
-fresh699:
+fresh774:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -16250,23 +18067,23 @@ fresh699:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 	SUBQ    $0x08, R12
-	JL      rest702
+	JL      rest777
 
-unrolled701:
+unrolled776:
 	TESTQ      $0x00000007, AX
-	JNZ        between703
+	JNZ        between778
 	MOVQ       16(AX), R13
 	TESTQ      R13, R13
-	JZ         ended704
+	JZ         ended779
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 
-between703:
+between778:
 	ADDQ 16(SP), AX
 
-ended704:
+ended779:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -16438,13 +18255,13 @@ ended704:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x08, R12
-	JGE          unrolled701
+	JGE          unrolled776
 
-rest702:
+rest777:
 	ADDQ $0x08, R12
-	JZ   done700
+	JZ   done775
 
-loop705:
+loop780:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -16469,9 +18286,44 @@ loop705:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R11
 	DECQ         R12
-	JNZ          loop705
+	JNZ          loop780
 
-done700:
+done775:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased781
+	VMOVUPS      (DX), Y12
+	VADDPS       Y12, Y0, Y0
+	VADDPS       Y12, Y2, Y2
+	VADDPS       Y12, Y4, Y4
+	VADDPS       Y12, Y6, Y6
+	VADDPS       Y12, Y8, Y8
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      32(DX), Y12
+	VADDPS       Y12, Y1, Y1
+	VADDPS       Y12, Y3, Y3
+	VADDPS       Y12, Y5, Y5
+	VADDPS       Y12, Y7, Y7
+	VADDPS       Y12, Y9, Y9
+	VADDPS       Y12, Y11, Y11
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased781
+	VBROADCASTSS (DX), Y12
+	VMAXPS       Y0, Y12, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y11, Y12, Y11
+
+biased781:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16495,7 +18347,7 @@ done700:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop698
+	JNZ     loop773
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -16515,7 +18367,7 @@ TEXT ·avx2Transpose(SB), NOSPLIT, $0-40
 	LEAQ (SI)(DX*4), DI
 	MOVQ quads+32(FP), R8
 
-loop706:
+loop782:
 	VMOVUPS     (SI), X0
 	VINSERTF128 $0x01, (DI), Y0, Y0
 	VMOVUPS     (SI)(DX*1), X1
@@ -16543,7 +18395,7 @@ loop706:
 	ADDQ        $0x10, SI
 	ADDQ        $0x10, DI
 	DECQ        R8
-	JNZ         loop706
+	JNZ         loop782
 	VZEROUPPER
 	RET
 
@@ -16554,14 +18406,14 @@ TEXT ·avx2CastBytes(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ vectors+16(FP), DX
 
-loop707:
+loop783:
 	VPMOVZXBD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $0x08, CX
 	ADDQ      $0x20, AX
 	DECQ      DX
-	JNZ       loop707
+	JNZ       loop783
 	VZEROUPPER
 	RET
 
@@ -16584,14 +18436,14 @@ TEXT ·avx2Copy(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop708:
+loop784:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-128, R10
 	CMPQ R9, R10
-	JAE  next711
+	JAE  next787
 
-whole710:
+whole786:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	VMOVUPS 32(DX)(R9*1), Y1
@@ -16602,32 +18454,32 @@ whole710:
 	VMOVUPS Y1, 96(AX)(R9*1)
 	ADDQ    $0x00000080, R9
 	CMPQ    R9, R10
-	JB      whole710
+	JB      whole786
 
-next711:
+next787:
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next713
+	JAE  next789
 
-whole712:
+whole788:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
-	JB      whole712
+	JB      whole788
 
-next713:
+next789:
 	TESTQ      DI, DI
-	JZ         done709
+	JZ         done785
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done709:
+done785:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop708
+	JNZ  loop784
 	VZEROUPPER
 	RET
 
@@ -16650,33 +18502,33 @@ TEXT ·avx2Sqrt(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop714:
+loop790:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next717
+	JAE  next793
 
-whole716:
+whole792:
 	VMOVUPS (DX)(R9*1), Y1
 	VSQRTPS Y1, Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
-	JB      whole716
+	JB      whole792
 
-next717:
+next793:
 	TESTQ      DI, DI
-	JZ         done715
+	JZ         done791
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VSQRTPS    Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done715:
+done791:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop714
+	JNZ  loop790
 	VZEROUPPER
 	RET
 
@@ -16699,14 +18551,14 @@ TEXT ·avx2Exp(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop718:
+loop794:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next721
+	JAE  next797
 
-whole720:
+whole796:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS wordc2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -16746,11 +18598,11 @@ whole720:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole720
+	JB           whole796
 
-next721:
+next797:
 	TESTQ        DI, DI
-	JZ           done719
+	JZ           done795
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS wordc2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -16789,11 +18641,11 @@ next721:
 	VMULPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done719:
+done795:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop718
+	JNZ  loop794
 	VZEROUPPER
 	RET
 
@@ -16819,14 +18671,14 @@ TEXT ·avx2Log(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop722:
+loop798:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next725
+	JAE  next801
 
-whole724:
+whole800:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word3f3504f3<>+0(SB), Y3
@@ -16864,11 +18716,11 @@ whole724:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole724
+	JB           whole800
 
-next725:
+next801:
 	TESTQ        DI, DI
-	JZ           done723
+	JZ           done799
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word3f3504f3<>+0(SB), Y3
@@ -16905,11 +18757,11 @@ next725:
 	VBLENDVPS    Y1, Y3, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done723:
+done799:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop722
+	JNZ  loop798
 	VZEROUPPER
 	RET
 
@@ -16932,14 +18784,14 @@ TEXT ·avx2Sigmoid(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop726:
+loop802:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next729
+	JAE  next805
 
-whole728:
+whole804:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y1
@@ -16984,11 +18836,11 @@ whole728:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole728
+	JB           whole804
 
-next729:
+next805:
 	TESTQ        DI, DI
-	JZ           done727
+	JZ           done803
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y1
@@ -17032,11 +18884,11 @@ next729:
 	VDIVPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done727:
+done803:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop726
+	JNZ  loop802
 	VZEROUPPER
 	RET
 
@@ -17059,14 +18911,14 @@ TEXT ·avx2Tanh(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop730:
+loop806:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next733
+	JAE  next809
 
-whole732:
+whole808:
 	VMOVUPS      (DX)(R9*1), Y1
 	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -17129,11 +18981,11 @@ whole732:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole732
+	JB           whole808
 
-next733:
+next809:
 	TESTQ        DI, DI
-	JZ           done731
+	JZ           done807
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -17195,11 +19047,11 @@ next733:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done731:
+done807:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop730
+	JNZ  loop806
 	VZEROUPPER
 	RET
 
@@ -17222,33 +19074,33 @@ TEXT ·avx2Floor(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop734:
+loop810:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next737
+	JAE  next813
 
-whole736:
+whole812:
 	VMOVUPS  (DX)(R9*1), Y1
 	VROUNDPS $0x09, Y1, Y1
 	VMOVUPS  Y1, (AX)(R9*1)
 	ADDQ     $0x00000020, R9
 	CMPQ     R9, R10
-	JB       whole736
+	JB       whole812
 
-next737:
+next813:
 	TESTQ      DI, DI
-	JZ         done735
+	JZ         done811
 	VMASKMOVPS (DX)(R9*1), Y0, Y1
 	VROUNDPS   $0x09, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-done735:
+done811:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop734
+	JNZ  loop810
 	VZEROUPPER
 	RET
 
@@ -17271,35 +19123,35 @@ TEXT ·avx2Abs(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop738:
+loop814:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next741
+	JAE  next817
 
-whole740:
+whole816:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole740
+	JB           whole816
 
-next741:
+next817:
 	TESTQ        DI, DI
-	JZ           done739
+	JZ           done815
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done739:
+done815:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop738
+	JNZ  loop814
 	VZEROUPPER
 	RET
 
@@ -17322,14 +19174,14 @@ TEXT ·avx2Sin(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop742:
+loop818:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next745
+	JAE  next821
 
-whole744:
+whole820:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -17366,11 +19218,11 @@ whole744:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole744
+	JB           whole820
 
-next745:
+next821:
 	TESTQ        DI, DI
-	JZ           done743
+	JZ           done819
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -17406,11 +19258,11 @@ next745:
 	VBLENDVPS    Y3, Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done743:
+done819:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop742
+	JNZ  loop818
 	VZEROUPPER
 	RET
 
@@ -17433,14 +19285,14 @@ TEXT ·avx2Cos(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop746:
+loop822:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next749
+	JAE  next825
 
-whole748:
+whole824:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word3f000000<>+0(SB), Y3
@@ -17477,11 +19329,11 @@ whole748:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole748
+	JB           whole824
 
-next749:
+next825:
 	TESTQ        DI, DI
-	JZ           done747
+	JZ           done823
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word3f000000<>+0(SB), Y3
@@ -17517,11 +19369,11 @@ next749:
 	VBLENDVPS    Y3, Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done747:
+done823:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop746
+	JNZ  loop822
 	VZEROUPPER
 	RET
 
@@ -17544,14 +19396,14 @@ TEXT ·avx2Erf(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    rows+48(FP), R8
 
-loop750:
+loop826:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next753
+	JAE  next829
 
-whole752:
+whole828:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS wordc0800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -17589,11 +19441,11 @@ whole752:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole752
+	JB           whole828
 
-next753:
+next829:
 	TESTQ        DI, DI
-	JZ           done751
+	JZ           done827
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS wordc0800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -17630,11 +19482,11 @@ next753:
 	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
 
-done751:
+done827:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop750
+	JNZ  loop826
 	VZEROUPPER
 	RET
 
@@ -17660,14 +19512,14 @@ TEXT ·avx2Add(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop754:
+loop830:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next757
+	JAE  next833
 
-whole756:
+whole832:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VADDPS  Y2, Y1, Y1
@@ -17686,37 +19538,37 @@ whole756:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole756
+	JB      whole832
 
-next757:
+next833:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next759
+	JAE  next835
 
-whole758:
+whole834:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole758
+	JB      whole834
 
-next759:
+next835:
 	TESTQ      R9, R9
-	JZ         done755
+	JZ         done831
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
 	VADDPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
-done755:
+done831:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop754
+	JNZ  loop830
 	VZEROUPPER
 	RET
 
@@ -17742,14 +19594,14 @@ TEXT ·avx2Sub(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop760:
+loop836:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next763
+	JAE  next839
 
-whole762:
+whole838:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VSUBPS  Y2, Y1, Y1
@@ -17768,37 +19620,37 @@ whole762:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole762
+	JB      whole838
 
-next763:
+next839:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next765
+	JAE  next841
 
-whole764:
+whole840:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole764
+	JB      whole840
 
-next765:
+next841:
 	TESTQ      R9, R9
-	JZ         done761
+	JZ         done837
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
 	VSUBPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
-done761:
+done837:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop760
+	JNZ  loop836
 	VZEROUPPER
 	RET
 
@@ -17824,14 +19676,14 @@ TEXT ·avx2Mul(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop766:
+loop842:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next769
+	JAE  next845
 
-whole768:
+whole844:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMULPS  Y2, Y1, Y1
@@ -17850,37 +19702,37 @@ whole768:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole768
+	JB      whole844
 
-next769:
+next845:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next771
+	JAE  next847
 
-whole770:
+whole846:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMULPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole770
+	JB      whole846
 
-next771:
+next847:
 	TESTQ      R9, R9
-	JZ         done767
+	JZ         done843
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
 	VMULPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
-done767:
+done843:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop766
+	JNZ  loop842
 	VZEROUPPER
 	RET
 
@@ -17906,14 +19758,14 @@ TEXT ·avx2Max(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop772:
+loop848:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next775
+	JAE  next851
 
-whole774:
+whole850:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMAXPS  Y1, Y2, Y1
@@ -17932,37 +19784,37 @@ whole774:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole774
+	JB      whole850
 
-next775:
+next851:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next777
+	JAE  next853
 
-whole776:
+whole852:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMAXPS  Y1, Y2, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole776
+	JB      whole852
 
-next777:
+next853:
 	TESTQ      R9, R9
-	JZ         done773
+	JZ         done849
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
 	VMAXPS     Y1, Y2, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
-done773:
+done849:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop772
+	JNZ  loop848
 	VZEROUPPER
 	RET
 
@@ -17988,14 +19840,14 @@ TEXT ·avx2Gate(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop778:
+loop854:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next781
+	JAE  next857
 
-whole780:
+whole856:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -18022,15 +19874,15 @@ whole780:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole780
+	JB           whole856
 
-next781:
+next857:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next783
+	JAE  next859
 
-whole782:
+whole858:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -18039,11 +19891,11 @@ whole782:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole782
+	JB           whole858
 
-next783:
+next859:
 	TESTQ        R9, R9
-	JZ           done779
+	JZ           done855
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -18051,12 +19903,12 @@ next783:
 	VBLENDVPS    Y2, Y1, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done779:
+done855:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop778
+	JNZ  loop854
 	VZEROUPPER
 	RET
 
@@ -18082,14 +19934,14 @@ TEXT ·avx2Min(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop784:
+loop860:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next787
+	JAE  next863
 
-whole786:
+whole862:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMINPS  Y1, Y2, Y1
@@ -18108,37 +19960,37 @@ whole786:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole786
+	JB      whole862
 
-next787:
+next863:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next789
+	JAE  next865
 
-whole788:
+whole864:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMINPS  Y1, Y2, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole788
+	JB      whole864
 
-next789:
+next865:
 	TESTQ      R9, R9
-	JZ         done785
+	JZ         done861
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
 	VMINPS     Y1, Y2, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
-done785:
+done861:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop784
+	JNZ  loop860
 	VZEROUPPER
 	RET
 
@@ -18164,14 +20016,14 @@ TEXT ·avx2Div(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop790:
+loop866:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next793
+	JAE  next869
 
-whole792:
+whole868:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VDIVPS  Y2, Y1, Y1
@@ -18190,37 +20042,37 @@ whole792:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole792
+	JB      whole868
 
-next793:
+next869:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next795
+	JAE  next871
 
-whole794:
+whole870:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VDIVPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole794
+	JB      whole870
 
-next795:
+next871:
 	TESTQ      R9, R9
-	JZ         done791
+	JZ         done867
 	VMASKMOVPS (DX)(R11*1), Y0, Y1
 	VMASKMOVPS (SI)(R11*1), Y0, Y2
 	VDIVPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R11*1)
 
-done791:
+done867:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop790
+	JNZ  loop866
 	VZEROUPPER
 	RET
 
@@ -18246,14 +20098,14 @@ TEXT ·avx2Less(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop796:
+loop872:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next799
+	JAE  next875
 
-whole798:
+whole874:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x11, Y2, Y1, Y1
@@ -18284,15 +20136,15 @@ whole798:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole798
+	JB           whole874
 
-next799:
+next875:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next801
+	JAE  next877
 
-whole800:
+whole876:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x11, Y2, Y1, Y1
@@ -18302,11 +20154,11 @@ whole800:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole800
+	JB           whole876
 
-next801:
+next877:
 	TESTQ        R9, R9
-	JZ           done797
+	JZ           done873
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VCMPPS       $0x11, Y2, Y1, Y1
@@ -18315,12 +20167,12 @@ next801:
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done797:
+done873:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop796
+	JNZ  loop872
 	VZEROUPPER
 	RET
 
@@ -18346,14 +20198,14 @@ TEXT ·avx2Equal(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop802:
+loop878:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next805
+	JAE  next881
 
-whole804:
+whole880:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -18384,15 +20236,15 @@ whole804:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole804
+	JB           whole880
 
-next805:
+next881:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next807
+	JAE  next883
 
-whole806:
+whole882:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -18402,11 +20254,11 @@ whole806:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole806
+	JB           whole882
 
-next807:
+next883:
 	TESTQ        R9, R9
-	JZ           done803
+	JZ           done879
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -18415,12 +20267,12 @@ next807:
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done803:
+done879:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop802
+	JNZ  loop878
 	VZEROUPPER
 	RET
 
@@ -18446,14 +20298,14 @@ TEXT ·avx2Pow(SB), NOSPLIT, $0-64
 	VMOVUPS (R10)(R9*4), Y0
 	MOVQ    rows+48(FP), R10
 
-loop808:
+loop884:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next811
+	JAE  next887
 
-whole810:
+whole886:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VBROADCASTSS word7fffffff<>+0(SB), Y3
@@ -18574,11 +20426,11 @@ whole810:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole810
+	JB           whole886
 
-next811:
+next887:
 	TESTQ        R9, R9
-	JZ           done809
+	JZ           done885
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VBROADCASTSS word7fffffff<>+0(SB), Y3
@@ -18698,12 +20550,12 @@ next811:
 	VBLENDVPS    Y2, Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
 
-done809:
+done885:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop808
+	JNZ  loop884
 	VZEROUPPER
 	RET
 
@@ -18732,14 +20584,14 @@ TEXT ·avx2Select(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop812:
+loop888:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next815
+	JAE  next891
 
-whole814:
+whole890:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -18770,15 +20622,15 @@ whole814:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole814
+	JB           whole890
 
-next815:
+next891:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next817
+	JAE  next893
 
-whole816:
+whole892:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -18788,11 +20640,11 @@ whole816:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole816
+	JB           whole892
 
-next817:
+next893:
 	TESTQ        R11, R11
-	JZ           done813
+	JZ           done889
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -18801,13 +20653,13 @@ next817:
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done813:
+done889:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop812
+	JNZ  loop888
 	VZEROUPPER
 	RET
 
@@ -18836,14 +20688,14 @@ TEXT ·avx2AddAdd(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop818:
+loop894:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next821
+	JAE  next897
 
-whole820:
+whole896:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -18870,15 +20722,15 @@ whole820:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole820
+	JB      whole896
 
-next821:
+next897:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next823
+	JAE  next899
 
-whole822:
+whole898:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -18887,11 +20739,11 @@ whole822:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole822
+	JB      whole898
 
-next823:
+next899:
 	TESTQ      R11, R11
-	JZ         done819
+	JZ         done895
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -18899,13 +20751,13 @@ next823:
 	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done819:
+done895:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop818
+	JNZ  loop894
 	VZEROUPPER
 	RET
 
@@ -18934,14 +20786,14 @@ TEXT ·avx2AddSub(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop824:
+loop900:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next827
+	JAE  next903
 
-whole826:
+whole902:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -18968,15 +20820,15 @@ whole826:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole826
+	JB      whole902
 
-next827:
+next903:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next829
+	JAE  next905
 
-whole828:
+whole904:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -18985,11 +20837,11 @@ whole828:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole828
+	JB      whole904
 
-next829:
+next905:
 	TESTQ      R11, R11
-	JZ         done825
+	JZ         done901
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -18997,13 +20849,13 @@ next829:
 	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done825:
+done901:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop824
+	JNZ  loop900
 	VZEROUPPER
 	RET
 
@@ -19032,14 +20884,14 @@ TEXT ·avx2AddMul(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop830:
+loop906:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next833
+	JAE  next909
 
-whole832:
+whole908:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19066,15 +20918,15 @@ whole832:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole832
+	JB      whole908
 
-next833:
+next909:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next835
+	JAE  next911
 
-whole834:
+whole910:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19083,11 +20935,11 @@ whole834:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole834
+	JB      whole910
 
-next835:
+next911:
 	TESTQ      R11, R11
-	JZ         done831
+	JZ         done907
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -19095,13 +20947,13 @@ next835:
 	VMULPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done831:
+done907:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop830
+	JNZ  loop906
 	VZEROUPPER
 	RET
 
@@ -19130,14 +20982,14 @@ TEXT ·avx2AddMax(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop836:
+loop912:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next839
+	JAE  next915
 
-whole838:
+whole914:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19164,15 +21016,15 @@ whole838:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole838
+	JB      whole914
 
-next839:
+next915:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next841
+	JAE  next917
 
-whole840:
+whole916:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19181,11 +21033,11 @@ whole840:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole840
+	JB      whole916
 
-next841:
+next917:
 	TESTQ      R11, R11
-	JZ         done837
+	JZ         done913
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -19193,13 +21045,13 @@ next841:
 	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done837:
+done913:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop836
+	JNZ  loop912
 	VZEROUPPER
 	RET
 
@@ -19228,14 +21080,14 @@ TEXT ·avx2AddGate(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop842:
+loop918:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next845
+	JAE  next921
 
-whole844:
+whole920:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -19270,15 +21122,15 @@ whole844:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole844
+	JB           whole920
 
-next845:
+next921:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next847
+	JAE  next923
 
-whole846:
+whole922:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -19289,11 +21141,11 @@ whole846:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole846
+	JB           whole922
 
-next847:
+next923:
 	TESTQ        R11, R11
-	JZ           done843
+	JZ           done919
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -19303,13 +21155,13 @@ next847:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done843:
+done919:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop842
+	JNZ  loop918
 	VZEROUPPER
 	RET
 
@@ -19338,14 +21190,14 @@ TEXT ·avx2AddSubFrom(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop848:
+loop924:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next851
+	JAE  next927
 
-whole850:
+whole926:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19372,15 +21224,15 @@ whole850:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole850
+	JB      whole926
 
-next851:
+next927:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next853
+	JAE  next929
 
-whole852:
+whole928:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19389,11 +21241,11 @@ whole852:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole852
+	JB      whole928
 
-next853:
+next929:
 	TESTQ      R11, R11
-	JZ         done849
+	JZ         done925
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -19401,13 +21253,13 @@ next853:
 	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done849:
+done925:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop848
+	JNZ  loop924
 	VZEROUPPER
 	RET
 
@@ -19436,14 +21288,14 @@ TEXT ·avx2SubAdd(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop854:
+loop930:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next857
+	JAE  next933
 
-whole856:
+whole932:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19470,15 +21322,15 @@ whole856:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole856
+	JB      whole932
 
-next857:
+next933:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next859
+	JAE  next935
 
-whole858:
+whole934:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19487,11 +21339,11 @@ whole858:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole858
+	JB      whole934
 
-next859:
+next935:
 	TESTQ      R11, R11
-	JZ         done855
+	JZ         done931
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -19499,13 +21351,13 @@ next859:
 	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done855:
+done931:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop854
+	JNZ  loop930
 	VZEROUPPER
 	RET
 
@@ -19534,14 +21386,14 @@ TEXT ·avx2SubSub(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop860:
+loop936:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next863
+	JAE  next939
 
-whole862:
+whole938:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19568,15 +21420,15 @@ whole862:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole862
+	JB      whole938
 
-next863:
+next939:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next865
+	JAE  next941
 
-whole864:
+whole940:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19585,11 +21437,11 @@ whole864:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole864
+	JB      whole940
 
-next865:
+next941:
 	TESTQ      R11, R11
-	JZ         done861
+	JZ         done937
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -19597,13 +21449,13 @@ next865:
 	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done861:
+done937:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop860
+	JNZ  loop936
 	VZEROUPPER
 	RET
 
@@ -19632,14 +21484,14 @@ TEXT ·avx2SubMul(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop866:
+loop942:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next869
+	JAE  next945
 
-whole868:
+whole944:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19666,15 +21518,15 @@ whole868:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole868
+	JB      whole944
 
-next869:
+next945:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next871
+	JAE  next947
 
-whole870:
+whole946:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19683,11 +21535,11 @@ whole870:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole870
+	JB      whole946
 
-next871:
+next947:
 	TESTQ      R11, R11
-	JZ         done867
+	JZ         done943
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -19695,13 +21547,13 @@ next871:
 	VMULPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done867:
+done943:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop866
+	JNZ  loop942
 	VZEROUPPER
 	RET
 
@@ -19730,14 +21582,14 @@ TEXT ·avx2SubMax(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop872:
+loop948:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next875
+	JAE  next951
 
-whole874:
+whole950:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19764,15 +21616,15 @@ whole874:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole874
+	JB      whole950
 
-next875:
+next951:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next877
+	JAE  next953
 
-whole876:
+whole952:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19781,11 +21633,11 @@ whole876:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole876
+	JB      whole952
 
-next877:
+next953:
 	TESTQ      R11, R11
-	JZ         done873
+	JZ         done949
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -19793,13 +21645,13 @@ next877:
 	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done873:
+done949:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop872
+	JNZ  loop948
 	VZEROUPPER
 	RET
 
@@ -19828,14 +21680,14 @@ TEXT ·avx2SubGate(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop878:
+loop954:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next881
+	JAE  next957
 
-whole880:
+whole956:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -19870,15 +21722,15 @@ whole880:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole880
+	JB           whole956
 
-next881:
+next957:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next883
+	JAE  next959
 
-whole882:
+whole958:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -19889,11 +21741,11 @@ whole882:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole882
+	JB           whole958
 
-next883:
+next959:
 	TESTQ        R11, R11
-	JZ           done879
+	JZ           done955
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -19903,13 +21755,13 @@ next883:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done879:
+done955:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop878
+	JNZ  loop954
 	VZEROUPPER
 	RET
 
@@ -19938,14 +21790,14 @@ TEXT ·avx2SubSubFrom(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop884:
+loop960:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next887
+	JAE  next963
 
-whole886:
+whole962:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19972,15 +21824,15 @@ whole886:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole886
+	JB      whole962
 
-next887:
+next963:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next889
+	JAE  next965
 
-whole888:
+whole964:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -19989,11 +21841,11 @@ whole888:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole888
+	JB      whole964
 
-next889:
+next965:
 	TESTQ      R11, R11
-	JZ         done885
+	JZ         done961
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -20001,13 +21853,13 @@ next889:
 	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done885:
+done961:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop884
+	JNZ  loop960
 	VZEROUPPER
 	RET
 
@@ -20036,14 +21888,14 @@ TEXT ·avx2MulAdd(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop890:
+loop966:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next893
+	JAE  next969
 
-whole892:
+whole968:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20070,15 +21922,15 @@ whole892:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole892
+	JB      whole968
 
-next893:
+next969:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next895
+	JAE  next971
 
-whole894:
+whole970:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20087,11 +21939,11 @@ whole894:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole894
+	JB      whole970
 
-next895:
+next971:
 	TESTQ      R11, R11
-	JZ         done891
+	JZ         done967
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -20099,13 +21951,13 @@ next895:
 	VADDPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done891:
+done967:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop890
+	JNZ  loop966
 	VZEROUPPER
 	RET
 
@@ -20134,14 +21986,14 @@ TEXT ·avx2MulSub(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop896:
+loop972:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next899
+	JAE  next975
 
-whole898:
+whole974:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20168,15 +22020,15 @@ whole898:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole898
+	JB      whole974
 
-next899:
+next975:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next901
+	JAE  next977
 
-whole900:
+whole976:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20185,11 +22037,11 @@ whole900:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole900
+	JB      whole976
 
-next901:
+next977:
 	TESTQ      R11, R11
-	JZ         done897
+	JZ         done973
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -20197,13 +22049,13 @@ next901:
 	VSUBPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done897:
+done973:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop896
+	JNZ  loop972
 	VZEROUPPER
 	RET
 
@@ -20232,14 +22084,14 @@ TEXT ·avx2MulMul(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop902:
+loop978:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next905
+	JAE  next981
 
-whole904:
+whole980:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20266,15 +22118,15 @@ whole904:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole904
+	JB      whole980
 
-next905:
+next981:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next907
+	JAE  next983
 
-whole906:
+whole982:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20283,11 +22135,11 @@ whole906:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole906
+	JB      whole982
 
-next907:
+next983:
 	TESTQ      R11, R11
-	JZ         done903
+	JZ         done979
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -20295,13 +22147,13 @@ next907:
 	VMULPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done903:
+done979:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop902
+	JNZ  loop978
 	VZEROUPPER
 	RET
 
@@ -20330,14 +22182,14 @@ TEXT ·avx2MulMax(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop908:
+loop984:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next911
+	JAE  next987
 
-whole910:
+whole986:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20364,15 +22216,15 @@ whole910:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole910
+	JB      whole986
 
-next911:
+next987:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next913
+	JAE  next989
 
-whole912:
+whole988:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20381,11 +22233,11 @@ whole912:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole912
+	JB      whole988
 
-next913:
+next989:
 	TESTQ      R11, R11
-	JZ         done909
+	JZ         done985
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -20393,13 +22245,13 @@ next913:
 	VMAXPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done909:
+done985:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop908
+	JNZ  loop984
 	VZEROUPPER
 	RET
 
@@ -20428,14 +22280,14 @@ TEXT ·avx2MulGate(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop914:
+loop990:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next917
+	JAE  next993
 
-whole916:
+whole992:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -20470,15 +22322,15 @@ whole916:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole916
+	JB           whole992
 
-next917:
+next993:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next919
+	JAE  next995
 
-whole918:
+whole994:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -20489,11 +22341,11 @@ whole918:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole918
+	JB           whole994
 
-next919:
+next995:
 	TESTQ        R11, R11
-	JZ           done915
+	JZ           done991
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -20503,13 +22355,13 @@ next919:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
 
-done915:
+done991:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop914
+	JNZ  loop990
 	VZEROUPPER
 	RET
 
@@ -20538,14 +22390,14 @@ TEXT ·avx2MulSubFrom(SB), NOSPLIT, $0-80
 	VMOVUPS (R12)(R11*4), Y0
 	MOVQ    rows+64(FP), R12
 
-loop920:
+loop996:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next923
+	JAE  next999
 
-whole922:
+whole998:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20572,15 +22424,15 @@ whole922:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole922
+	JB      whole998
 
-next923:
+next999:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next925
+	JAE  next1001
 
-whole924:
+whole1000:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20589,11 +22441,11 @@ whole924:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole924
+	JB      whole1000
 
-next925:
+next1001:
 	TESTQ      R11, R11
-	JZ         done921
+	JZ         done997
 	VMASKMOVPS (DX)(R13*1), Y0, Y1
 	VMASKMOVPS (SI)(R13*1), Y0, Y2
 	VMASKMOVPS (R8)(R13*1), Y0, Y3
@@ -20601,13 +22453,13 @@ next925:
 	VSUBPS     Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R13*1)
 
-done921:
+done997:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop920
+	JNZ  loop996
 	VZEROUPPER
 	RET
 
@@ -20628,45 +22480,45 @@ TEXT ·avx2Spread(SB), NOSPLIT, $0-40
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    rows+24(FP), DI
 
-loop926:
+loop1002:
 	VBROADCASTSS (AX), Y1
 	XORQ         R8, R8
 	MOVQ         BX, R9
 	ANDQ         $-128, R9
 	CMPQ         R8, R9
-	JAE          next929
+	JAE          next1005
 
-whole928:
+whole1004:
 	VMOVUPS Y1, (CX)(R8*1)
 	VMOVUPS Y1, 32(CX)(R8*1)
 	VMOVUPS Y1, 64(CX)(R8*1)
 	VMOVUPS Y1, 96(CX)(R8*1)
 	ADDQ    $0x00000080, R8
 	CMPQ    R8, R9
-	JB      whole928
+	JB      whole1004
 
-next929:
+next1005:
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next931
+	JAE  next1007
 
-whole930:
+whole1006:
 	VMOVUPS Y1, (CX)(R8*1)
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, R9
-	JB      whole930
+	JB      whole1006
 
-next931:
+next1007:
 	TESTQ      SI, SI
-	JZ         done927
+	JZ         done1003
 	VMASKMOVPS Y1, Y0, (CX)(R8*1)
 
-done927:
+done1003:
 	ADDQ $0x04, AX
 	ADDQ DX, CX
 	DECQ DI
-	JNZ  loop926
+	JNZ  loop1002
 	VZEROUPPER
 	RET
 
@@ -20687,7 +22539,7 @@ TEXT ·avx2RowSums(SB), NOSPLIT, $0-40
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    rows+24(FP), DI
 
-loop932:
+loop1008:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -20696,9 +22548,9 @@ loop932:
 	MOVQ   BX, R9
 	ANDQ   $-128, R9
 	CMPQ   R8, R9
-	JAE    next935
+	JAE    next1011
 
-whole934:
+whole1010:
 	VMOVUPS (CX)(R8*1), Y5
 	VADDPS  Y5, Y1, Y1
 	VMOVUPS 32(CX)(R8*1), Y5
@@ -20709,28 +22561,28 @@ whole934:
 	VADDPS  Y5, Y4, Y4
 	ADDQ    $0x00000080, R8
 	CMPQ    R8, R9
-	JB      whole934
+	JB      whole1010
 
-next935:
+next1011:
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next937
+	JAE  next1013
 
-whole936:
+whole1012:
 	VMOVUPS (CX)(R8*1), Y5
 	VADDPS  Y5, Y1, Y1
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, R9
-	JB      whole936
+	JB      whole1012
 
-next937:
+next1013:
 	TESTQ      SI, SI
-	JZ         done933
+	JZ         done1009
 	VMASKMOVPS (CX)(R8*1), Y0, Y5
 	VADDPS     Y5, Y1, Y1
 
-done933:
+done1009:
 	VADDPS       Y1, Y2, Y1
 	VADDPS       Y3, Y4, Y2
 	VADDPS       Y1, Y2, Y1
@@ -20744,7 +22596,7 @@ done933:
 	ADDQ         $0x04, AX
 	ADDQ         DX, CX
 	DECQ         DI
-	JNZ          loop932
+	JNZ          loop1008
 	VZEROUPPER
 	RET
 
@@ -20764,7 +22616,7 @@ TEXT ·avx2Uniform(SB), NOSPLIT, $0-40
 	VBROADCASTSS wordcd9e8d57<>+0(SB), Y3
 	MOVQ         batches+8(FP), DX
 
-loop938:
+loop1014:
 	VMOVUPS      Y0, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
@@ -20992,7 +22844,7 @@ loop938:
 	VMOVUPS      Y4, (AX)
 	ADDQ         $0x20, AX
 	DECQ         DX
-	JNZ          loop938
+	JNZ          loop1014
 	VZEROUPPER
 	RET
 
@@ -21025,21 +22877,21 @@ TEXT ·avx2MaxPool(SB), NOSPLIT, $0-64
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    pixels+48(FP), DI
 
-loop939:
+loop1015:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next942
+	JAE  next1018
 
-whole941:
+whole1017:
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R10
 	VBROADCASTSS 4(R10), Y2
 	MOVQ         taps+32(FP), R10
 	MOVQ         count+40(FP), R11
 
-loop943:
+loop1019:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -21053,23 +22905,23 @@ loop943:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop943
+	JNZ          loop1019
 	VMOVUPS      Y1, (AX)(R8*1)
 	VMOVUPS      Y2, (CX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole941
+	JB           whole1017
 
-next942:
+next1018:
 	TESTQ        SI, SI
-	JZ           done940
+	JZ           done1016
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R9
 	VBROADCASTSS 4(R9), Y2
 	MOVQ         taps+32(FP), R9
 	MOVQ         count+40(FP), R10
 
-loop944:
+loop1020:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -21083,11 +22935,11 @@ loop944:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop944
+	JNZ          loop1020
 	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
 	VMASKMOVPS   Y2, Y0, (CX)(R8*1)
 
-done940:
+done1016:
 	MOVQ channels+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -21098,7 +22950,7 @@ done940:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop939
+	JNZ  loop1015
 	VZEROUPPER
 	RET
 
@@ -21118,20 +22970,20 @@ TEXT ·avx2MaxPoolGrad(SB), NOSPLIT, $0-64
 	VMOVUPS (DI)(SI*4), Y0
 	MOVQ    pixels+48(FP), DI
 
-loop945:
+loop1021:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next948
+	JAE  next1024
 
-whole947:
+whole1023:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop949:
+loop1025:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -21142,21 +22994,21 @@ loop949:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop949
+	JNZ          loop1025
 	VMOVUPS      Y1, (AX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole947
+	JB           whole1023
 
-next948:
+next1024:
 	TESTQ  SI, SI
-	JZ     done946
+	JZ     done1022
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop950:
+loop1026:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -21167,10 +23019,10 @@ loop950:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop950
+	JNZ          loop1026
 	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
 
-done946:
+done1022:
 	MOVQ stride+24(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -21181,13 +23033,13 @@ done946:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop945
+	JNZ  loop1021
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise1x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx2Depthwise1x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Depthwise1x1(SB), NOSPLIT, $16-64
+TEXT ·avx2Depthwise1x1(SB), NOSPLIT, $16-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    AX, (SP)
 	MOVQ    src+16(FP), AX
@@ -21205,14 +23057,14 @@ TEXT ·avx2Depthwise1x1(SB), NOSPLIT, $16-64
 	VMOVUPS (DX)(CX*4), Y0
 	MOVQ    strips+48(FP), DX
 
-loop951:
+loop1027:
 	XORQ BX, BX
 	MOVQ AX, SI
 	ANDQ $-32, SI
 	CMPQ BX, SI
-	JAE  next954
+	JAE  next1030
 
-whole953:
+whole1029:
 	VXORPS Y1, Y1, Y1
 	MOVQ   8(SP), DI
 	ADDQ   BX, DI
@@ -21221,29 +23073,41 @@ whole953:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop955:
-	MOVLQSX     4(R9), R11
-	LEAQ        (R8)(R11*4), R11
-	VMOVUPS     (R11), Y2
-	MOVLQSX     (R9), R11
-	LEAQ        (DI)(R11*4), R11
-	VMOVUPS     (R11), Y3
-	VFMADD231PS Y3, Y2, Y1
-	ADDQ        $0x08, R9
-	DECQ        R10
-	JNZ         loop955
-	MOVQ        (SP), DI
-	MOVQ        channels+56(FP), R8
-	SHLQ        $0x02, R8
-	VMOVUPS     Y1, (DI)(BX*1)
-	ADDQ        R8, DI
-	ADDQ        $0x00000020, BX
-	CMPQ        BX, SI
-	JB          whole953
+loop1031:
+	MOVLQSX      4(R9), R11
+	LEAQ         (R8)(R11*4), R11
+	VMOVUPS      (R11), Y2
+	MOVLQSX      (R9), R11
+	LEAQ         (DI)(R11*4), R11
+	VMOVUPS      (R11), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	ADDQ         $0x08, R9
+	DECQ         R10
+	JNZ          loop1031
+	MOVQ         bias+64(FP), DI
+	TESTQ        DI, DI
+	JZ           biased1032
+	VMOVUPS      (DI)(BX*1), Y2
+	VADDPS       Y2, Y1, Y1
+	MOVQ         floor+72(FP), DI
+	TESTQ        DI, DI
+	JZ           biased1032
+	VBROADCASTSS (DI), Y2
+	VMAXPS       Y1, Y2, Y1
 
-next954:
+biased1032:
+	MOVQ    (SP), DI
+	MOVQ    channels+56(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Y1, (DI)(BX*1)
+	ADDQ    R8, DI
+	ADDQ    $0x00000020, BX
+	CMPQ    BX, SI
+	JB      whole1029
+
+next1030:
 	TESTQ  CX, CX
-	JZ     done952
+	JZ     done1028
 	VXORPS Y1, Y1, Y1
 	MOVQ   8(SP), SI
 	ADDQ   BX, SI
@@ -21252,24 +23116,36 @@ next954:
 	MOVQ   taps+32(FP), R8
 	MOVQ   count+40(FP), R9
 
-loop956:
-	MOVLQSX     4(R8), R10
-	LEAQ        (DI)(R10*4), R10
-	VMASKMOVPS  (R10), Y0, Y2
-	MOVLQSX     (R8), R10
-	LEAQ        (SI)(R10*4), R10
-	VMASKMOVPS  (R10), Y0, Y3
-	VFMADD231PS Y3, Y2, Y1
-	ADDQ        $0x08, R8
-	DECQ        R9
-	JNZ         loop956
-	MOVQ        (SP), SI
-	MOVQ        channels+56(FP), DI
-	SHLQ        $0x02, DI
-	VMASKMOVPS  Y1, Y0, (SI)(BX*1)
-	ADDQ        DI, SI
+loop1033:
+	MOVLQSX      4(R8), R10
+	LEAQ         (DI)(R10*4), R10
+	VMASKMOVPS   (R10), Y0, Y2
+	MOVLQSX      (R8), R10
+	LEAQ         (SI)(R10*4), R10
+	VMASKMOVPS   (R10), Y0, Y3
+	VFMADD231PS  Y3, Y2, Y1
+	ADDQ         $0x08, R8
+	DECQ         R9
+	JNZ          loop1033
+	MOVQ         bias+64(FP), SI
+	TESTQ        SI, SI
+	JZ           biased1034
+	VMASKMOVPS   (SI)(BX*1), Y0, Y2
+	VADDPS       Y2, Y1, Y1
+	MOVQ         floor+72(FP), SI
+	TESTQ        SI, SI
+	JZ           biased1034
+	VBROADCASTSS (SI), Y2
+	VMAXPS       Y1, Y2, Y1
 
-done952:
+biased1034:
+	MOVQ       (SP), SI
+	MOVQ       channels+56(FP), DI
+	SHLQ       $0x02, DI
+	VMASKMOVPS Y1, Y0, (SI)(BX*1)
+	ADDQ       DI, SI
+
+done1028:
 	MOVQ   channels+56(FP), BX
 	SHLQ   $0x02, BX
 	IMUL3Q $0x01, BX, BX
@@ -21279,13 +23155,13 @@ done952:
 	IMUL3Q $0x01, BX, BX
 	ADDQ   BX, 8(SP)
 	DECQ   DX
-	JNZ    loop951
+	JNZ    loop1027
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise2x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx2Depthwise2x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Depthwise2x1(SB), NOSPLIT, $16-64
+TEXT ·avx2Depthwise2x1(SB), NOSPLIT, $16-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    AX, (SP)
 	MOVQ    src+16(FP), AX
@@ -21302,2040 +23178,276 @@ TEXT ·avx2Depthwise2x1(SB), NOSPLIT, $16-64
 	NEGQ    DX
 	VMOVUPS (BX)(DX*4), Y0
 	MOVQ    strips+48(FP), BX
-
-loop957:
-	XORQ SI, SI
-	MOVQ CX, DI
-	ANDQ $-32, DI
-	CMPQ SI, DI
-	JAE  next960
-
-whole959:
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	MOVQ   8(SP), R8
-	ADDQ   SI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   SI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop961:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS     (R12), Y3
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS     (R12), Y4
-	VFMADD231PS Y4, Y3, Y1
-	VMOVUPS     (R12)(AX*1), Y4
-	VFMADD231PS Y4, Y3, Y2
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop961
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Y1, (R8)(SI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Y2, (R8)(SI*1)
-	ADDQ        R9, R8
-	ADDQ        $0x00000020, SI
-	CMPQ        SI, DI
-	JB          whole959
-
-next960:
-	TESTQ  DX, DX
-	JZ     done958
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	MOVQ   8(SP), DI
-	ADDQ   SI, DI
-	MOVQ   filter+8(FP), R8
-	ADDQ   SI, R8
-	MOVQ   taps+32(FP), R9
-	MOVQ   count+40(FP), R10
-
-loop962:
-	MOVLQSX     4(R9), R11
-	LEAQ        (R8)(R11*4), R11
-	VMASKMOVPS  (R11), Y0, Y3
-	MOVLQSX     (R9), R11
-	LEAQ        (DI)(R11*4), R11
-	VMASKMOVPS  (R11), Y0, Y4
-	VFMADD231PS Y4, Y3, Y1
-	VMASKMOVPS  (R11)(AX*1), Y0, Y4
-	VFMADD231PS Y4, Y3, Y2
-	ADDQ        $0x08, R9
-	DECQ        R10
-	JNZ         loop962
-	MOVQ        (SP), DI
-	MOVQ        channels+56(FP), R8
-	SHLQ        $0x02, R8
-	VMASKMOVPS  Y1, Y0, (DI)(SI*1)
-	ADDQ        R8, DI
-	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
-	ADDQ        R8, DI
-
-done958:
-	MOVQ   channels+56(FP), SI
-	SHLQ   $0x02, SI
-	IMUL3Q $0x02, SI, SI
-	ADDQ   SI, (SP)
-	MOVQ   stride+24(FP), SI
-	SHLQ   $0x02, SI
-	IMUL3Q $0x02, SI, SI
-	ADDQ   SI, 8(SP)
-	DECQ   BX
-	JNZ    loop957
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise3x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise3x1(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), CX
-	MOVQ    CX, DX
-	ANDQ    $0x07, DX
-	SUBQ    DX, CX
-	SHLQ    $0x02, CX
-	LEAQ    ramp<>+64(SB), BX
-	NEGQ    DX
-	VMOVUPS (BX)(DX*4), Y0
-	MOVQ    strips+48(FP), BX
-
-loop963:
-	XORQ SI, SI
-	MOVQ CX, DI
-	ANDQ $-32, DI
-	CMPQ SI, DI
-	JAE  next966
-
-whole965:
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   8(SP), R8
-	ADDQ   SI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   SI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop967:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS     (R12), Y4
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS     (R12), Y5
-	VFMADD231PS Y5, Y4, Y1
-	VMOVUPS     (R12)(AX*1), Y5
-	VFMADD231PS Y5, Y4, Y2
-	VMOVUPS     (R12)(AX*2), Y5
-	VFMADD231PS Y5, Y4, Y3
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop967
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Y1, (R8)(SI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Y2, (R8)(SI*1)
-	ADDQ        R9, R8
-	VMOVUPS     Y3, (R8)(SI*1)
-	ADDQ        R9, R8
-	ADDQ        $0x00000020, SI
-	CMPQ        SI, DI
-	JB          whole965
-
-next966:
-	TESTQ  DX, DX
-	JZ     done964
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   8(SP), DI
-	ADDQ   SI, DI
-	MOVQ   filter+8(FP), R8
-	ADDQ   SI, R8
-	MOVQ   taps+32(FP), R9
-	MOVQ   count+40(FP), R10
-
-loop968:
-	MOVLQSX     4(R9), R11
-	LEAQ        (R8)(R11*4), R11
-	VMASKMOVPS  (R11), Y0, Y4
-	MOVLQSX     (R9), R11
-	LEAQ        (DI)(R11*4), R11
-	VMASKMOVPS  (R11), Y0, Y5
-	VFMADD231PS Y5, Y4, Y1
-	VMASKMOVPS  (R11)(AX*1), Y0, Y5
-	VFMADD231PS Y5, Y4, Y2
-	VMASKMOVPS  (R11)(AX*2), Y0, Y5
-	VFMADD231PS Y5, Y4, Y3
-	ADDQ        $0x08, R9
-	DECQ        R10
-	JNZ         loop968
-	MOVQ        (SP), DI
-	MOVQ        channels+56(FP), R8
-	SHLQ        $0x02, R8
-	VMASKMOVPS  Y1, Y0, (DI)(SI*1)
-	ADDQ        R8, DI
-	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
-	ADDQ        R8, DI
-	VMASKMOVPS  Y3, Y0, (DI)(SI*1)
-	ADDQ        R8, DI
-
-done964:
-	MOVQ   channels+56(FP), SI
-	SHLQ   $0x02, SI
-	IMUL3Q $0x03, SI, SI
-	ADDQ   SI, (SP)
-	MOVQ   stride+24(FP), SI
-	SHLQ   $0x02, SI
-	IMUL3Q $0x03, SI, SI
-	ADDQ   SI, 8(SP)
-	DECQ   BX
-	JNZ    loop963
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise4x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise4x1(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), DX
-	MOVQ    DX, BX
-	ANDQ    $0x07, BX
-	SUBQ    BX, DX
-	SHLQ    $0x02, DX
-	LEAQ    ramp<>+64(SB), SI
-	NEGQ    BX
-	VMOVUPS (SI)(BX*4), Y0
-	MOVQ    strips+48(FP), SI
-
-loop969:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-32, R8
-	CMPQ DI, R8
-	JAE  next972
-
-whole971:
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop973:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Y5
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Y6
-	VFMADD231PS Y6, Y5, Y1
-	VMOVUPS     (R13)(AX*1), Y6
-	VFMADD231PS Y6, Y5, Y2
-	VMOVUPS     (R13)(AX*2), Y6
-	VFMADD231PS Y6, Y5, Y3
-	VMOVUPS     (R13)(CX*1), Y6
-	VFMADD231PS Y6, Y5, Y4
-	ADDQ        $0x08, R11
-	DECQ        R12
-	JNZ         loop973
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Y1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y4, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JB          whole971
-
-next972:
-	TESTQ  BX, BX
-	JZ     done970
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop974:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y5
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y6
-	VFMADD231PS Y6, Y5, Y1
-	VMASKMOVPS  (R12)(AX*1), Y0, Y6
-	VFMADD231PS Y6, Y5, Y2
-	VMASKMOVPS  (R12)(AX*2), Y0, Y6
-	VFMADD231PS Y6, Y5, Y3
-	VMASKMOVPS  (R12)(CX*1), Y0, Y6
-	VFMADD231PS Y6, Y5, Y4
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop974
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done970:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x04, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x04, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop969
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise5x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise5x1(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), DX
-	MOVQ    DX, BX
-	ANDQ    $0x07, BX
-	SUBQ    BX, DX
-	SHLQ    $0x02, DX
-	LEAQ    ramp<>+64(SB), SI
-	NEGQ    BX
-	VMOVUPS (SI)(BX*4), Y0
-	MOVQ    strips+48(FP), SI
-
-loop975:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-32, R8
-	CMPQ DI, R8
-	JAE  next978
-
-whole977:
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop979:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Y6
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Y7
-	VFMADD231PS Y7, Y6, Y1
-	VMOVUPS     (R13)(AX*1), Y7
-	VFMADD231PS Y7, Y6, Y2
-	VMOVUPS     (R13)(AX*2), Y7
-	VFMADD231PS Y7, Y6, Y3
-	VMOVUPS     (R13)(CX*1), Y7
-	VFMADD231PS Y7, Y6, Y4
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Y7
-	VFMADD231PS Y7, Y6, Y5
-	ADDQ        $0x08, R11
-	DECQ        R12
-	JNZ         loop979
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Y1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y5, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JB          whole977
-
-next978:
-	TESTQ  BX, BX
-	JZ     done976
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop980:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y6
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y7
-	VFMADD231PS Y7, Y6, Y1
-	VMASKMOVPS  (R12)(AX*1), Y0, Y7
-	VFMADD231PS Y7, Y6, Y2
-	VMASKMOVPS  (R12)(AX*2), Y0, Y7
-	VFMADD231PS Y7, Y6, Y3
-	VMASKMOVPS  (R12)(CX*1), Y0, Y7
-	VFMADD231PS Y7, Y6, Y4
-	LEAQ        (R12)(AX*4), R12
-	VMASKMOVPS  (R12), Y0, Y7
-	VFMADD231PS Y7, Y6, Y5
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop980
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done976:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x05, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x05, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop975
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise6x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise6x1(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), DX
-	MOVQ    DX, BX
-	ANDQ    $0x07, BX
-	SUBQ    BX, DX
-	SHLQ    $0x02, DX
-	LEAQ    ramp<>+64(SB), SI
-	NEGQ    BX
-	VMOVUPS (SI)(BX*4), Y0
-	MOVQ    strips+48(FP), SI
-
-loop981:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-32, R8
-	CMPQ DI, R8
-	JAE  next984
-
-whole983:
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop985:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Y7
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y8, Y7, Y1
-	VMOVUPS     (R13)(AX*1), Y8
-	VFMADD231PS Y8, Y7, Y2
-	VMOVUPS     (R13)(AX*2), Y8
-	VFMADD231PS Y8, Y7, Y3
-	VMOVUPS     (R13)(CX*1), Y8
-	VFMADD231PS Y8, Y7, Y4
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y8, Y7, Y5
-	VMOVUPS     (R13)(AX*1), Y8
-	VFMADD231PS Y8, Y7, Y6
-	ADDQ        $0x08, R11
-	DECQ        R12
-	JNZ         loop985
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Y1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y5, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y6, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JB          whole983
-
-next984:
-	TESTQ  BX, BX
-	JZ     done982
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop986:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y7
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y8
-	VFMADD231PS Y8, Y7, Y1
-	VMASKMOVPS  (R12)(AX*1), Y0, Y8
-	VFMADD231PS Y8, Y7, Y2
-	VMASKMOVPS  (R12)(AX*2), Y0, Y8
-	VFMADD231PS Y8, Y7, Y3
-	VMASKMOVPS  (R12)(CX*1), Y0, Y8
-	VFMADD231PS Y8, Y7, Y4
-	LEAQ        (R12)(AX*4), R12
-	VMASKMOVPS  (R12), Y0, Y8
-	VFMADD231PS Y8, Y7, Y5
-	VMASKMOVPS  (R12)(AX*1), Y0, Y8
-	VFMADD231PS Y8, Y7, Y6
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop986
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done982:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x06, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x06, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop981
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise7x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise7x1(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), DX
-	MOVQ    DX, BX
-	ANDQ    $0x07, BX
-	SUBQ    BX, DX
-	SHLQ    $0x02, DX
-	LEAQ    ramp<>+64(SB), SI
-	NEGQ    BX
-	VMOVUPS (SI)(BX*4), Y0
-	MOVQ    strips+48(FP), SI
-
-loop987:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-32, R8
-	CMPQ DI, R8
-	JAE  next990
-
-whole989:
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop991:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Y8
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y9, Y8, Y1
-	VMOVUPS     (R13)(AX*1), Y9
-	VFMADD231PS Y9, Y8, Y2
-	VMOVUPS     (R13)(AX*2), Y9
-	VFMADD231PS Y9, Y8, Y3
-	VMOVUPS     (R13)(CX*1), Y9
-	VFMADD231PS Y9, Y8, Y4
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y9, Y8, Y5
-	VMOVUPS     (R13)(AX*1), Y9
-	VFMADD231PS Y9, Y8, Y6
-	VMOVUPS     (R13)(AX*2), Y9
-	VFMADD231PS Y9, Y8, Y7
-	ADDQ        $0x08, R11
-	DECQ        R12
-	JNZ         loop991
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Y1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y5, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y6, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y7, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JB          whole989
-
-next990:
-	TESTQ  BX, BX
-	JZ     done988
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop992:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y8
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y9
-	VFMADD231PS Y9, Y8, Y1
-	VMASKMOVPS  (R12)(AX*1), Y0, Y9
-	VFMADD231PS Y9, Y8, Y2
-	VMASKMOVPS  (R12)(AX*2), Y0, Y9
-	VFMADD231PS Y9, Y8, Y3
-	VMASKMOVPS  (R12)(CX*1), Y0, Y9
-	VFMADD231PS Y9, Y8, Y4
-	LEAQ        (R12)(AX*4), R12
-	VMASKMOVPS  (R12), Y0, Y9
-	VFMADD231PS Y9, Y8, Y5
-	VMASKMOVPS  (R12)(AX*1), Y0, Y9
-	VFMADD231PS Y9, Y8, Y6
-	VMASKMOVPS  (R12)(AX*2), Y0, Y9
-	VFMADD231PS Y9, Y8, Y7
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop992
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y7, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done988:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x07, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x07, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop987
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise8x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise8x1(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), DX
-	MOVQ    DX, BX
-	ANDQ    $0x07, BX
-	SUBQ    BX, DX
-	SHLQ    $0x02, DX
-	LEAQ    ramp<>+64(SB), SI
-	NEGQ    BX
-	VMOVUPS (SI)(BX*4), Y0
-	MOVQ    strips+48(FP), SI
-
-loop993:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-32, R8
-	CMPQ DI, R8
-	JAE  next996
-
-whole995:
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop997:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Y9
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Y10
-	VFMADD231PS Y10, Y9, Y1
-	VMOVUPS     (R13)(AX*1), Y10
-	VFMADD231PS Y10, Y9, Y2
-	VMOVUPS     (R13)(AX*2), Y10
-	VFMADD231PS Y10, Y9, Y3
-	VMOVUPS     (R13)(CX*1), Y10
-	VFMADD231PS Y10, Y9, Y4
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Y10
-	VFMADD231PS Y10, Y9, Y5
-	VMOVUPS     (R13)(AX*1), Y10
-	VFMADD231PS Y10, Y9, Y6
-	VMOVUPS     (R13)(AX*2), Y10
-	VFMADD231PS Y10, Y9, Y7
-	VMOVUPS     (R13)(CX*1), Y10
-	VFMADD231PS Y10, Y9, Y8
-	ADDQ        $0x08, R11
-	DECQ        R12
-	JNZ         loop997
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Y1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y5, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y6, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y7, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y8, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JB          whole995
-
-next996:
-	TESTQ  BX, BX
-	JZ     done994
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop998:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y9
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y10
-	VFMADD231PS Y10, Y9, Y1
-	VMASKMOVPS  (R12)(AX*1), Y0, Y10
-	VFMADD231PS Y10, Y9, Y2
-	VMASKMOVPS  (R12)(AX*2), Y0, Y10
-	VFMADD231PS Y10, Y9, Y3
-	VMASKMOVPS  (R12)(CX*1), Y0, Y10
-	VFMADD231PS Y10, Y9, Y4
-	LEAQ        (R12)(AX*4), R12
-	VMASKMOVPS  (R12), Y0, Y10
-	VFMADD231PS Y10, Y9, Y5
-	VMASKMOVPS  (R12)(AX*1), Y0, Y10
-	VFMADD231PS Y10, Y9, Y6
-	VMASKMOVPS  (R12)(AX*2), Y0, Y10
-	VFMADD231PS Y10, Y9, Y7
-	VMASKMOVPS  (R12)(CX*1), Y0, Y10
-	VFMADD231PS Y10, Y9, Y8
-	ADDQ        $0x08, R10
-	DECQ        R11
-	JNZ         loop998
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y7, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y8, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done994:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x08, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x08, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop993
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise1x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise1x3(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), CX
-	MOVQ    CX, DX
-	ANDQ    $0x07, DX
-	SUBQ    DX, CX
-	SHLQ    $0x02, CX
-	LEAQ    ramp<>+64(SB), BX
-	NEGQ    DX
-	VMOVUPS (BX)(DX*4), Y0
-	MOVQ    strips+48(FP), BX
-
-loop999:
-	XORQ SI, SI
-	MOVQ CX, DI
-	ANDQ $-32, DI
-	CMPQ SI, DI
-	JAE  next1002
-
-whole1001:
-	VXORPS Y1, Y1, Y1
-	MOVQ   8(SP), R8
-	ADDQ   SI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   SI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop1003:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMOVUPS     (R12), Y2
-	VMOVUPS     (R12)(AX*1), Y3
-	VMOVUPS     (R12)(AX*2), Y4
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMOVUPS     (R12), Y5
-	VFMADD231PS Y5, Y2, Y1
-	VMOVUPS     (R12)(AX*1), Y2
-	VFMADD231PS Y2, Y3, Y1
-	VMOVUPS     (R12)(AX*2), Y2
-	VFMADD231PS Y2, Y4, Y1
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop1003
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMOVUPS     Y1, (R8)(SI*1)
-	ADDQ        R9, R8
-	ADDQ        $0x00000020, SI
-	CMPQ        SI, DI
-	JB          whole1001
-
-next1002:
-	TESTQ  DX, DX
-	JZ     done1000
-	VXORPS Y1, Y1, Y1
-	MOVQ   8(SP), DI
-	ADDQ   SI, DI
-	MOVQ   filter+8(FP), R8
-	ADDQ   SI, R8
-	MOVQ   taps+32(FP), R9
-	MOVQ   count+40(FP), R10
-
-loop1004:
-	MOVLQSX     4(R9), R11
-	LEAQ        (R8)(R11*4), R11
-	VMASKMOVPS  (R11), Y0, Y2
-	VMASKMOVPS  (R11)(AX*1), Y0, Y3
-	VMASKMOVPS  (R11)(AX*2), Y0, Y4
-	MOVLQSX     (R9), R11
-	LEAQ        (DI)(R11*4), R11
-	VMASKMOVPS  (R11), Y0, Y5
-	VFMADD231PS Y5, Y2, Y1
-	VMASKMOVPS  (R11)(AX*1), Y0, Y2
-	VFMADD231PS Y2, Y3, Y1
-	VMASKMOVPS  (R11)(AX*2), Y0, Y2
-	VFMADD231PS Y2, Y4, Y1
-	ADDQ        $0x18, R9
-	DECQ        R10
-	JNZ         loop1004
-	MOVQ        (SP), DI
-	MOVQ        channels+56(FP), R8
-	SHLQ        $0x02, R8
-	VMASKMOVPS  Y1, Y0, (DI)(SI*1)
-	ADDQ        R8, DI
-
-done1000:
-	MOVQ   channels+56(FP), SI
-	SHLQ   $0x02, SI
-	IMUL3Q $0x01, SI, SI
-	ADDQ   SI, (SP)
-	MOVQ   stride+24(FP), SI
-	SHLQ   $0x02, SI
-	IMUL3Q $0x01, SI, SI
-	ADDQ   SI, 8(SP)
-	DECQ   BX
-	JNZ    loop999
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise2x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise2x3(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), DX
-	MOVQ    DX, BX
-	ANDQ    $0x07, BX
-	SUBQ    BX, DX
-	SHLQ    $0x02, DX
-	LEAQ    ramp<>+64(SB), SI
-	NEGQ    BX
-	VMOVUPS (SI)(BX*4), Y0
-	MOVQ    strips+48(FP), SI
-
-loop1005:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-32, R8
-	CMPQ DI, R8
-	JAE  next1008
-
-whole1007:
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop1009:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Y3
-	VMOVUPS     (R13)(AX*1), Y4
-	VMOVUPS     (R13)(AX*2), Y5
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Y6
-	VFMADD231PS Y6, Y3, Y1
-	VMOVUPS     (R13)(AX*1), Y6
-	VFMADD231PS Y6, Y3, Y2
-	VFMADD231PS Y6, Y4, Y1
-	VMOVUPS     (R13)(AX*2), Y3
-	VFMADD231PS Y3, Y4, Y2
-	VFMADD231PS Y3, Y5, Y1
-	VMOVUPS     (R13)(CX*1), Y3
-	VFMADD231PS Y3, Y5, Y2
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop1009
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Y1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y2, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JB          whole1007
-
-next1008:
-	TESTQ  BX, BX
-	JZ     done1006
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop1010:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y3
-	VMASKMOVPS  (R12)(AX*1), Y0, Y4
-	VMASKMOVPS  (R12)(AX*2), Y0, Y5
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y6
-	VFMADD231PS Y6, Y3, Y1
-	VMASKMOVPS  (R12)(AX*1), Y0, Y6
-	VFMADD231PS Y6, Y3, Y2
-	VFMADD231PS Y6, Y4, Y1
-	VMASKMOVPS  (R12)(AX*2), Y0, Y3
-	VFMADD231PS Y3, Y4, Y2
-	VFMADD231PS Y3, Y5, Y1
-	VMASKMOVPS  (R12)(CX*1), Y0, Y3
-	VFMADD231PS Y3, Y5, Y2
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop1010
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done1006:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x02, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x02, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop1005
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise3x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise3x3(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), DX
-	MOVQ    DX, BX
-	ANDQ    $0x07, BX
-	SUBQ    BX, DX
-	SHLQ    $0x02, DX
-	LEAQ    ramp<>+64(SB), SI
-	NEGQ    BX
-	VMOVUPS (SI)(BX*4), Y0
-	MOVQ    strips+48(FP), SI
-
-loop1011:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-32, R8
-	CMPQ DI, R8
-	JAE  next1014
-
-whole1013:
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop1015:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Y4
-	VMOVUPS     (R13)(AX*1), Y5
-	VMOVUPS     (R13)(AX*2), Y6
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Y7
-	VFMADD231PS Y7, Y4, Y1
-	VMOVUPS     (R13)(AX*1), Y7
-	VFMADD231PS Y7, Y4, Y2
-	VFMADD231PS Y7, Y5, Y1
-	VMOVUPS     (R13)(AX*2), Y7
-	VFMADD231PS Y7, Y4, Y3
-	VFMADD231PS Y7, Y5, Y2
-	VFMADD231PS Y7, Y6, Y1
-	VMOVUPS     (R13)(CX*1), Y4
-	VFMADD231PS Y4, Y5, Y3
-	VFMADD231PS Y4, Y6, Y2
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Y4
-	VFMADD231PS Y4, Y6, Y3
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop1015
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Y1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y3, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JB          whole1013
-
-next1014:
-	TESTQ  BX, BX
-	JZ     done1012
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop1016:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y4
-	VMASKMOVPS  (R12)(AX*1), Y0, Y5
-	VMASKMOVPS  (R12)(AX*2), Y0, Y6
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y7
-	VFMADD231PS Y7, Y4, Y1
-	VMASKMOVPS  (R12)(AX*1), Y0, Y7
-	VFMADD231PS Y7, Y4, Y2
-	VFMADD231PS Y7, Y5, Y1
-	VMASKMOVPS  (R12)(AX*2), Y0, Y7
-	VFMADD231PS Y7, Y4, Y3
-	VFMADD231PS Y7, Y5, Y2
-	VFMADD231PS Y7, Y6, Y1
-	VMASKMOVPS  (R12)(CX*1), Y0, Y4
-	VFMADD231PS Y4, Y5, Y3
-	VFMADD231PS Y4, Y6, Y2
-	LEAQ        (R12)(AX*4), R12
-	VMASKMOVPS  (R12), Y0, Y4
-	VFMADD231PS Y4, Y6, Y3
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop1016
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done1012:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x03, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x03, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop1011
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise4x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise4x3(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), DX
-	MOVQ    DX, BX
-	ANDQ    $0x07, BX
-	SUBQ    BX, DX
-	SHLQ    $0x02, DX
-	LEAQ    ramp<>+64(SB), SI
-	NEGQ    BX
-	VMOVUPS (SI)(BX*4), Y0
-	MOVQ    strips+48(FP), SI
-
-loop1017:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-32, R8
-	CMPQ DI, R8
-	JAE  next1020
-
-whole1019:
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop1021:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Y5
-	VMOVUPS     (R13)(AX*1), Y6
-	VMOVUPS     (R13)(AX*2), Y7
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y8, Y5, Y1
-	VMOVUPS     (R13)(AX*1), Y8
-	VFMADD231PS Y8, Y5, Y2
-	VFMADD231PS Y8, Y6, Y1
-	VMOVUPS     (R13)(AX*2), Y8
-	VFMADD231PS Y8, Y5, Y3
-	VFMADD231PS Y8, Y6, Y2
-	VFMADD231PS Y8, Y7, Y1
-	VMOVUPS     (R13)(CX*1), Y8
-	VFMADD231PS Y8, Y5, Y4
-	VFMADD231PS Y8, Y6, Y3
-	VFMADD231PS Y8, Y7, Y2
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Y5
-	VFMADD231PS Y5, Y6, Y4
-	VFMADD231PS Y5, Y7, Y3
-	VMOVUPS     (R13)(AX*1), Y5
-	VFMADD231PS Y5, Y7, Y4
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop1021
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Y1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y4, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JB          whole1019
-
-next1020:
-	TESTQ  BX, BX
-	JZ     done1018
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop1022:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y5
-	VMASKMOVPS  (R12)(AX*1), Y0, Y6
-	VMASKMOVPS  (R12)(AX*2), Y0, Y7
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y8
-	VFMADD231PS Y8, Y5, Y1
-	VMASKMOVPS  (R12)(AX*1), Y0, Y8
-	VFMADD231PS Y8, Y5, Y2
-	VFMADD231PS Y8, Y6, Y1
-	VMASKMOVPS  (R12)(AX*2), Y0, Y8
-	VFMADD231PS Y8, Y5, Y3
-	VFMADD231PS Y8, Y6, Y2
-	VFMADD231PS Y8, Y7, Y1
-	VMASKMOVPS  (R12)(CX*1), Y0, Y8
-	VFMADD231PS Y8, Y5, Y4
-	VFMADD231PS Y8, Y6, Y3
-	VFMADD231PS Y8, Y7, Y2
-	LEAQ        (R12)(AX*4), R12
-	VMASKMOVPS  (R12), Y0, Y5
-	VFMADD231PS Y5, Y6, Y4
-	VFMADD231PS Y5, Y7, Y3
-	VMASKMOVPS  (R12)(AX*1), Y0, Y5
-	VFMADD231PS Y5, Y7, Y4
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop1022
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done1018:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x04, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x04, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop1017
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise5x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise5x3(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), DX
-	MOVQ    DX, BX
-	ANDQ    $0x07, BX
-	SUBQ    BX, DX
-	SHLQ    $0x02, DX
-	LEAQ    ramp<>+64(SB), SI
-	NEGQ    BX
-	VMOVUPS (SI)(BX*4), Y0
-	MOVQ    strips+48(FP), SI
-
-loop1023:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-32, R8
-	CMPQ DI, R8
-	JAE  next1026
-
-whole1025:
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop1027:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Y6
-	VMOVUPS     (R13)(AX*1), Y7
-	VMOVUPS     (R13)(AX*2), Y8
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y9, Y6, Y1
-	VMOVUPS     (R13)(AX*1), Y9
-	VFMADD231PS Y9, Y6, Y2
-	VFMADD231PS Y9, Y7, Y1
-	VMOVUPS     (R13)(AX*2), Y9
-	VFMADD231PS Y9, Y6, Y3
-	VFMADD231PS Y9, Y7, Y2
-	VFMADD231PS Y9, Y8, Y1
-	VMOVUPS     (R13)(CX*1), Y9
-	VFMADD231PS Y9, Y6, Y4
-	VFMADD231PS Y9, Y7, Y3
-	VFMADD231PS Y9, Y8, Y2
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y9, Y6, Y5
-	VFMADD231PS Y9, Y7, Y4
-	VFMADD231PS Y9, Y8, Y3
-	VMOVUPS     (R13)(AX*1), Y6
-	VFMADD231PS Y6, Y7, Y5
-	VFMADD231PS Y6, Y8, Y4
-	VMOVUPS     (R13)(AX*2), Y6
-	VFMADD231PS Y6, Y8, Y5
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop1027
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Y1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y5, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JB          whole1025
-
-next1026:
-	TESTQ  BX, BX
-	JZ     done1024
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop1028:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y6
-	VMASKMOVPS  (R12)(AX*1), Y0, Y7
-	VMASKMOVPS  (R12)(AX*2), Y0, Y8
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y9
-	VFMADD231PS Y9, Y6, Y1
-	VMASKMOVPS  (R12)(AX*1), Y0, Y9
-	VFMADD231PS Y9, Y6, Y2
-	VFMADD231PS Y9, Y7, Y1
-	VMASKMOVPS  (R12)(AX*2), Y0, Y9
-	VFMADD231PS Y9, Y6, Y3
-	VFMADD231PS Y9, Y7, Y2
-	VFMADD231PS Y9, Y8, Y1
-	VMASKMOVPS  (R12)(CX*1), Y0, Y9
-	VFMADD231PS Y9, Y6, Y4
-	VFMADD231PS Y9, Y7, Y3
-	VFMADD231PS Y9, Y8, Y2
-	LEAQ        (R12)(AX*4), R12
-	VMASKMOVPS  (R12), Y0, Y9
-	VFMADD231PS Y9, Y6, Y5
-	VFMADD231PS Y9, Y7, Y4
-	VFMADD231PS Y9, Y8, Y3
-	VMASKMOVPS  (R12)(AX*1), Y0, Y6
-	VFMADD231PS Y6, Y7, Y5
-	VFMADD231PS Y6, Y8, Y4
-	VMASKMOVPS  (R12)(AX*2), Y0, Y6
-	VFMADD231PS Y6, Y8, Y5
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop1028
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done1024:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x05, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x05, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop1023
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise6x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise6x3(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), DX
-	MOVQ    DX, BX
-	ANDQ    $0x07, BX
-	SUBQ    BX, DX
-	SHLQ    $0x02, DX
-	LEAQ    ramp<>+64(SB), SI
-	NEGQ    BX
-	VMOVUPS (SI)(BX*4), Y0
-	MOVQ    strips+48(FP), SI
-
-loop1029:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-32, R8
-	CMPQ DI, R8
-	JAE  next1032
-
-whole1031:
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop1033:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Y7
-	VMOVUPS     (R13)(AX*1), Y8
-	VMOVUPS     (R13)(AX*2), Y9
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Y10
-	VFMADD231PS Y10, Y7, Y1
-	VMOVUPS     (R13)(AX*1), Y10
-	VFMADD231PS Y10, Y7, Y2
-	VFMADD231PS Y10, Y8, Y1
-	VMOVUPS     (R13)(AX*2), Y10
-	VFMADD231PS Y10, Y7, Y3
-	VFMADD231PS Y10, Y8, Y2
-	VFMADD231PS Y10, Y9, Y1
-	VMOVUPS     (R13)(CX*1), Y10
-	VFMADD231PS Y10, Y7, Y4
-	VFMADD231PS Y10, Y8, Y3
-	VFMADD231PS Y10, Y9, Y2
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Y10
-	VFMADD231PS Y10, Y7, Y5
-	VFMADD231PS Y10, Y8, Y4
-	VFMADD231PS Y10, Y9, Y3
-	VMOVUPS     (R13)(AX*1), Y10
-	VFMADD231PS Y10, Y7, Y6
-	VFMADD231PS Y10, Y8, Y5
-	VFMADD231PS Y10, Y9, Y4
-	VMOVUPS     (R13)(AX*2), Y7
-	VFMADD231PS Y7, Y8, Y6
-	VFMADD231PS Y7, Y9, Y5
-	VMOVUPS     (R13)(CX*1), Y7
-	VFMADD231PS Y7, Y9, Y6
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop1033
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Y1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y5, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y6, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JB          whole1031
-
-next1032:
-	TESTQ  BX, BX
-	JZ     done1030
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	MOVQ   8(SP), R8
-	ADDQ   DI, R8
-	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
-	MOVQ   taps+32(FP), R10
-	MOVQ   count+40(FP), R11
-
-loop1034:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y7
-	VMASKMOVPS  (R12)(AX*1), Y0, Y8
-	VMASKMOVPS  (R12)(AX*2), Y0, Y9
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y10
-	VFMADD231PS Y10, Y7, Y1
-	VMASKMOVPS  (R12)(AX*1), Y0, Y10
-	VFMADD231PS Y10, Y7, Y2
-	VFMADD231PS Y10, Y8, Y1
-	VMASKMOVPS  (R12)(AX*2), Y0, Y10
-	VFMADD231PS Y10, Y7, Y3
-	VFMADD231PS Y10, Y8, Y2
-	VFMADD231PS Y10, Y9, Y1
-	VMASKMOVPS  (R12)(CX*1), Y0, Y10
-	VFMADD231PS Y10, Y7, Y4
-	VFMADD231PS Y10, Y8, Y3
-	VFMADD231PS Y10, Y9, Y2
-	LEAQ        (R12)(AX*4), R12
-	VMASKMOVPS  (R12), Y0, Y10
-	VFMADD231PS Y10, Y7, Y5
-	VFMADD231PS Y10, Y8, Y4
-	VFMADD231PS Y10, Y9, Y3
-	VMASKMOVPS  (R12)(AX*1), Y0, Y10
-	VFMADD231PS Y10, Y7, Y6
-	VFMADD231PS Y10, Y8, Y5
-	VFMADD231PS Y10, Y9, Y4
-	VMASKMOVPS  (R12)(AX*2), Y0, Y7
-	VFMADD231PS Y7, Y8, Y6
-	VFMADD231PS Y7, Y9, Y5
-	VMASKMOVPS  (R12)(CX*1), Y0, Y7
-	VFMADD231PS Y7, Y9, Y6
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop1034
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-
-done1030:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x06, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x06, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
-	JNZ    loop1029
-	VZEROUPPER
-	RET
-
-// func avx2Depthwise7x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
-// Requires: AVX, FMA3
-TEXT ·avx2Depthwise7x3(SB), NOSPLIT, $16-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    AX, (SP)
-	MOVQ    src+16(FP), AX
-	MOVQ    AX, 8(SP)
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x02, AX
-	LEAQ    (AX)(AX*2), CX
-	MOVQ    channels+56(FP), DX
-	MOVQ    DX, BX
-	ANDQ    $0x07, BX
-	SUBQ    BX, DX
-	SHLQ    $0x02, DX
-	LEAQ    ramp<>+64(SB), SI
-	NEGQ    BX
-	VMOVUPS (SI)(BX*4), Y0
-	MOVQ    strips+48(FP), SI
 
 loop1035:
-	XORQ DI, DI
-	MOVQ DX, R8
-	ANDQ $-32, R8
-	CMPQ DI, R8
+	XORQ SI, SI
+	MOVQ CX, DI
+	ANDQ $-32, DI
+	CMPQ SI, DI
 	JAE  next1038
 
 whole1037:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   8(SP), R9
-	ADDQ   DI, R9
-	MOVQ   filter+8(FP), R10
-	ADDQ   DI, R10
-	MOVQ   taps+32(FP), R11
-	MOVQ   count+40(FP), R12
-
-loop1039:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     (R13)(AX*1), Y9
-	VMOVUPS     (R13)(AX*2), Y10
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Y11
-	VFMADD231PS Y11, Y8, Y1
-	VMOVUPS     (R13)(AX*1), Y11
-	VFMADD231PS Y11, Y8, Y2
-	VFMADD231PS Y11, Y9, Y1
-	VMOVUPS     (R13)(AX*2), Y11
-	VFMADD231PS Y11, Y8, Y3
-	VFMADD231PS Y11, Y9, Y2
-	VFMADD231PS Y11, Y10, Y1
-	VMOVUPS     (R13)(CX*1), Y11
-	VFMADD231PS Y11, Y8, Y4
-	VFMADD231PS Y11, Y9, Y3
-	VFMADD231PS Y11, Y10, Y2
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Y11
-	VFMADD231PS Y11, Y8, Y5
-	VFMADD231PS Y11, Y9, Y4
-	VFMADD231PS Y11, Y10, Y3
-	VMOVUPS     (R13)(AX*1), Y11
-	VFMADD231PS Y11, Y8, Y6
-	VFMADD231PS Y11, Y9, Y5
-	VFMADD231PS Y11, Y10, Y4
-	VMOVUPS     (R13)(AX*2), Y11
-	VFMADD231PS Y11, Y8, Y7
-	VFMADD231PS Y11, Y9, Y6
-	VFMADD231PS Y11, Y10, Y5
-	VMOVUPS     (R13)(CX*1), Y8
-	VFMADD231PS Y8, Y9, Y7
-	VFMADD231PS Y8, Y10, Y6
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y8, Y10, Y7
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop1039
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Y1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y5, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y6, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y7, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JB          whole1037
-
-next1038:
-	TESTQ  BX, BX
-	JZ     done1036
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
 	MOVQ   8(SP), R8
-	ADDQ   DI, R8
+	ADDQ   SI, R8
 	MOVQ   filter+8(FP), R9
-	ADDQ   DI, R9
+	ADDQ   SI, R9
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1040:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y8
-	VMASKMOVPS  (R12)(AX*1), Y0, Y9
-	VMASKMOVPS  (R12)(AX*2), Y0, Y10
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y11
-	VFMADD231PS Y11, Y8, Y1
-	VMASKMOVPS  (R12)(AX*1), Y0, Y11
-	VFMADD231PS Y11, Y8, Y2
-	VFMADD231PS Y11, Y9, Y1
-	VMASKMOVPS  (R12)(AX*2), Y0, Y11
-	VFMADD231PS Y11, Y8, Y3
-	VFMADD231PS Y11, Y9, Y2
-	VFMADD231PS Y11, Y10, Y1
-	VMASKMOVPS  (R12)(CX*1), Y0, Y11
-	VFMADD231PS Y11, Y8, Y4
-	VFMADD231PS Y11, Y9, Y3
-	VFMADD231PS Y11, Y10, Y2
-	LEAQ        (R12)(AX*4), R12
-	VMASKMOVPS  (R12), Y0, Y11
-	VFMADD231PS Y11, Y8, Y5
-	VFMADD231PS Y11, Y9, Y4
-	VFMADD231PS Y11, Y10, Y3
-	VMASKMOVPS  (R12)(AX*1), Y0, Y11
-	VFMADD231PS Y11, Y8, Y6
-	VFMADD231PS Y11, Y9, Y5
-	VFMADD231PS Y11, Y10, Y4
-	VMASKMOVPS  (R12)(AX*2), Y0, Y11
-	VFMADD231PS Y11, Y8, Y7
-	VFMADD231PS Y11, Y9, Y6
-	VFMADD231PS Y11, Y10, Y5
-	VMASKMOVPS  (R12)(CX*1), Y0, Y8
-	VFMADD231PS Y8, Y9, Y7
-	VFMADD231PS Y8, Y10, Y6
-	LEAQ        (R12)(AX*4), R12
-	VMASKMOVPS  (R12), Y0, Y8
-	VFMADD231PS Y8, Y10, Y7
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop1040
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y7, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
+loop1039:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS      (R12), Y3
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS      (R12), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VMOVUPS      (R12)(AX*1), Y4
+	VFMADD231PS  Y4, Y3, Y2
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop1039
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1040
+	VMOVUPS      (R8)(SI*1), Y3
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y3, Y2, Y2
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1040
+	VBROADCASTSS (R8), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+
+biased1040:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y1, (R8)(SI*1)
+	ADDQ    R9, R8
+	VMOVUPS Y2, (R8)(SI*1)
+	ADDQ    R9, R8
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, DI
+	JB      whole1037
+
+next1038:
+	TESTQ  DX, DX
+	JZ     done1036
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(SP), DI
+	ADDQ   SI, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   SI, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop1041:
+	MOVLQSX      4(R9), R11
+	LEAQ         (R8)(R11*4), R11
+	VMASKMOVPS   (R11), Y0, Y3
+	MOVLQSX      (R9), R11
+	LEAQ         (DI)(R11*4), R11
+	VMASKMOVPS   (R11), Y0, Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VMASKMOVPS   (R11)(AX*1), Y0, Y4
+	VFMADD231PS  Y4, Y3, Y2
+	ADDQ         $0x08, R9
+	DECQ         R10
+	JNZ          loop1041
+	MOVQ         bias+64(FP), DI
+	TESTQ        DI, DI
+	JZ           biased1042
+	VMASKMOVPS   (DI)(SI*1), Y0, Y3
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y3, Y2, Y2
+	MOVQ         floor+72(FP), DI
+	TESTQ        DI, DI
+	JZ           biased1042
+	VBROADCASTSS (DI), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+
+biased1042:
+	MOVQ       (SP), DI
+	MOVQ       channels+56(FP), R8
+	SHLQ       $0x02, R8
+	VMASKMOVPS Y1, Y0, (DI)(SI*1)
+	ADDQ       R8, DI
+	VMASKMOVPS Y2, Y0, (DI)(SI*1)
+	ADDQ       R8, DI
 
 done1036:
-	MOVQ   channels+56(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x07, DI, DI
-	ADDQ   DI, (SP)
-	MOVQ   stride+24(FP), DI
-	SHLQ   $0x02, DI
-	IMUL3Q $0x07, DI, DI
-	ADDQ   DI, 8(SP)
-	DECQ   SI
+	MOVQ   channels+56(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x02, SI, SI
+	ADDQ   SI, (SP)
+	MOVQ   stride+24(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x02, SI, SI
+	ADDQ   SI, 8(SP)
+	DECQ   BX
 	JNZ    loop1035
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise8x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int)
+// func avx2Depthwise3x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
 // Requires: AVX, FMA3
-TEXT ·avx2Depthwise8x3(SB), NOSPLIT, $16-64
+TEXT ·avx2Depthwise3x1(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), CX
+	MOVQ    CX, DX
+	ANDQ    $0x07, DX
+	SUBQ    DX, CX
+	SHLQ    $0x02, CX
+	LEAQ    ramp<>+64(SB), BX
+	NEGQ    DX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    strips+48(FP), BX
+
+loop1043:
+	XORQ SI, SI
+	MOVQ CX, DI
+	ANDQ $-32, DI
+	CMPQ SI, DI
+	JAE  next1046
+
+whole1045:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   8(SP), R8
+	ADDQ   SI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   SI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1047:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS      (R12), Y4
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS      (R12), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      (R12)(AX*1), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      (R12)(AX*2), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop1047
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1048
+	VMOVUPS      (R8)(SI*1), Y4
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y4, Y3, Y3
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1048
+	VBROADCASTSS (R8), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+
+biased1048:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y1, (R8)(SI*1)
+	ADDQ    R9, R8
+	VMOVUPS Y2, (R8)(SI*1)
+	ADDQ    R9, R8
+	VMOVUPS Y3, (R8)(SI*1)
+	ADDQ    R9, R8
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, DI
+	JB      whole1045
+
+next1046:
+	TESTQ  DX, DX
+	JZ     done1044
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   8(SP), DI
+	ADDQ   SI, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   SI, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop1049:
+	MOVLQSX      4(R9), R11
+	LEAQ         (R8)(R11*4), R11
+	VMASKMOVPS   (R11), Y0, Y4
+	MOVLQSX      (R9), R11
+	LEAQ         (DI)(R11*4), R11
+	VMASKMOVPS   (R11), Y0, Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMASKMOVPS   (R11)(AX*1), Y0, Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMASKMOVPS   (R11)(AX*2), Y0, Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         $0x08, R9
+	DECQ         R10
+	JNZ          loop1049
+	MOVQ         bias+64(FP), DI
+	TESTQ        DI, DI
+	JZ           biased1050
+	VMASKMOVPS   (DI)(SI*1), Y0, Y4
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y4, Y3, Y3
+	MOVQ         floor+72(FP), DI
+	TESTQ        DI, DI
+	JZ           biased1050
+	VBROADCASTSS (DI), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+
+biased1050:
+	MOVQ       (SP), DI
+	MOVQ       channels+56(FP), R8
+	SHLQ       $0x02, R8
+	VMASKMOVPS Y1, Y0, (DI)(SI*1)
+	ADDQ       R8, DI
+	VMASKMOVPS Y2, Y0, (DI)(SI*1)
+	ADDQ       R8, DI
+	VMASKMOVPS Y3, Y0, (DI)(SI*1)
+	ADDQ       R8, DI
+
+done1044:
+	MOVQ   channels+56(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x03, SI, SI
+	ADDQ   SI, (SP)
+	MOVQ   stride+24(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x03, SI, SI
+	ADDQ   SI, 8(SP)
+	DECQ   BX
+	JNZ    loop1043
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise4x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise4x1(SB), NOSPLIT, $16-80
 	MOVQ    dst+0(FP), AX
 	MOVQ    AX, (SP)
 	MOVQ    src+16(FP), AX
@@ -23353,14 +23465,760 @@ TEXT ·avx2Depthwise8x3(SB), NOSPLIT, $16-64
 	VMOVUPS (SI)(BX*4), Y0
 	MOVQ    strips+48(FP), SI
 
-loop1041:
+loop1051:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1044
+	JAE  next1054
 
-whole1043:
+whole1053:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1055:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Y5
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VMOVUPS      (R13)(AX*1), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VMOVUPS      (R13)(AX*2), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VMOVUPS      (R13)(CX*1), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          loop1055
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1056
+	VMOVUPS      (R9)(DI*1), Y5
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y5, Y4, Y4
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1056
+	VBROADCASTSS (R9), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+
+biased1056:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y4, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JB      whole1053
+
+next1054:
+	TESTQ  BX, BX
+	JZ     done1052
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1057:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y5
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VMASKMOVPS   (R12)(AX*1), Y0, Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VMASKMOVPS   (R12)(AX*2), Y0, Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VMASKMOVPS   (R12)(CX*1), Y0, Y6
+	VFMADD231PS  Y6, Y5, Y4
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop1057
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1058
+	VMASKMOVPS   (R8)(DI*1), Y0, Y5
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y5, Y4, Y4
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1058
+	VBROADCASTSS (R8), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+
+biased1058:
+	MOVQ       (SP), R8
+	MOVQ       channels+56(FP), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y1, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y2, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y3, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y4, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+
+done1052:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1051
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise5x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise5x1(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1059:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1062
+
+whole1061:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1063:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Y6
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VMOVUPS      (R13)(AX*1), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VMOVUPS      (R13)(AX*2), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VMOVUPS      (R13)(CX*1), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          loop1063
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1064
+	VMOVUPS      (R9)(DI*1), Y6
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y6, Y3, Y3
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y5, Y5
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1064
+	VBROADCASTSS (R9), Y6
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+
+biased1064:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y5, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JB      whole1061
+
+next1062:
+	TESTQ  BX, BX
+	JZ     done1060
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1065:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y6
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VMASKMOVPS   (R12)(AX*1), Y0, Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VMASKMOVPS   (R12)(AX*2), Y0, Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VMASKMOVPS   (R12)(CX*1), Y0, Y7
+	VFMADD231PS  Y7, Y6, Y4
+	LEAQ         (R12)(AX*4), R12
+	VMASKMOVPS   (R12), Y0, Y7
+	VFMADD231PS  Y7, Y6, Y5
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop1065
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1066
+	VMASKMOVPS   (R8)(DI*1), Y0, Y6
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y6, Y3, Y3
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y5, Y5
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1066
+	VBROADCASTSS (R8), Y6
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+
+biased1066:
+	MOVQ       (SP), R8
+	MOVQ       channels+56(FP), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y1, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y2, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y3, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y4, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y5, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+
+done1060:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1059
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise6x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise6x1(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1067:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1070
+
+whole1069:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1071:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Y7
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Y8
+	VFMADD231PS  Y8, Y7, Y1
+	VMOVUPS      (R13)(AX*1), Y8
+	VFMADD231PS  Y8, Y7, Y2
+	VMOVUPS      (R13)(AX*2), Y8
+	VFMADD231PS  Y8, Y7, Y3
+	VMOVUPS      (R13)(CX*1), Y8
+	VFMADD231PS  Y8, Y7, Y4
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Y8
+	VFMADD231PS  Y8, Y7, Y5
+	VMOVUPS      (R13)(AX*1), Y8
+	VFMADD231PS  Y8, Y7, Y6
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          loop1071
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1072
+	VMOVUPS      (R9)(DI*1), Y7
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y7, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y6, Y6
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1072
+	VBROADCASTSS (R9), Y7
+	VMAXPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+
+biased1072:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y5, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y6, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JB      whole1069
+
+next1070:
+	TESTQ  BX, BX
+	JZ     done1068
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1073:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y7
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y8
+	VFMADD231PS  Y8, Y7, Y1
+	VMASKMOVPS   (R12)(AX*1), Y0, Y8
+	VFMADD231PS  Y8, Y7, Y2
+	VMASKMOVPS   (R12)(AX*2), Y0, Y8
+	VFMADD231PS  Y8, Y7, Y3
+	VMASKMOVPS   (R12)(CX*1), Y0, Y8
+	VFMADD231PS  Y8, Y7, Y4
+	LEAQ         (R12)(AX*4), R12
+	VMASKMOVPS   (R12), Y0, Y8
+	VFMADD231PS  Y8, Y7, Y5
+	VMASKMOVPS   (R12)(AX*1), Y0, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop1073
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1074
+	VMASKMOVPS   (R8)(DI*1), Y0, Y7
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y7, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y6, Y6
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1074
+	VBROADCASTSS (R8), Y7
+	VMAXPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+
+biased1074:
+	MOVQ       (SP), R8
+	MOVQ       channels+56(FP), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y1, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y2, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y3, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y4, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y5, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y6, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+
+done1068:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1067
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise7x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise7x1(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1075:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1078
+
+whole1077:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1079:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Y8
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      (R13)(AX*1), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VMOVUPS      (R13)(AX*2), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      (R13)(CX*1), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      (R13)(AX*1), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VMOVUPS      (R13)(AX*2), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          loop1079
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1080
+	VMOVUPS      (R9)(DI*1), Y8
+	VADDPS       Y8, Y1, Y1
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1080
+	VBROADCASTSS (R9), Y8
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+biased1080:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y5, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y6, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y7, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JB      whole1077
+
+next1078:
+	TESTQ  BX, BX
+	JZ     done1076
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1081:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y8
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMASKMOVPS   (R12)(AX*1), Y0, Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VMASKMOVPS   (R12)(AX*2), Y0, Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VMASKMOVPS   (R12)(CX*1), Y0, Y9
+	VFMADD231PS  Y9, Y8, Y4
+	LEAQ         (R12)(AX*4), R12
+	VMASKMOVPS   (R12), Y0, Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VMASKMOVPS   (R12)(AX*1), Y0, Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VMASKMOVPS   (R12)(AX*2), Y0, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop1081
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1082
+	VMASKMOVPS   (R8)(DI*1), Y0, Y8
+	VADDPS       Y8, Y1, Y1
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1082
+	VBROADCASTSS (R8), Y8
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+biased1082:
+	MOVQ       (SP), R8
+	MOVQ       channels+56(FP), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y1, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y2, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y3, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y4, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y5, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y6, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y7, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+
+done1076:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1075
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise8x1(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise8x1(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1083:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1086
+
+whole1085:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -23376,79 +24234,84 @@ whole1043:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1045:
-	MOVLQSX     4(R11), R13
-	LEAQ        (R10)(R13*4), R13
-	VMOVUPS     (R13), Y9
-	VMOVUPS     (R13)(AX*1), Y10
-	VMOVUPS     (R13)(AX*2), Y11
-	MOVLQSX     (R11), R13
-	LEAQ        (R9)(R13*4), R13
-	VMOVUPS     (R13), Y12
-	VFMADD231PS Y12, Y9, Y1
-	VMOVUPS     (R13)(AX*1), Y12
-	VFMADD231PS Y12, Y9, Y2
-	VFMADD231PS Y12, Y10, Y1
-	VMOVUPS     (R13)(AX*2), Y12
-	VFMADD231PS Y12, Y9, Y3
-	VFMADD231PS Y12, Y10, Y2
-	VFMADD231PS Y12, Y11, Y1
-	VMOVUPS     (R13)(CX*1), Y12
-	VFMADD231PS Y12, Y9, Y4
-	VFMADD231PS Y12, Y10, Y3
-	VFMADD231PS Y12, Y11, Y2
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Y12
-	VFMADD231PS Y12, Y9, Y5
-	VFMADD231PS Y12, Y10, Y4
-	VFMADD231PS Y12, Y11, Y3
-	VMOVUPS     (R13)(AX*1), Y12
-	VFMADD231PS Y12, Y9, Y6
-	VFMADD231PS Y12, Y10, Y5
-	VFMADD231PS Y12, Y11, Y4
-	VMOVUPS     (R13)(AX*2), Y12
-	VFMADD231PS Y12, Y9, Y7
-	VFMADD231PS Y12, Y10, Y6
-	VFMADD231PS Y12, Y11, Y5
-	VMOVUPS     (R13)(CX*1), Y12
-	VFMADD231PS Y12, Y9, Y8
-	VFMADD231PS Y12, Y10, Y7
-	VFMADD231PS Y12, Y11, Y6
-	LEAQ        (R13)(AX*4), R13
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y9, Y10, Y8
-	VFMADD231PS Y9, Y11, Y7
-	VMOVUPS     (R13)(AX*1), Y9
-	VFMADD231PS Y9, Y11, Y8
-	ADDQ        $0x18, R11
-	DECQ        R12
-	JNZ         loop1045
-	MOVQ        (SP), R9
-	MOVQ        channels+56(FP), R10
-	SHLQ        $0x02, R10
-	VMOVUPS     Y1, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y2, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y3, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y4, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y5, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y6, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y7, (R9)(DI*1)
-	ADDQ        R10, R9
-	VMOVUPS     Y8, (R9)(DI*1)
-	ADDQ        R10, R9
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JB          whole1043
+loop1087:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Y9
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Y10
+	VFMADD231PS  Y10, Y9, Y1
+	VMOVUPS      (R13)(AX*1), Y10
+	VFMADD231PS  Y10, Y9, Y2
+	VMOVUPS      (R13)(AX*2), Y10
+	VFMADD231PS  Y10, Y9, Y3
+	VMOVUPS      (R13)(CX*1), Y10
+	VFMADD231PS  Y10, Y9, Y4
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Y10
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      (R13)(AX*1), Y10
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      (R13)(AX*2), Y10
+	VFMADD231PS  Y10, Y9, Y7
+	VMOVUPS      (R13)(CX*1), Y10
+	VFMADD231PS  Y10, Y9, Y8
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          loop1087
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1088
+	VMOVUPS      (R9)(DI*1), Y9
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y9, Y2, Y2
+	VADDPS       Y9, Y3, Y3
+	VADDPS       Y9, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	VADDPS       Y9, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+	VADDPS       Y9, Y8, Y8
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1088
+	VBROADCASTSS (R9), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
 
-next1044:
+biased1088:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y5, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y6, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y7, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y8, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JB      whole1085
+
+next1086:
 	TESTQ  BX, BX
-	JZ     done1042
+	JZ     done1084
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -23464,74 +24327,79 @@ next1044:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1046:
-	MOVLQSX     4(R10), R12
-	LEAQ        (R9)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y9
-	VMASKMOVPS  (R12)(AX*1), Y0, Y10
-	VMASKMOVPS  (R12)(AX*2), Y0, Y11
-	MOVLQSX     (R10), R12
-	LEAQ        (R8)(R12*4), R12
-	VMASKMOVPS  (R12), Y0, Y12
-	VFMADD231PS Y12, Y9, Y1
-	VMASKMOVPS  (R12)(AX*1), Y0, Y12
-	VFMADD231PS Y12, Y9, Y2
-	VFMADD231PS Y12, Y10, Y1
-	VMASKMOVPS  (R12)(AX*2), Y0, Y12
-	VFMADD231PS Y12, Y9, Y3
-	VFMADD231PS Y12, Y10, Y2
-	VFMADD231PS Y12, Y11, Y1
-	VMASKMOVPS  (R12)(CX*1), Y0, Y12
-	VFMADD231PS Y12, Y9, Y4
-	VFMADD231PS Y12, Y10, Y3
-	VFMADD231PS Y12, Y11, Y2
-	LEAQ        (R12)(AX*4), R12
-	VMASKMOVPS  (R12), Y0, Y12
-	VFMADD231PS Y12, Y9, Y5
-	VFMADD231PS Y12, Y10, Y4
-	VFMADD231PS Y12, Y11, Y3
-	VMASKMOVPS  (R12)(AX*1), Y0, Y12
-	VFMADD231PS Y12, Y9, Y6
-	VFMADD231PS Y12, Y10, Y5
-	VFMADD231PS Y12, Y11, Y4
-	VMASKMOVPS  (R12)(AX*2), Y0, Y12
-	VFMADD231PS Y12, Y9, Y7
-	VFMADD231PS Y12, Y10, Y6
-	VFMADD231PS Y12, Y11, Y5
-	VMASKMOVPS  (R12)(CX*1), Y0, Y12
-	VFMADD231PS Y12, Y9, Y8
-	VFMADD231PS Y12, Y10, Y7
-	VFMADD231PS Y12, Y11, Y6
-	LEAQ        (R12)(AX*4), R12
-	VMASKMOVPS  (R12), Y0, Y9
-	VFMADD231PS Y9, Y10, Y8
-	VFMADD231PS Y9, Y11, Y7
-	VMASKMOVPS  (R12)(AX*1), Y0, Y9
-	VFMADD231PS Y9, Y11, Y8
-	ADDQ        $0x18, R10
-	DECQ        R11
-	JNZ         loop1046
-	MOVQ        (SP), R8
-	MOVQ        channels+56(FP), R9
-	SHLQ        $0x02, R9
-	VMASKMOVPS  Y1, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y2, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y3, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y4, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y5, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y6, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y7, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
-	VMASKMOVPS  Y8, Y0, (R8)(DI*1)
-	ADDQ        R9, R8
+loop1089:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y9
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y10
+	VFMADD231PS  Y10, Y9, Y1
+	VMASKMOVPS   (R12)(AX*1), Y0, Y10
+	VFMADD231PS  Y10, Y9, Y2
+	VMASKMOVPS   (R12)(AX*2), Y0, Y10
+	VFMADD231PS  Y10, Y9, Y3
+	VMASKMOVPS   (R12)(CX*1), Y0, Y10
+	VFMADD231PS  Y10, Y9, Y4
+	LEAQ         (R12)(AX*4), R12
+	VMASKMOVPS   (R12), Y0, Y10
+	VFMADD231PS  Y10, Y9, Y5
+	VMASKMOVPS   (R12)(AX*1), Y0, Y10
+	VFMADD231PS  Y10, Y9, Y6
+	VMASKMOVPS   (R12)(AX*2), Y0, Y10
+	VFMADD231PS  Y10, Y9, Y7
+	VMASKMOVPS   (R12)(CX*1), Y0, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          loop1089
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1090
+	VMASKMOVPS   (R8)(DI*1), Y0, Y9
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y9, Y2, Y2
+	VADDPS       Y9, Y3, Y3
+	VADDPS       Y9, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	VADDPS       Y9, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+	VADDPS       Y9, Y8, Y8
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1090
+	VBROADCASTSS (R8), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
 
-done1042:
+biased1090:
+	MOVQ       (SP), R8
+	MOVQ       channels+56(FP), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y1, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y2, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y3, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y4, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y5, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y6, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y7, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y8, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+
+done1084:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x08, DI, DI
@@ -23541,7 +24409,1599 @@ done1042:
 	IMUL3Q $0x08, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1041
+	JNZ    loop1083
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise1x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise1x3(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), CX
+	MOVQ    CX, DX
+	ANDQ    $0x07, DX
+	SUBQ    DX, CX
+	SHLQ    $0x02, CX
+	LEAQ    ramp<>+64(SB), BX
+	NEGQ    DX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    strips+48(FP), BX
+
+loop1091:
+	XORQ SI, SI
+	MOVQ CX, DI
+	ANDQ $-32, DI
+	CMPQ SI, DI
+	JAE  next1094
+
+whole1093:
+	VXORPS Y1, Y1, Y1
+	MOVQ   8(SP), R8
+	ADDQ   SI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   SI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1095:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMOVUPS      (R12), Y2
+	VMOVUPS      (R12)(AX*1), Y3
+	VMOVUPS      (R12)(AX*2), Y4
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMOVUPS      (R12), Y5
+	VFMADD231PS  Y5, Y2, Y1
+	VMOVUPS      (R12)(AX*1), Y2
+	VFMADD231PS  Y2, Y3, Y1
+	VMOVUPS      (R12)(AX*2), Y2
+	VFMADD231PS  Y2, Y4, Y1
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop1095
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1096
+	VMOVUPS      (R8)(SI*1), Y2
+	VADDPS       Y2, Y1, Y1
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1096
+	VBROADCASTSS (R8), Y2
+	VMAXPS       Y1, Y2, Y1
+
+biased1096:
+	MOVQ    (SP), R8
+	MOVQ    channels+56(FP), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y1, (R8)(SI*1)
+	ADDQ    R9, R8
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, DI
+	JB      whole1093
+
+next1094:
+	TESTQ  DX, DX
+	JZ     done1092
+	VXORPS Y1, Y1, Y1
+	MOVQ   8(SP), DI
+	ADDQ   SI, DI
+	MOVQ   filter+8(FP), R8
+	ADDQ   SI, R8
+	MOVQ   taps+32(FP), R9
+	MOVQ   count+40(FP), R10
+
+loop1097:
+	MOVLQSX      4(R9), R11
+	LEAQ         (R8)(R11*4), R11
+	VMASKMOVPS   (R11), Y0, Y2
+	VMASKMOVPS   (R11)(AX*1), Y0, Y3
+	VMASKMOVPS   (R11)(AX*2), Y0, Y4
+	MOVLQSX      (R9), R11
+	LEAQ         (DI)(R11*4), R11
+	VMASKMOVPS   (R11), Y0, Y5
+	VFMADD231PS  Y5, Y2, Y1
+	VMASKMOVPS   (R11)(AX*1), Y0, Y2
+	VFMADD231PS  Y2, Y3, Y1
+	VMASKMOVPS   (R11)(AX*2), Y0, Y2
+	VFMADD231PS  Y2, Y4, Y1
+	ADDQ         $0x18, R9
+	DECQ         R10
+	JNZ          loop1097
+	MOVQ         bias+64(FP), DI
+	TESTQ        DI, DI
+	JZ           biased1098
+	VMASKMOVPS   (DI)(SI*1), Y0, Y2
+	VADDPS       Y2, Y1, Y1
+	MOVQ         floor+72(FP), DI
+	TESTQ        DI, DI
+	JZ           biased1098
+	VBROADCASTSS (DI), Y2
+	VMAXPS       Y1, Y2, Y1
+
+biased1098:
+	MOVQ       (SP), DI
+	MOVQ       channels+56(FP), R8
+	SHLQ       $0x02, R8
+	VMASKMOVPS Y1, Y0, (DI)(SI*1)
+	ADDQ       R8, DI
+
+done1092:
+	MOVQ   channels+56(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x01, SI, SI
+	ADDQ   SI, (SP)
+	MOVQ   stride+24(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x01, SI, SI
+	ADDQ   SI, 8(SP)
+	DECQ   BX
+	JNZ    loop1091
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise2x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise2x3(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1099:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1102
+
+whole1101:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1103:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Y3
+	VMOVUPS      (R13)(AX*1), Y4
+	VMOVUPS      (R13)(AX*2), Y5
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Y6
+	VFMADD231PS  Y6, Y3, Y1
+	VMOVUPS      (R13)(AX*1), Y6
+	VFMADD231PS  Y6, Y3, Y2
+	VFMADD231PS  Y6, Y4, Y1
+	VMOVUPS      (R13)(AX*2), Y3
+	VFMADD231PS  Y3, Y4, Y2
+	VFMADD231PS  Y3, Y5, Y1
+	VMOVUPS      (R13)(CX*1), Y3
+	VFMADD231PS  Y3, Y5, Y2
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop1103
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1104
+	VMOVUPS      (R9)(DI*1), Y3
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y3, Y2, Y2
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1104
+	VBROADCASTSS (R9), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+
+biased1104:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y2, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JB      whole1101
+
+next1102:
+	TESTQ  BX, BX
+	JZ     done1100
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1105:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y3
+	VMASKMOVPS   (R12)(AX*1), Y0, Y4
+	VMASKMOVPS   (R12)(AX*2), Y0, Y5
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y6
+	VFMADD231PS  Y6, Y3, Y1
+	VMASKMOVPS   (R12)(AX*1), Y0, Y6
+	VFMADD231PS  Y6, Y3, Y2
+	VFMADD231PS  Y6, Y4, Y1
+	VMASKMOVPS   (R12)(AX*2), Y0, Y3
+	VFMADD231PS  Y3, Y4, Y2
+	VFMADD231PS  Y3, Y5, Y1
+	VMASKMOVPS   (R12)(CX*1), Y0, Y3
+	VFMADD231PS  Y3, Y5, Y2
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop1105
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1106
+	VMASKMOVPS   (R8)(DI*1), Y0, Y3
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y3, Y2, Y2
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1106
+	VBROADCASTSS (R8), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+
+biased1106:
+	MOVQ       (SP), R8
+	MOVQ       channels+56(FP), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y1, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y2, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+
+done1100:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x02, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x02, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1099
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise3x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise3x3(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1107:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1110
+
+whole1109:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1111:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Y4
+	VMOVUPS      (R13)(AX*1), Y5
+	VMOVUPS      (R13)(AX*2), Y6
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Y7
+	VFMADD231PS  Y7, Y4, Y1
+	VMOVUPS      (R13)(AX*1), Y7
+	VFMADD231PS  Y7, Y4, Y2
+	VFMADD231PS  Y7, Y5, Y1
+	VMOVUPS      (R13)(AX*2), Y7
+	VFMADD231PS  Y7, Y4, Y3
+	VFMADD231PS  Y7, Y5, Y2
+	VFMADD231PS  Y7, Y6, Y1
+	VMOVUPS      (R13)(CX*1), Y4
+	VFMADD231PS  Y4, Y5, Y3
+	VFMADD231PS  Y4, Y6, Y2
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Y4
+	VFMADD231PS  Y4, Y6, Y3
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop1111
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1112
+	VMOVUPS      (R9)(DI*1), Y4
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y4, Y3, Y3
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1112
+	VBROADCASTSS (R9), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+
+biased1112:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y3, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JB      whole1109
+
+next1110:
+	TESTQ  BX, BX
+	JZ     done1108
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1113:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y4
+	VMASKMOVPS   (R12)(AX*1), Y0, Y5
+	VMASKMOVPS   (R12)(AX*2), Y0, Y6
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y7
+	VFMADD231PS  Y7, Y4, Y1
+	VMASKMOVPS   (R12)(AX*1), Y0, Y7
+	VFMADD231PS  Y7, Y4, Y2
+	VFMADD231PS  Y7, Y5, Y1
+	VMASKMOVPS   (R12)(AX*2), Y0, Y7
+	VFMADD231PS  Y7, Y4, Y3
+	VFMADD231PS  Y7, Y5, Y2
+	VFMADD231PS  Y7, Y6, Y1
+	VMASKMOVPS   (R12)(CX*1), Y0, Y4
+	VFMADD231PS  Y4, Y5, Y3
+	VFMADD231PS  Y4, Y6, Y2
+	LEAQ         (R12)(AX*4), R12
+	VMASKMOVPS   (R12), Y0, Y4
+	VFMADD231PS  Y4, Y6, Y3
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop1113
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1114
+	VMASKMOVPS   (R8)(DI*1), Y0, Y4
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y4, Y3, Y3
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1114
+	VBROADCASTSS (R8), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+
+biased1114:
+	MOVQ       (SP), R8
+	MOVQ       channels+56(FP), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y1, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y2, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y3, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+
+done1108:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x03, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x03, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1107
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise4x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise4x3(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1115:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1118
+
+whole1117:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1119:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Y5
+	VMOVUPS      (R13)(AX*1), Y6
+	VMOVUPS      (R13)(AX*2), Y7
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Y8
+	VFMADD231PS  Y8, Y5, Y1
+	VMOVUPS      (R13)(AX*1), Y8
+	VFMADD231PS  Y8, Y5, Y2
+	VFMADD231PS  Y8, Y6, Y1
+	VMOVUPS      (R13)(AX*2), Y8
+	VFMADD231PS  Y8, Y5, Y3
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y1
+	VMOVUPS      (R13)(CX*1), Y8
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y8, Y6, Y3
+	VFMADD231PS  Y8, Y7, Y2
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Y5
+	VFMADD231PS  Y5, Y6, Y4
+	VFMADD231PS  Y5, Y7, Y3
+	VMOVUPS      (R13)(AX*1), Y5
+	VFMADD231PS  Y5, Y7, Y4
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop1119
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1120
+	VMOVUPS      (R9)(DI*1), Y5
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y5, Y4, Y4
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1120
+	VBROADCASTSS (R9), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+
+biased1120:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y4, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JB      whole1117
+
+next1118:
+	TESTQ  BX, BX
+	JZ     done1116
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1121:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y5
+	VMASKMOVPS   (R12)(AX*1), Y0, Y6
+	VMASKMOVPS   (R12)(AX*2), Y0, Y7
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y8
+	VFMADD231PS  Y8, Y5, Y1
+	VMASKMOVPS   (R12)(AX*1), Y0, Y8
+	VFMADD231PS  Y8, Y5, Y2
+	VFMADD231PS  Y8, Y6, Y1
+	VMASKMOVPS   (R12)(AX*2), Y0, Y8
+	VFMADD231PS  Y8, Y5, Y3
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y1
+	VMASKMOVPS   (R12)(CX*1), Y0, Y8
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y8, Y6, Y3
+	VFMADD231PS  Y8, Y7, Y2
+	LEAQ         (R12)(AX*4), R12
+	VMASKMOVPS   (R12), Y0, Y5
+	VFMADD231PS  Y5, Y6, Y4
+	VFMADD231PS  Y5, Y7, Y3
+	VMASKMOVPS   (R12)(AX*1), Y0, Y5
+	VFMADD231PS  Y5, Y7, Y4
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop1121
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1122
+	VMASKMOVPS   (R8)(DI*1), Y0, Y5
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y5, Y4, Y4
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1122
+	VBROADCASTSS (R8), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+
+biased1122:
+	MOVQ       (SP), R8
+	MOVQ       channels+56(FP), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y1, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y2, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y3, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y4, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+
+done1116:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x04, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1115
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise5x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise5x3(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1123:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1126
+
+whole1125:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1127:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Y6
+	VMOVUPS      (R13)(AX*1), Y7
+	VMOVUPS      (R13)(AX*2), Y8
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Y9
+	VFMADD231PS  Y9, Y6, Y1
+	VMOVUPS      (R13)(AX*1), Y9
+	VFMADD231PS  Y9, Y6, Y2
+	VFMADD231PS  Y9, Y7, Y1
+	VMOVUPS      (R13)(AX*2), Y9
+	VFMADD231PS  Y9, Y6, Y3
+	VFMADD231PS  Y9, Y7, Y2
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      (R13)(CX*1), Y9
+	VFMADD231PS  Y9, Y6, Y4
+	VFMADD231PS  Y9, Y7, Y3
+	VFMADD231PS  Y9, Y8, Y2
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Y9
+	VFMADD231PS  Y9, Y6, Y5
+	VFMADD231PS  Y9, Y7, Y4
+	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      (R13)(AX*1), Y6
+	VFMADD231PS  Y6, Y7, Y5
+	VFMADD231PS  Y6, Y8, Y4
+	VMOVUPS      (R13)(AX*2), Y6
+	VFMADD231PS  Y6, Y8, Y5
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop1127
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1128
+	VMOVUPS      (R9)(DI*1), Y6
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y6, Y3, Y3
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y5, Y5
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1128
+	VBROADCASTSS (R9), Y6
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+
+biased1128:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y5, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JB      whole1125
+
+next1126:
+	TESTQ  BX, BX
+	JZ     done1124
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1129:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y6
+	VMASKMOVPS   (R12)(AX*1), Y0, Y7
+	VMASKMOVPS   (R12)(AX*2), Y0, Y8
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y9
+	VFMADD231PS  Y9, Y6, Y1
+	VMASKMOVPS   (R12)(AX*1), Y0, Y9
+	VFMADD231PS  Y9, Y6, Y2
+	VFMADD231PS  Y9, Y7, Y1
+	VMASKMOVPS   (R12)(AX*2), Y0, Y9
+	VFMADD231PS  Y9, Y6, Y3
+	VFMADD231PS  Y9, Y7, Y2
+	VFMADD231PS  Y9, Y8, Y1
+	VMASKMOVPS   (R12)(CX*1), Y0, Y9
+	VFMADD231PS  Y9, Y6, Y4
+	VFMADD231PS  Y9, Y7, Y3
+	VFMADD231PS  Y9, Y8, Y2
+	LEAQ         (R12)(AX*4), R12
+	VMASKMOVPS   (R12), Y0, Y9
+	VFMADD231PS  Y9, Y6, Y5
+	VFMADD231PS  Y9, Y7, Y4
+	VFMADD231PS  Y9, Y8, Y3
+	VMASKMOVPS   (R12)(AX*1), Y0, Y6
+	VFMADD231PS  Y6, Y7, Y5
+	VFMADD231PS  Y6, Y8, Y4
+	VMASKMOVPS   (R12)(AX*2), Y0, Y6
+	VFMADD231PS  Y6, Y8, Y5
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop1129
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1130
+	VMASKMOVPS   (R8)(DI*1), Y0, Y6
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y6, Y3, Y3
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y5, Y5
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1130
+	VBROADCASTSS (R8), Y6
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+
+biased1130:
+	MOVQ       (SP), R8
+	MOVQ       channels+56(FP), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y1, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y2, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y3, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y4, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y5, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+
+done1124:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x05, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1123
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise6x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise6x3(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1131:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1134
+
+whole1133:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1135:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Y7
+	VMOVUPS      (R13)(AX*1), Y8
+	VMOVUPS      (R13)(AX*2), Y9
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Y10
+	VFMADD231PS  Y10, Y7, Y1
+	VMOVUPS      (R13)(AX*1), Y10
+	VFMADD231PS  Y10, Y7, Y2
+	VFMADD231PS  Y10, Y8, Y1
+	VMOVUPS      (R13)(AX*2), Y10
+	VFMADD231PS  Y10, Y7, Y3
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y1
+	VMOVUPS      (R13)(CX*1), Y10
+	VFMADD231PS  Y10, Y7, Y4
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y2
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Y10
+	VFMADD231PS  Y10, Y7, Y5
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y3
+	VMOVUPS      (R13)(AX*1), Y10
+	VFMADD231PS  Y10, Y7, Y6
+	VFMADD231PS  Y10, Y8, Y5
+	VFMADD231PS  Y10, Y9, Y4
+	VMOVUPS      (R13)(AX*2), Y7
+	VFMADD231PS  Y7, Y8, Y6
+	VFMADD231PS  Y7, Y9, Y5
+	VMOVUPS      (R13)(CX*1), Y7
+	VFMADD231PS  Y7, Y9, Y6
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop1135
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1136
+	VMOVUPS      (R9)(DI*1), Y7
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y7, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y6, Y6
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1136
+	VBROADCASTSS (R9), Y7
+	VMAXPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+
+biased1136:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y5, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y6, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JB      whole1133
+
+next1134:
+	TESTQ  BX, BX
+	JZ     done1132
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1137:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y7
+	VMASKMOVPS   (R12)(AX*1), Y0, Y8
+	VMASKMOVPS   (R12)(AX*2), Y0, Y9
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y10
+	VFMADD231PS  Y10, Y7, Y1
+	VMASKMOVPS   (R12)(AX*1), Y0, Y10
+	VFMADD231PS  Y10, Y7, Y2
+	VFMADD231PS  Y10, Y8, Y1
+	VMASKMOVPS   (R12)(AX*2), Y0, Y10
+	VFMADD231PS  Y10, Y7, Y3
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y1
+	VMASKMOVPS   (R12)(CX*1), Y0, Y10
+	VFMADD231PS  Y10, Y7, Y4
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y2
+	LEAQ         (R12)(AX*4), R12
+	VMASKMOVPS   (R12), Y0, Y10
+	VFMADD231PS  Y10, Y7, Y5
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y3
+	VMASKMOVPS   (R12)(AX*1), Y0, Y10
+	VFMADD231PS  Y10, Y7, Y6
+	VFMADD231PS  Y10, Y8, Y5
+	VFMADD231PS  Y10, Y9, Y4
+	VMASKMOVPS   (R12)(AX*2), Y0, Y7
+	VFMADD231PS  Y7, Y8, Y6
+	VFMADD231PS  Y7, Y9, Y5
+	VMASKMOVPS   (R12)(CX*1), Y0, Y7
+	VFMADD231PS  Y7, Y9, Y6
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop1137
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1138
+	VMASKMOVPS   (R8)(DI*1), Y0, Y7
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y7, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y6, Y6
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1138
+	VBROADCASTSS (R8), Y7
+	VMAXPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+
+biased1138:
+	MOVQ       (SP), R8
+	MOVQ       channels+56(FP), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y1, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y2, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y3, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y4, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y5, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y6, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+
+done1132:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x06, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1131
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise7x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise7x3(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1139:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1142
+
+whole1141:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1143:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Y8
+	VMOVUPS      (R13)(AX*1), Y9
+	VMOVUPS      (R13)(AX*2), Y10
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Y11
+	VFMADD231PS  Y11, Y8, Y1
+	VMOVUPS      (R13)(AX*1), Y11
+	VFMADD231PS  Y11, Y8, Y2
+	VFMADD231PS  Y11, Y9, Y1
+	VMOVUPS      (R13)(AX*2), Y11
+	VFMADD231PS  Y11, Y8, Y3
+	VFMADD231PS  Y11, Y9, Y2
+	VFMADD231PS  Y11, Y10, Y1
+	VMOVUPS      (R13)(CX*1), Y11
+	VFMADD231PS  Y11, Y8, Y4
+	VFMADD231PS  Y11, Y9, Y3
+	VFMADD231PS  Y11, Y10, Y2
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Y11
+	VFMADD231PS  Y11, Y8, Y5
+	VFMADD231PS  Y11, Y9, Y4
+	VFMADD231PS  Y11, Y10, Y3
+	VMOVUPS      (R13)(AX*1), Y11
+	VFMADD231PS  Y11, Y8, Y6
+	VFMADD231PS  Y11, Y9, Y5
+	VFMADD231PS  Y11, Y10, Y4
+	VMOVUPS      (R13)(AX*2), Y11
+	VFMADD231PS  Y11, Y8, Y7
+	VFMADD231PS  Y11, Y9, Y6
+	VFMADD231PS  Y11, Y10, Y5
+	VMOVUPS      (R13)(CX*1), Y8
+	VFMADD231PS  Y8, Y9, Y7
+	VFMADD231PS  Y8, Y10, Y6
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Y8
+	VFMADD231PS  Y8, Y10, Y7
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop1143
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1144
+	VMOVUPS      (R9)(DI*1), Y8
+	VADDPS       Y8, Y1, Y1
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1144
+	VBROADCASTSS (R9), Y8
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+biased1144:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y5, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y6, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y7, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JB      whole1141
+
+next1142:
+	TESTQ  BX, BX
+	JZ     done1140
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1145:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y8
+	VMASKMOVPS   (R12)(AX*1), Y0, Y9
+	VMASKMOVPS   (R12)(AX*2), Y0, Y10
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y11
+	VFMADD231PS  Y11, Y8, Y1
+	VMASKMOVPS   (R12)(AX*1), Y0, Y11
+	VFMADD231PS  Y11, Y8, Y2
+	VFMADD231PS  Y11, Y9, Y1
+	VMASKMOVPS   (R12)(AX*2), Y0, Y11
+	VFMADD231PS  Y11, Y8, Y3
+	VFMADD231PS  Y11, Y9, Y2
+	VFMADD231PS  Y11, Y10, Y1
+	VMASKMOVPS   (R12)(CX*1), Y0, Y11
+	VFMADD231PS  Y11, Y8, Y4
+	VFMADD231PS  Y11, Y9, Y3
+	VFMADD231PS  Y11, Y10, Y2
+	LEAQ         (R12)(AX*4), R12
+	VMASKMOVPS   (R12), Y0, Y11
+	VFMADD231PS  Y11, Y8, Y5
+	VFMADD231PS  Y11, Y9, Y4
+	VFMADD231PS  Y11, Y10, Y3
+	VMASKMOVPS   (R12)(AX*1), Y0, Y11
+	VFMADD231PS  Y11, Y8, Y6
+	VFMADD231PS  Y11, Y9, Y5
+	VFMADD231PS  Y11, Y10, Y4
+	VMASKMOVPS   (R12)(AX*2), Y0, Y11
+	VFMADD231PS  Y11, Y8, Y7
+	VFMADD231PS  Y11, Y9, Y6
+	VFMADD231PS  Y11, Y10, Y5
+	VMASKMOVPS   (R12)(CX*1), Y0, Y8
+	VFMADD231PS  Y8, Y9, Y7
+	VFMADD231PS  Y8, Y10, Y6
+	LEAQ         (R12)(AX*4), R12
+	VMASKMOVPS   (R12), Y0, Y8
+	VFMADD231PS  Y8, Y10, Y7
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop1145
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1146
+	VMASKMOVPS   (R8)(DI*1), Y0, Y8
+	VADDPS       Y8, Y1, Y1
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y8, Y7, Y7
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1146
+	VBROADCASTSS (R8), Y8
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+biased1146:
+	MOVQ       (SP), R8
+	MOVQ       channels+56(FP), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y1, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y2, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y3, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y4, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y5, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y6, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y7, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+
+done1140:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x07, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1139
+	VZEROUPPER
+	RET
+
+// func avx2Depthwise8x3(dst *float32, filter *float32, src *float32, stride int, taps *[2]uint32, count int, strips int, channels int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Depthwise8x3(SB), NOSPLIT, $16-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    src+16(FP), AX
+	MOVQ    AX, 8(SP)
+	MOVQ    stride+24(FP), AX
+	SHLQ    $0x02, AX
+	LEAQ    (AX)(AX*2), CX
+	MOVQ    channels+56(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x07, BX
+	SUBQ    BX, DX
+	SHLQ    $0x02, DX
+	LEAQ    ramp<>+64(SB), SI
+	NEGQ    BX
+	VMOVUPS (SI)(BX*4), Y0
+	MOVQ    strips+48(FP), SI
+
+loop1147:
+	XORQ DI, DI
+	MOVQ DX, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JAE  next1150
+
+whole1149:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   8(SP), R9
+	ADDQ   DI, R9
+	MOVQ   filter+8(FP), R10
+	ADDQ   DI, R10
+	MOVQ   taps+32(FP), R11
+	MOVQ   count+40(FP), R12
+
+loop1151:
+	MOVLQSX      4(R11), R13
+	LEAQ         (R10)(R13*4), R13
+	VMOVUPS      (R13), Y9
+	VMOVUPS      (R13)(AX*1), Y10
+	VMOVUPS      (R13)(AX*2), Y11
+	MOVLQSX      (R11), R13
+	LEAQ         (R9)(R13*4), R13
+	VMOVUPS      (R13), Y12
+	VFMADD231PS  Y12, Y9, Y1
+	VMOVUPS      (R13)(AX*1), Y12
+	VFMADD231PS  Y12, Y9, Y2
+	VFMADD231PS  Y12, Y10, Y1
+	VMOVUPS      (R13)(AX*2), Y12
+	VFMADD231PS  Y12, Y9, Y3
+	VFMADD231PS  Y12, Y10, Y2
+	VFMADD231PS  Y12, Y11, Y1
+	VMOVUPS      (R13)(CX*1), Y12
+	VFMADD231PS  Y12, Y9, Y4
+	VFMADD231PS  Y12, Y10, Y3
+	VFMADD231PS  Y12, Y11, Y2
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Y12
+	VFMADD231PS  Y12, Y9, Y5
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y3
+	VMOVUPS      (R13)(AX*1), Y12
+	VFMADD231PS  Y12, Y9, Y6
+	VFMADD231PS  Y12, Y10, Y5
+	VFMADD231PS  Y12, Y11, Y4
+	VMOVUPS      (R13)(AX*2), Y12
+	VFMADD231PS  Y12, Y9, Y7
+	VFMADD231PS  Y12, Y10, Y6
+	VFMADD231PS  Y12, Y11, Y5
+	VMOVUPS      (R13)(CX*1), Y12
+	VFMADD231PS  Y12, Y9, Y8
+	VFMADD231PS  Y12, Y10, Y7
+	VFMADD231PS  Y12, Y11, Y6
+	LEAQ         (R13)(AX*4), R13
+	VMOVUPS      (R13), Y9
+	VFMADD231PS  Y9, Y10, Y8
+	VFMADD231PS  Y9, Y11, Y7
+	VMOVUPS      (R13)(AX*1), Y9
+	VFMADD231PS  Y9, Y11, Y8
+	ADDQ         $0x18, R11
+	DECQ         R12
+	JNZ          loop1151
+	MOVQ         bias+64(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1152
+	VMOVUPS      (R9)(DI*1), Y9
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y9, Y2, Y2
+	VADDPS       Y9, Y3, Y3
+	VADDPS       Y9, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	VADDPS       Y9, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+	VADDPS       Y9, Y8, Y8
+	MOVQ         floor+72(FP), R9
+	TESTQ        R9, R9
+	JZ           biased1152
+	VBROADCASTSS (R9), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+
+biased1152:
+	MOVQ    (SP), R9
+	MOVQ    channels+56(FP), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y2, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y3, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y4, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y5, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y6, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y7, (R9)(DI*1)
+	ADDQ    R10, R9
+	VMOVUPS Y8, (R9)(DI*1)
+	ADDQ    R10, R9
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JB      whole1149
+
+next1150:
+	TESTQ  BX, BX
+	JZ     done1148
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   8(SP), R8
+	ADDQ   DI, R8
+	MOVQ   filter+8(FP), R9
+	ADDQ   DI, R9
+	MOVQ   taps+32(FP), R10
+	MOVQ   count+40(FP), R11
+
+loop1153:
+	MOVLQSX      4(R10), R12
+	LEAQ         (R9)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y9
+	VMASKMOVPS   (R12)(AX*1), Y0, Y10
+	VMASKMOVPS   (R12)(AX*2), Y0, Y11
+	MOVLQSX      (R10), R12
+	LEAQ         (R8)(R12*4), R12
+	VMASKMOVPS   (R12), Y0, Y12
+	VFMADD231PS  Y12, Y9, Y1
+	VMASKMOVPS   (R12)(AX*1), Y0, Y12
+	VFMADD231PS  Y12, Y9, Y2
+	VFMADD231PS  Y12, Y10, Y1
+	VMASKMOVPS   (R12)(AX*2), Y0, Y12
+	VFMADD231PS  Y12, Y9, Y3
+	VFMADD231PS  Y12, Y10, Y2
+	VFMADD231PS  Y12, Y11, Y1
+	VMASKMOVPS   (R12)(CX*1), Y0, Y12
+	VFMADD231PS  Y12, Y9, Y4
+	VFMADD231PS  Y12, Y10, Y3
+	VFMADD231PS  Y12, Y11, Y2
+	LEAQ         (R12)(AX*4), R12
+	VMASKMOVPS   (R12), Y0, Y12
+	VFMADD231PS  Y12, Y9, Y5
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y3
+	VMASKMOVPS   (R12)(AX*1), Y0, Y12
+	VFMADD231PS  Y12, Y9, Y6
+	VFMADD231PS  Y12, Y10, Y5
+	VFMADD231PS  Y12, Y11, Y4
+	VMASKMOVPS   (R12)(AX*2), Y0, Y12
+	VFMADD231PS  Y12, Y9, Y7
+	VFMADD231PS  Y12, Y10, Y6
+	VFMADD231PS  Y12, Y11, Y5
+	VMASKMOVPS   (R12)(CX*1), Y0, Y12
+	VFMADD231PS  Y12, Y9, Y8
+	VFMADD231PS  Y12, Y10, Y7
+	VFMADD231PS  Y12, Y11, Y6
+	LEAQ         (R12)(AX*4), R12
+	VMASKMOVPS   (R12), Y0, Y9
+	VFMADD231PS  Y9, Y10, Y8
+	VFMADD231PS  Y9, Y11, Y7
+	VMASKMOVPS   (R12)(AX*1), Y0, Y9
+	VFMADD231PS  Y9, Y11, Y8
+	ADDQ         $0x18, R10
+	DECQ         R11
+	JNZ          loop1153
+	MOVQ         bias+64(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1154
+	VMASKMOVPS   (R8)(DI*1), Y0, Y9
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y9, Y2, Y2
+	VADDPS       Y9, Y3, Y3
+	VADDPS       Y9, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	VADDPS       Y9, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+	VADDPS       Y9, Y8, Y8
+	MOVQ         floor+72(FP), R8
+	TESTQ        R8, R8
+	JZ           biased1154
+	VBROADCASTSS (R8), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+
+biased1154:
+	MOVQ       (SP), R8
+	MOVQ       channels+56(FP), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y1, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y2, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y3, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y4, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y5, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y6, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y7, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+	VMASKMOVPS Y8, Y0, (R8)(DI*1)
+	ADDQ       R9, R8
+
+done1148:
+	MOVQ   channels+56(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x08, DI, DI
+	ADDQ   DI, (SP)
+	MOVQ   stride+24(FP), DI
+	SHLQ   $0x02, DI
+	IMUL3Q $0x08, DI, DI
+	ADDQ   DI, 8(SP)
+	DECQ   SI
+	JNZ    loop1147
 	VZEROUPPER
 	RET
 
@@ -23564,14 +26024,14 @@ TEXT ·avx2FromInputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1047:
+loop1155:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1050
+	JAE  next1158
 
-whole1049:
+whole1157:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -23638,11 +26098,11 @@ whole1049:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1049
+	JB           whole1157
 
-next1050:
+next1158:
 	TESTQ        DI, DI
-	JZ           done1048
+	JZ           done1156
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -23708,7 +26168,7 @@ next1050:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1048:
+done1156:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -23716,7 +26176,7 @@ done1048:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1047
+	JNZ  loop1155
 	VZEROUPPER
 	RET
 
@@ -23739,14 +26199,14 @@ TEXT ·avx2FromTapsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1051:
+loop1159:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1054
+	JAE  next1162
 
-whole1053:
+whole1161:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -23801,11 +26261,11 @@ whole1053:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1053
+	JB           whole1161
 
-next1054:
+next1162:
 	TESTQ        DI, DI
-	JZ           done1052
+	JZ           done1160
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -23859,7 +26319,7 @@ next1054:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1052:
+done1160:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -23867,7 +26327,7 @@ done1052:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1051
+	JNZ  loop1159
 	VZEROUPPER
 	RET
 
@@ -23890,14 +26350,14 @@ TEXT ·avx2ToOutputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1055:
+loop1163:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1058
+	JAE  next1166
 
-whole1057:
+whole1165:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -23954,11 +26414,11 @@ whole1057:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1057
+	JB           whole1165
 
-next1058:
+next1166:
 	TESTQ        DI, DI
-	JZ           done1056
+	JZ           done1164
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -24014,7 +26474,7 @@ next1058:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1056:
+done1164:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -24022,7 +26482,7 @@ done1056:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1055
+	JNZ  loop1163
 	VZEROUPPER
 	RET
 
@@ -24045,14 +26505,14 @@ TEXT ·avx2FromOutputsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1059:
+loop1167:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1062
+	JAE  next1170
 
-whole1061:
+whole1169:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -24107,11 +26567,11 @@ whole1061:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1061
+	JB           whole1169
 
-next1062:
+next1170:
 	TESTQ        DI, DI
-	JZ           done1060
+	JZ           done1168
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -24165,7 +26625,7 @@ next1062:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1060:
+done1168:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -24173,7 +26633,7 @@ done1060:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1059
+	JNZ  loop1167
 	VZEROUPPER
 	RET
 
@@ -24196,14 +26656,14 @@ TEXT ·avx2ToTapsF4x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1063:
+loop1171:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1066
+	JAE  next1174
 
-whole1065:
+whole1173:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -24255,11 +26715,11 @@ whole1065:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1065
+	JB           whole1173
 
-next1066:
+next1174:
 	TESTQ        DI, DI
-	JZ           done1064
+	JZ           done1172
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -24310,7 +26770,7 @@ next1066:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1064:
+done1172:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -24318,7 +26778,7 @@ done1064:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1063
+	JNZ  loop1171
 	VZEROUPPER
 	RET
 
@@ -24341,14 +26801,14 @@ TEXT ·avx2FromInputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1067:
+loop1175:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1070
+	JAE  next1178
 
-whole1069:
+whole1177:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -24454,11 +26914,11 @@ whole1069:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1069
+	JB           whole1177
 
-next1070:
+next1178:
 	TESTQ        DI, DI
-	JZ           done1068
+	JZ           done1176
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -24563,7 +27023,7 @@ next1070:
 	VMASKMOVPS   Y2, Y0, (R9)
 	ADDQ         CX, R9
 
-done1068:
+done1176:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -24571,7 +27031,7 @@ done1068:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1067
+	JNZ  loop1175
 	VZEROUPPER
 	RET
 
@@ -24594,14 +27054,14 @@ TEXT ·avx2FromTapsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1071:
+loop1179:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1074
+	JAE  next1182
 
-whole1073:
+whole1181:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -24669,11 +27129,11 @@ whole1073:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1073
+	JB           whole1181
 
-next1074:
+next1182:
 	TESTQ        DI, DI
-	JZ           done1072
+	JZ           done1180
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -24740,7 +27200,7 @@ next1074:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1072:
+done1180:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -24748,7 +27208,7 @@ done1072:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1071
+	JNZ  loop1179
 	VZEROUPPER
 	RET
 
@@ -24771,14 +27231,14 @@ TEXT ·avx2ToOutputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1075:
+loop1183:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1078
+	JAE  next1186
 
-whole1077:
+whole1185:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -24865,11 +27325,11 @@ whole1077:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1077
+	JB           whole1185
 
-next1078:
+next1186:
 	TESTQ        DI, DI
-	JZ           done1076
+	JZ           done1184
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -24955,7 +27415,7 @@ next1078:
 	VMASKMOVPS   Y7, Y0, (R9)
 	ADDQ         CX, R9
 
-done1076:
+done1184:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -24963,7 +27423,7 @@ done1076:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1075
+	JNZ  loop1183
 	VZEROUPPER
 	RET
 
@@ -24986,14 +27446,14 @@ TEXT ·avx2FromOutputsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1079:
+loop1187:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1082
+	JAE  next1190
 
-whole1081:
+whole1189:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -25077,11 +27537,11 @@ whole1081:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1081
+	JB           whole1189
 
-next1082:
+next1190:
 	TESTQ        DI, DI
-	JZ           done1080
+	JZ           done1188
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -25164,7 +27624,7 @@ next1082:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1080:
+done1188:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -25172,7 +27632,7 @@ done1080:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1079
+	JNZ  loop1187
 	VZEROUPPER
 	RET
 
@@ -25195,14 +27655,14 @@ TEXT ·avx2ToTapsF5x3(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1083:
+loop1191:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1086
+	JAE  next1194
 
-whole1085:
+whole1193:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -25266,11 +27726,11 @@ whole1085:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1085
+	JB           whole1193
 
-next1086:
+next1194:
 	TESTQ        DI, DI
-	JZ           done1084
+	JZ           done1192
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -25333,7 +27793,7 @@ next1086:
 	VMASKMOVPS   Y7, Y0, (R9)
 	ADDQ         CX, R9
 
-done1084:
+done1192:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -25341,7 +27801,7 @@ done1084:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1083
+	JNZ  loop1191
 	VZEROUPPER
 	RET
 
@@ -25364,14 +27824,14 @@ TEXT ·avx2FromInputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1087:
+loop1195:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1090
+	JAE  next1198
 
-whole1089:
+whole1197:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -25484,11 +27944,11 @@ whole1089:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1089
+	JB           whole1197
 
-next1090:
+next1198:
 	TESTQ        DI, DI
-	JZ           done1088
+	JZ           done1196
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -25600,7 +28060,7 @@ next1090:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1088:
+done1196:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -25608,7 +28068,7 @@ done1088:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1087
+	JNZ  loop1195
 	VZEROUPPER
 	RET
 
@@ -25631,14 +28091,14 @@ TEXT ·avx2FromTapsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1091:
+loop1199:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1094
+	JAE  next1202
 
-whole1093:
+whole1201:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -25739,11 +28199,11 @@ whole1093:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1093
+	JB           whole1201
 
-next1094:
+next1202:
 	TESTQ        DI, DI
-	JZ           done1092
+	JZ           done1200
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -25843,7 +28303,7 @@ next1094:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1092:
+done1200:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -25851,7 +28311,7 @@ done1092:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1091
+	JNZ  loop1199
 	VZEROUPPER
 	RET
 
@@ -25874,14 +28334,14 @@ TEXT ·avx2ToOutputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1095:
+loop1203:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1098
+	JAE  next1206
 
-whole1097:
+whole1205:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -25950,11 +28410,11 @@ whole1097:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1097
+	JB           whole1205
 
-next1098:
+next1206:
 	TESTQ        DI, DI
-	JZ           done1096
+	JZ           done1204
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -26022,7 +28482,7 @@ next1098:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1096:
+done1204:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -26030,7 +28490,7 @@ done1096:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1095
+	JNZ  loop1203
 	VZEROUPPER
 	RET
 
@@ -26053,14 +28513,14 @@ TEXT ·avx2FromOutputsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1099:
+loop1207:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1102
+	JAE  next1210
 
-whole1101:
+whole1209:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -26129,11 +28589,11 @@ whole1101:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1101
+	JB           whole1209
 
-next1102:
+next1210:
 	TESTQ        DI, DI
-	JZ           done1100
+	JZ           done1208
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -26201,7 +28661,7 @@ next1102:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1100:
+done1208:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -26209,7 +28669,7 @@ done1100:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1099
+	JNZ  loop1207
 	VZEROUPPER
 	RET
 
@@ -26232,14 +28692,14 @@ TEXT ·avx2ToTapsF4x5(SB), NOSPLIT, $0-64
 	VMOVUPS (R8)(DI*4), Y0
 	MOVQ    count+48(FP), R8
 
-loop1103:
+loop1211:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1106
+	JAE  next1214
 
-whole1105:
+whole1213:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -26337,11 +28797,11 @@ whole1105:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1105
+	JB           whole1213
 
-next1106:
+next1214:
 	TESTQ        DI, DI
-	JZ           done1104
+	JZ           done1212
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -26438,7 +28898,7 @@ next1106:
 	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         CX, R9
 
-done1104:
+done1212:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -26446,6 +28906,6 @@ done1104:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1103
+	JNZ  loop1211
 	VZEROUPPER
 	RET

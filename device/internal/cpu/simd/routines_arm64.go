@@ -16,94 +16,94 @@ func readFPCR() (mode uint64)
 func writeFPCR(mode uint64)
 
 //go:noescape
-func neonTile1x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile1x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile2x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile2x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile3x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile3x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile4x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile4x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile5x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile5x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile6x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile6x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile7x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile7x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile8x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile8x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile1x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile1x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile2x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile2x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile3x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile3x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile4x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile4x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile5x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile5x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile6x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile6x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile7x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile7x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile8x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile8x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile1x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile1x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile2x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile2x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile3x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile3x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile4x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile4x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile5x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile5x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile6x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile6x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile7x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile7x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile8x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile8x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile1x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile1x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile2x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile2x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile3x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile3x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile4x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile4x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile5x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile5x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
-func neonTile6x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+func neonTile6x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
 func neonTranspose(dst *float32, dstStride int, src *float32, srcStride, quads int)

@@ -21,8 +21,8 @@ TEXT ·writeFPCR(SB), NOSPLIT, $0-8
 	MSR R1, FPCR
 	RET
 
-// func neonTile1x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile1x4(SB), NOSPLIT, $0-80
+// func neonTile1x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile1x4(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -56,8 +56,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile2x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile2x4(SB), NOSPLIT, $0-80
+// func neonTile2x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile2x4(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -100,8 +100,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile3x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile3x4(SB), NOSPLIT, $0-80
+// func neonTile3x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile3x4(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -153,8 +153,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile4x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile4x4(SB), NOSPLIT, $0-80
+// func neonTile4x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile4x4(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -215,8 +215,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile5x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile5x4(SB), NOSPLIT, $0-80
+// func neonTile5x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile5x4(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -286,8 +286,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile6x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile6x4(SB), NOSPLIT, $0-80
+// func neonTile6x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile6x4(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -366,8 +366,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile7x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile7x4(SB), NOSPLIT, $0-80
+// func neonTile7x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile7x4(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -455,8 +455,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile8x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile8x4(SB), NOSPLIT, $0-80
+// func neonTile8x4(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile8x4(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -553,8 +553,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile1x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile1x8(SB), NOSPLIT, $0-80
+// func neonTile1x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile1x8(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -593,8 +593,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile2x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile2x8(SB), NOSPLIT, $0-80
+// func neonTile2x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile2x8(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -646,8 +646,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile3x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile3x8(SB), NOSPLIT, $0-80
+// func neonTile3x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile3x8(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -712,8 +712,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile4x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile4x8(SB), NOSPLIT, $0-80
+// func neonTile4x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile4x8(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -791,8 +791,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile5x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile5x8(SB), NOSPLIT, $0-80
+// func neonTile5x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile5x8(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -883,8 +883,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile6x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile6x8(SB), NOSPLIT, $0-80
+// func neonTile6x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile6x8(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -988,8 +988,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile7x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile7x8(SB), NOSPLIT, $0-80
+// func neonTile7x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile7x8(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -1106,8 +1106,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile8x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile8x8(SB), NOSPLIT, $0-80
+// func neonTile8x8(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile8x8(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -1237,8 +1237,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile1x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile1x12(SB), NOSPLIT, $0-80
+// func neonTile1x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile1x12(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -1282,8 +1282,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile2x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile2x12(SB), NOSPLIT, $0-80
+// func neonTile2x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile2x12(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -1344,8 +1344,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile3x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile3x12(SB), NOSPLIT, $0-80
+// func neonTile3x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile3x12(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -1423,8 +1423,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile4x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile4x12(SB), NOSPLIT, $0-80
+// func neonTile4x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile4x12(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -1519,8 +1519,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile5x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile5x12(SB), NOSPLIT, $0-80
+// func neonTile5x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile5x12(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -1632,8 +1632,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile6x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile6x12(SB), NOSPLIT, $0-80
+// func neonTile6x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile6x12(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -1762,8 +1762,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile7x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile7x12(SB), NOSPLIT, $0-80
+// func neonTile7x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile7x12(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -1909,8 +1909,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile8x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile8x12(SB), NOSPLIT, $0-80
+// func neonTile8x12(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile8x12(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -2073,8 +2073,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile1x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile1x16(SB), NOSPLIT, $0-80
+// func neonTile1x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile1x16(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -2123,8 +2123,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile2x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile2x16(SB), NOSPLIT, $0-80
+// func neonTile2x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile2x16(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -2194,8 +2194,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile3x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile3x16(SB), NOSPLIT, $0-80
+// func neonTile3x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile3x16(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -2286,8 +2286,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile4x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile4x16(SB), NOSPLIT, $0-80
+// func neonTile4x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile4x16(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -2399,8 +2399,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile5x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile5x16(SB), NOSPLIT, $0-80
+// func neonTile5x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile5x16(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2
@@ -2533,8 +2533,8 @@ loop3:
 	BNE loop1
 	RET
 
-// func neonTile6x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
-TEXT ·neonTile6x16(SB), NOSPLIT, $0-80
+// func neonTile6x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+TEXT ·neonTile6x16(SB), NOSPLIT, $0-96
 	MOVD c+0(FP), R1
 	MOVD stride+8(FP), R2
 	LSL $2, R2

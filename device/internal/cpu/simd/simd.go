@@ -13,7 +13,7 @@ import (
 )
 
 type (
-	tileFunc      func(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)
+	tileFunc      func(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 	pointwiseFunc func(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, cols int)
 	rowFunc       func(column, matrix *float32, stride, rows, cols int)
 	pairFunc      func(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride, rows, cols int)
@@ -28,6 +28,8 @@ type routines struct {
 	// tiles[v-1][r-1] computes strips of r rows by v vectors. It may ignore ahead,
 	// which is the start of a Lookahead.
 	tiles [][]tileFunc
+	// addsBias says that the tiles apply their last two arguments.
+	addsBias bool
 	// transpose turns lanes rows of 4*quads into 4*quads rows of lanes.
 	transpose func(dst *float32, dstStride int, src *float32, srcStride, quads int)
 	copy      pointwiseFunc
@@ -167,12 +169,21 @@ func TileShapes() []int {
 // its transpose or the patches of an image, and is never copied. The caller
 // vouches for the offsets.
 func Tile(c Rows, a []float32, rows, terms []int32, panel []float32, vectors int, accumulate bool, ahead *Lookahead) {
+	BiasedTile(c, a, rows, terms, panel, vectors, accumulate, ahead, Bias{})
+}
+
+// BiasedTile is Tile, and then a bias.
+func BiasedTile(c Rows, a []float32, rows, terms []int32, panel []float32, vectors int, accumulate bool, ahead *Lookahead, bias Bias) {
 	width, byRows := vectors*active.lanes, active.tiles[vectors-1]
 	b := Rows{panel, width}.first(len(terms), width)
+	biasRow, floor := bias.arguments(width)
 	for top := 0; top < len(rows); {
 		height, strips := evenStrips(len(rows)-top, len(byRows))
-		byRows[height-1](c.At(top, 0).first(strips*height, width), c.Stride, &a[0], &rows[top], &terms[0], b, len(terms), strips, accumulate, &ahead.next)
+		byRows[height-1](c.At(top, 0).first(strips*height, width), c.Stride, &a[0], &rows[top], &terms[0], b, len(terms), strips, accumulate, &ahead.next, biasRow, floor)
 		top += strips * height
+	}
+	if !active.addsBias {
+		bias.apply(c, len(rows), width)
 	}
 }
 

@@ -29,7 +29,7 @@ func (x isa) depthwise() string {
 // taps, which are pairs of offsets: into the image, and into the filter. With a width
 // of more than 1, so many taps in a row lie stride apart in both, and share their loads.
 func (x isa) depthwiseStrips(pixels, width int) string {
-	name := x.begin(fmt.Sprintf("Depthwise%dx%d", pixels, width), "(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int)")
+	name := x.begin(fmt.Sprintf("Depthwise%dx%d", pixels, width), "(dst, filter, src *float32, stride int, taps *[2]uint32, count, strips, channels int, bias, floor *float32)")
 	// The registers that would hold these are needed for the taps.
 	nextDst := AllocLocal(8)
 	nextSrc := AllocLocal(8)
@@ -73,6 +73,7 @@ func (x isa) depthwiseStrips(pixels, width int) string {
 				}
 				ADDQ(Imm(uint64(8*width)), tap)
 			})
+			x.addBias(sums, 1, func(bias reg.Register, _ int) vector { return m.load(indexed(bias, at)) })
 			dst := GP64()
 			MOVQ(nextDst, dst)
 			pitch := strideArgument("channels")

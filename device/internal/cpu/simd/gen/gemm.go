@@ -17,7 +17,7 @@ func (x isa) tileRows(vectors int) int { return min(maxTileRows, x.accumulators/
 // tiles emits a micro-kernel for every shape that fits the registers, so that
 // the edges of a GEMM waste no work.
 func (x isa) tiles() string {
-	list := "tiles: [][]tileFunc{\n"
+	list := "addsBias: true,\ntiles: [][]tileFunc{\n"
 	for vectors := 1; vectors <= x.tileVectors; vectors++ {
 		var names []string
 		for rows := 1; rows <= x.tileRows(vectors); rows++ {
@@ -31,7 +31,7 @@ func (x isa) tiles() string {
 // tile works down some strips of rows, so that one's stores overlap the next one's start.
 func (x isa) tile(rows, vectors int) string {
 	name := x.begin(fmt.Sprintf("Tile%dx%d", rows, vectors*x.lanes),
-		"(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int)")
+		"(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)")
 	// The registers that would hold these are needed for the rows.
 	nextSums := AllocLocal(8)
 	nextRows := AllocLocal(8)
@@ -74,6 +74,7 @@ func (x isa) tile(rows, vectors int) string {
 		}
 		ADDQ(Imm(uint64(4*rows)), nextRows)
 		x.multiplyTerms(sums, rowStarts, ahead)
+		x.addBias(sums, vectors, func(bias reg.Register, j int) vector { return x.apply(VMOVUPS, Mem{Base: bias, Disp: j * x.bytes()}) })
 		MOVQ(overTile(func(sum vector, at Mem) { VMOVUPS(sum, at) }), nextSums)
 	})
 	ahead.save()
