@@ -18,7 +18,9 @@ class Encoder(torch.nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        config = transformers.BertConfig(hidden_size=384, num_hidden_layers=6, num_attention_heads=12, intermediate_size=1536)
+        config = transformers.BertConfig(
+            hidden_size=384, num_hidden_layers=6, num_attention_heads=12, intermediate_size=1536
+        )
         self.bert = transformers.BertModel(config)
 
     def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
@@ -54,7 +56,11 @@ def write(pretrained: Path, folder: Path) -> None:
         np.savez(folder / f"{name}.npz", allow_pickle=False, **inputs)
     for name in ["resnet18", "resnet50", "mobilenet_v3_small"]:
         export(torchvision.models.get_model(name), image(224, 224), folder / f"{name}.onnx")
-    export(Encoder(), {"ids": random.integers(30000, size=(1, 128)), "mask": np.ones((1, 128), np.int64)}, folder / "bert.onnx")
+    export(
+        Encoder(),
+        {"ids": random.integers(30000, size=(1, 128)), "mask": np.ones((1, 128), np.int64)},
+        folder / "bert.onnx",
+    )
 
 
 if __name__ == "__main__":
