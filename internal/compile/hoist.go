@@ -73,22 +73,22 @@ func (g *Graph) hoist(device *backend.Handle) {
 func (g *Graph) readConstant(v Value, device *backend.Handle) *Node {
 	recipe, result := extract(v)
 	constant := &backend.Constant{}
-	key := sha256.New()
+	var text []byte
 	for _, n := range recipe.nodes {
 		if n.isRead {
 			constant.Weights = append(constant.Weights, n.aliases[0].Memory)
-			fmt.Fprintf(key, "weight %d;", n.aliases[0].Memory)
+			text = fmt.Appendf(text, "weight %d;", n.aliases[0].Memory)
 			continue
 		}
-		fmt.Fprintf(key, "%#v %v", n.Op, n.results)
+		text = fmt.Appendf(text, "%#v %v", n.Op, n.results)
 		for _, in := range n.inputs {
-			fmt.Fprintf(key, " %d.%d %v;", in.Node.order, in.Result, in.Shape)
+			text = fmt.Appendf(text, " %d.%d %v;", in.Node.order, in.Result, in.Shape)
 		}
 	}
 	if constant.Weights == nil {
 		return nil
 	}
-	constant.Key = fmt.Sprintf("%x.%d", key.Sum(nil), v.Result)
+	constant.Key = fmt.Sprintf("%x.%d", sha256.Sum256(text), v.Result)
 	if v.Node.isRead {
 		weight := *v.storage().alias()
 		weight.Constant = constant

@@ -225,7 +225,7 @@ func (a *attentionForward) run(w *worker, head, first, end int) {
 			}
 			scores := simd.Rows{Data: a.scores.of(w), Stride: a.panel}
 			q := a.panelAt(a.packedQueries.of(w), query-first)
-			simd.Tile(scores, k, a.keyOffsets[:keys], a.features[:a.size], q.Data, a.vectors, false, &w.ahead)
+			simd.Tile(scores, k, a.keyOffsets[:keys], a.features[:a.size], q.Data, a.vectors, false, &w.ahead, nil)
 			a.hide(w, scores.Data, head, query, firstKey, keys)
 
 			sums := a.panelAt(a.sums.of(w), query-first)
@@ -233,7 +233,7 @@ func (a *attentionForward) run(w *worker, head, first, end int) {
 			a.raise(w, largest, sums, scores, keys, firstKey > 0)
 			simd.Binary(ir.Sub, scores, scores, largest, keys, a.panel)
 			simd.Unary(ir.Exp, scores, scores, 1, keys*a.panel)
-			simd.Tile(sums, v, a.features, a.keyOffsets[:keys], scores.Data, a.vectors, true, &w.ahead)
+			simd.Tile(sums, v, a.features, a.keyOffsets[:keys], scores.Data, a.vectors, true, &w.ahead, nil)
 		}
 	}
 	for query := first; query < end; query += a.panel {
@@ -383,14 +383,14 @@ func (a *attentionBackward) differentiateScores(w *worker, k, v []float32, head,
 		}
 		rows := a.keyOffsets[:keys]
 		weights := simd.Rows{Data: a.weights.of(w)[(query-first)*keyBlock:], Stride: a.panel}
-		simd.Tile(weights, k, rows, a.features, a.panelAt(a.qPanels.of(w), query).Data, a.vectors, false, &w.ahead)
+		simd.Tile(weights, k, rows, a.features, a.panelAt(a.qPanels.of(w), query).Data, a.vectors, false, &w.ahead, nil)
 		a.hide(w, weights.Data, head, query, firstKey, keys)
 		simd.Unary(ir.Exp, weights, weights, 1, keys*a.panel)
 
 		dScores := simd.Rows{Data: a.dScores.of(w)[(query-first)*keyBlock:], Stride: a.panel}
-		simd.Tile(dScores, v, rows, a.features, a.panelAt(a.dyPanels.of(w), query).Data, a.vectors, false, &w.ahead)
+		simd.Tile(dScores, v, rows, a.features, a.panelAt(a.dyPanels.of(w), query).Data, a.vectors, false, &w.ahead, nil)
 		simd.Binary(ir.Mul, dScores, dScores, weights, 1, keys*a.panel)
-		simd.Tile(a.panelAt(a.dqPanels.of(w), query), k, a.features[:a.size], rows, dScores.Data, a.vectors, true, &w.ahead)
+		simd.Tile(a.panelAt(a.dqPanels.of(w), query), k, a.features[:a.size], rows, dScores.Data, a.vectors, true, &w.ahead, nil)
 	}
 }
 
@@ -406,7 +406,7 @@ func (a *attentionBackward) addToKeys(w *worker, sums simd.Rows, factors, rows [
 		for c := 0; c < a.width; c += a.strip {
 			used := min(a.strip, a.width-c)
 			simd.Tile(sums.At(done, c), factors, a.scoreRows[done:keys], a.scoreColumns[query-first:end-first],
-				rows[c*a.queries+query*used:], used/simd.Lanes(), true, &w.ahead)
+				rows[c*a.queries+query*used:], used/simd.Lanes(), true, &w.ahead, nil)
 		}
 		done = keys
 	}

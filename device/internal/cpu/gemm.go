@@ -55,8 +55,8 @@ type tiling struct {
 	// direct is the result, if the micro-kernel can sum straight into it. Its
 	// stores then wait for memory while it multiplies.
 	direct []float32
-	// directBias is what the micro-kernel then applies on the last pass.
-	directBias simd.Bias
+	// isBiased has the micro-kernel apply the outlet's bias to those sums, on the last pass.
+	isBiased bool
 }
 
 func (p *program) multiply(g *gemm) {
@@ -80,7 +80,7 @@ func (p *program) multiply(g *gemm) {
 	if t.cols%simd.Lanes() == 0 && (t.cols <= taskCols || len(t.terms) <= t.depth) && t.parts.count == 1 && t.runs == nil {
 		t.direct = t.expr.destination()
 		if t.bias.Row != nil && t.right.constant != nil && t.groups == 1 {
-			t.direct, t.directBias = t.result, t.bias
+			t.direct, t.isBiased = t.result, true
 		}
 	}
 	p.add(t.tasks(), t.compute)
@@ -157,11 +157,6 @@ func (t *tiling) sum(w *worker, p, next pass) {
 		t.right.pack(w.panels, t.panel, p.group, p.first, depth, p.left, cols)
 	}
 
-	var bias simd.Bias
-	if p.closes {
-		bias = t.directBias
-	}
-
 	for i := range ceilDiv(p.bottom-p.top, band) {
 		top := p.top + i*band
 		height := min(band, p.bottom-top)
@@ -191,7 +186,11 @@ func (t *tiling) sum(w *worker, p, next pass) {
 			if t.kept != nil {
 				panel = t.kept.at(p.group, p.first, p.left+c, used)
 			}
-			simd.BiasedTile(out.At(0, c), a, rows, terms, panel, used/lanes, !p.opens, &w.ahead, bias.From(p.left+c))
+			var bias *simd.Bias
+			if p.closes && t.isBiased {
+				bias = t.bias.From(p.left + c)
+			}
+			simd.Tile(out.At(0, c), a, rows, terms, panel, used/lanes, !p.opens, &w.ahead, bias)
 		}
 		if finishes {
 			t.finish(w, out, p.group, top, p.left, height, cols)

@@ -27,7 +27,7 @@ func (d *device) Peak() float64 {
 				panel[k] = 1 + 1/float32(k+3)
 			}
 			for range calls {
-				simd.Tile(c, panel, rows, terms, panel, vectors, false, &w.ahead)
+				simd.Tile(c, panel, rows, terms, panel, vectors, false, &w.ahead, nil)
 			}
 		})
 		for range rounds {

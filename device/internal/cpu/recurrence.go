@@ -99,7 +99,7 @@ func (r *recurrence) addStep(left []float32, arrays [][]float32, finish func(cel
 				for gate := range r.gates {
 					panel := r.packed(unit, gate).At(k, 0)
 					out := sums.At(0, gate*width+unit-first)
-					simd.Tile(out, left, r.rows[top:bottom], terms, panel.Data, panel.Stride/simd.Lanes(), k > 0, &w.ahead)
+					simd.Tile(out, left, r.rows[top:bottom], terms, panel.Data, panel.Stride/simd.Lanes(), k > 0, &w.ahead, nil)
 				}
 			}
 		}

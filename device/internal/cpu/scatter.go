@@ -61,7 +61,7 @@ func (p *program) scatter(s backend.Step, dx outlet) {
 			for ky := range window.Height {
 				for c := 0; c < reach; c += panel {
 					vectors := min(panel, reach-c) / simd.Lanes()
-					simd.Tile(sums.At(line(ky)*images, x*step+c), column, rows[images], terms, weights(group, ky)[c*outputs:], vectors, true, &w.ahead)
+					simd.Tile(sums.At(line(ky)*images, x*step+c), column, rows[images], terms, weights(group, ky)[c*outputs:], vectors, true, &w.ahead, nil)
 				}
 			}
 		}

@@ -188,7 +188,7 @@ func (p *program) winograd(x *tiled, filter operand, turned bool, y outlet) {
 						w.ahead.Add(simd.Rows{Data: next}, 1, panels.size)
 					}
 					simd.Tile(simd.Rows{Data: out.at(plane)[c:], Stride: width}, in.at(plane), rows[:(bottom-top)*x.across], terms,
-						panels.at(plane), min(panel, width-c)/simd.Lanes(), false, &w.ahead)
+						panels.at(plane), min(panel, width-c)/simd.Lanes(), false, &w.ahead, nil)
 				}
 			}
 			x.collect(w, out, spare, &y, top, bottom, group, left, cols)
@@ -295,7 +295,7 @@ func (p *program) winogradFilterGrad(x *tiled, outputGrad []float32, gradient ou
 				}
 				for plane := range x.planes() {
 					simd.Tile(simd.Rows{Data: total.at(plane)[c:], Stride: width}, in.at(plane), rows[:depth], terms[:(bottom-top)*x.across],
-						out.at(plane), ceilDiv(used, simd.Lanes()), top > start, &w.ahead)
+						out.at(plane), ceilDiv(used, simd.Lanes()), top > start, &w.ahead, nil)
 				}
 			}
 		}

@@ -11,30 +11,26 @@ type Bias struct {
 }
 
 // From is the bias of the columns from one on.
-func (b Bias) From(col int) Bias {
-	if b.Row != nil {
-		b.Row = b.Row[col:]
-	}
-	return b
-}
+func (b *Bias) From(col int) *Bias { return &Bias{b.Row[col:], b.Floor} }
 
 // arguments are those of a kernel that makes so many columns.
-func (b Bias) arguments(cols int) (row, floor *float32) {
-	if b.Row != nil {
-		row = Rows{Data: b.Row}.first(1, cols)
+func (b *Bias) arguments(cols int) (row, floor *float32) {
+	if b == nil || b.Row == nil {
+		return nil, nil
 	}
 	if b.Floor != nil {
 		floor = &b.Floor[0]
 	}
-	return row, floor
+	return Rows{Data: b.Row}.first(1, cols), floor
 }
 
 // apply is for the kernels that ignore those arguments.
-func (b Bias) apply(sums Rows, rows, cols int) {
-	if b.Row != nil {
-		Binary(ir.Add, sums, sums, Rows{Data: b.Row}, rows, cols)
+func (b *Bias) apply(sums Rows, rows, cols int) {
+	if b == nil || b.Row == nil {
+		return
 	}
-	if b.Row != nil && b.Floor != nil {
+	Binary(ir.Add, sums, sums, Rows{Data: b.Row}, rows, cols)
+	if b.Floor != nil {
 		Binary(ir.Max, sums, sums, Rows{Data: b.Floor}, rows, cols)
 	}
 }

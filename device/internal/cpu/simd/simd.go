@@ -167,13 +167,8 @@ func TileShapes() []int {
 // The rows of panel are adjacent, and as wide as those of c: a whole number of
 // vectors. Because a is read through two tables of offsets, it can be a matrix,
 // its transpose or the patches of an image, and is never copied. The caller
-// vouches for the offsets.
-func Tile(c Rows, a []float32, rows, terms []int32, panel []float32, vectors int, accumulate bool, ahead *Lookahead) {
-	BiasedTile(c, a, rows, terms, panel, vectors, accumulate, ahead, Bias{})
-}
-
-// BiasedTile is Tile, and then a bias.
-func BiasedTile(c Rows, a []float32, rows, terms []int32, panel []float32, vectors int, accumulate bool, ahead *Lookahead, bias Bias) {
+// vouches for the offsets. It then applies the bias, if that is not nil.
+func Tile(c Rows, a []float32, rows, terms []int32, panel []float32, vectors int, accumulate bool, ahead *Lookahead, bias *Bias) {
 	width, byRows := vectors*active.lanes, active.tiles[vectors-1]
 	b := Rows{panel, width}.first(len(terms), width)
 	biasRow, floor := bias.arguments(width)

@@ -167,7 +167,7 @@ func TestEveryTileShape(t *testing.T) {
 						}
 					}
 				}
-				Tile(Rows{c, width + 1}, a, rows, terms, panel, vectors, true, ahead)
+				Tile(Rows{c, width + 1}, a, rows, terms, panel, vectors, true, ahead, nil)
 				if !slices.Equal(c, want) {
 					t.Errorf("%d rows by %d vectors: got %v, want %v", height, vectors, c, want)
 				}
