@@ -34,7 +34,7 @@ def export(module: torch.nn.Module, inputs: Arrays, path: Path) -> None:
         # The exporter merges equal tensors, and leaves out a bias of zeros, which no trained model has.
         for parameter in module.parameters():
             if parameter.min() == parameter.max():
-                parameter += 0.1 * torch.randn_like(parameter)
+                parameter.add_(0.1 * torch.randn_like(parameter))
         torch.onnx.export(module.eval(), arguments, path, input_names=list(inputs), opset_version=17, dynamo=False)
     np.savez(path.with_suffix(".npz"), allow_pickle=False, **inputs)
 
