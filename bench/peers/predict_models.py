@@ -47,7 +47,12 @@ def write(pretrained: Path, folder: Path) -> None:
         return {"input": random.standard_normal((1, 3, height, width), dtype=np.float32)}
 
     real: list[tuple[str, str, Arrays]] = [
-        ("yunet", "yunet/yunet_n_320_320.onnx", image(320, 320)),
+        # YuNet takes pixels from 0 to 255.
+        (
+            "yunet",
+            "yunet/yunet_n_320_320.onnx",
+            {"input": random.integers(256, size=(1, 3, 320, 320)).astype(np.float32)},
+        ),
         ("ultraface", "ultraface/version-RFB-320.onnx", image(240, 320)),
         ("magika", "magika/model.onnx", {"bytes": random.integers(257, size=(1, 2048), dtype=np.int32)}),
     ]
