@@ -93,6 +93,30 @@ func TestPredictionsFollowEveryChangeOfTheWeights(t *testing.T) {
 	}
 }
 
+// A kernel may be given any of its inputs as a constant, and may read only a part of it at a time.
+func TestPredictionsOfEveryOpOnConstants(t *testing.T) {
+	d := testdevice.CPU(t, 1)
+	compared := 0
+	for _, c := range opcheck.SmallCases() {
+		for _, varying := range []opcheck.Varying{opcheck.FirstInput, opcheck.LastInput} {
+			net, err := c.Net(d, varying)
+			if err != nil {
+				continue // the row assigns, or has an op that only training has
+			}
+			got := must(net.Predict(dense([]float32{0}, 1, 1))).Float32s()
+			net.Close()
+			want := computed(t, d, func(g *engine.Graph) engine.Value { return c.Predict(g.Input("x", engine.Float32, 1, 1), varying) })
+			if !slices.Equal(got, want) {
+				t.Errorf("%s, with only %s varying, differs from an ordinary program", c.Name, varying)
+			}
+			compared++
+		}
+	}
+	if compared < len(opcheck.SmallCases()) {
+		t.Errorf("only %d models were compared", compared)
+	}
+}
+
 func TestPredictionsDoNotDependOnThreads(t *testing.T) {
 	net := untrainedOnCPU(t, 1)
 	path := filepath.Join(t.TempDir(), "model.safetensors")

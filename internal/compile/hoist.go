@@ -72,7 +72,7 @@ func (g *Graph) hoist(device *backend.Handle) {
 // depends on no weight, such as a literal, which fusion makes free.
 func (g *Graph) readConstant(v Value, device *backend.Handle) *Node {
 	recipe, result := extract(v)
-	constant := &backend.Constant{}
+	constant := &backend.Constant{Whole: v.Node.results[v.Result]}
 	var text []byte
 	for _, n := range recipe.nodes {
 		if n.isRead {
@@ -95,7 +95,7 @@ func (g *Graph) readConstant(v Value, device *backend.Handle) *Node {
 		return g.Read(weight).Node
 	}
 	constant.Compute = func(dst backend.Buffer) error { return compute(dst, result, device) }
-	return g.Read(backend.Buffer{Type: v.Node.results[v.Result], Constant: constant}).Node
+	return g.Read(backend.Buffer{Type: constant.Whole, Constant: constant}).Node
 }
 
 // extract copies the ops that make v into a graph of their own, on one lane.

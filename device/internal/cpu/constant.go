@@ -45,7 +45,8 @@ func (p *program) bytes(b backend.Buffer) []byte {
 	if b.Constant == nil || b.Constant.Compute == nil {
 		return p.device.bytes(b)
 	}
-	return p.constant(b, "plain", b.Bytes(), nil)
+	whole := backend.Buffer{Type: b.Constant.Whole, Constant: b.Constant}
+	return p.constant(whole, "plain", whole.Bytes(), nil)[b.Offset:][:b.Bytes()]
 }
 
 func (p *program) floats(b backend.Buffer) []float32 { return backend.Cast[float32](p.bytes(b)) }
@@ -112,14 +113,14 @@ func (d *device) refresh(c *constantUse) error {
 		return nil
 	}
 	source := c.source
-	if compute := source.Constant.Compute; compute != nil {
-		memory, err := d.Alloc(source.Bytes())
+	if constant := source.Constant; constant.Compute != nil {
+		memory, err := d.Alloc(constant.Whole.Bytes())
 		if err != nil {
 			return err
 		}
 		defer d.Free(memory)
-		source = backend.Buffer{Memory: memory, Type: source.Type}
-		if err := compute(source); err != nil {
+		source.Memory = memory
+		if err := constant.Compute(backend.Buffer{Memory: memory, Type: constant.Whole}); err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,7 @@ func (b operand) from(p *program, source backend.Buffer) operand {
 
 // prepacked is a constant operand as some jobs lay it out. The layout tells those jobs from any others.
 func (p *program) prepacked(b operand, layout string, floats int, addJobs func(p *program, dst *[]float32, b operand)) []float32 {
-	layout += fmt.Sprint(" of ", b.stride, b.group, b.run, b.runs)
+	layout += fmt.Sprint(" from ", b.constant.Offset, b.stride, b.group, b.run, b.runs)
 	return backend.Cast[float32](p.constant(*b.constant, layout, 4*floats, func(p *program, dst, src []float32) {
 		filled := b
 		filled.data = src

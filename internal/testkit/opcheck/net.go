@@ -27,6 +27,7 @@ type Varying string
 const (
 	AllInputs  Varying = "all inputs"
 	FirstInput Varying = "the first input"
+	LastInput  Varying = "the last input"
 )
 
 // Net makes a model of the case, to be saved or exported. It fails for a case that
@@ -41,10 +42,11 @@ func (c Case) Net(d *device.Device, varying Varying) (*engine.Net, error) {
 func (c Case) Predict(x engine.Value, varying Varying) engine.Value {
 	g, batch := x.Graph(), x.Dim(0)
 	// Export would fold ops on constants away. It cannot fold this zero, which comes of the batch's size.
-	zero := g.IotaInt(batch).Slice(0, 0, 1).Reshape()
+	varies := g.IotaInt(batch).Slice(0, 0, 1).Reshape()
 	var inputs []engine.Value
 	for i, in := range c.inputs {
-		if i > 0 && varying == FirstInput {
+		zero := varies
+		if i > 0 && varying == FirstInput || i < len(c.inputs)-1 && varying == LastInput {
 			zero = g.ConstInt(0)
 		}
 		if in.dtype == ir.Float32 {
