@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/testkit/opcheck"
 	"github.com/origo/origo/internal/testkit/testdevice"
@@ -93,27 +94,44 @@ func TestPredictionsFollowEveryChangeOfTheWeights(t *testing.T) {
 	}
 }
 
+// rowPrediction predicts a row of the op table, of which some inputs depend on one of the program's own.
+type rowPrediction struct {
+	opcheck.Case
+	varying opcheck.Varying
+}
+
+func (r rowPrediction) results(g *engine.Graph) engine.Value {
+	return r.PredictWith(g.Input("x", engine.Float32, 1, 1), g.Input("zero", engine.Int32), r.varying)
+}
+
+func (rowPrediction) Signature() engine.Signature     { return engine.Signature{} }
+func (rowPrediction) Key(data.Fields) (string, error) { return "", nil }
+
+func (r rowPrediction) Build(g *engine.Graph, _ data.Fields, _ []string) (engine.Runner, error) {
+	g.Output("y", r.results(g))
+	return func(p *engine.Program, _ data.Fields) (data.Fields, error) {
+		must(0, p.Run())
+		y := must(p.Get("y"))
+		return data.Fields{"y": dense(y, len(y))}, nil
+	}, nil
+}
+
 // A kernel may be given any of its inputs as a constant, and may read only a part of it at a time.
 func TestPredictionsOfEveryOpOnConstants(t *testing.T) {
 	d := testdevice.CPU(t, 1)
-	compared := 0
 	for _, c := range opcheck.SmallCases() {
 		for _, varying := range []opcheck.Varying{opcheck.FirstInput, opcheck.LastInput} {
-			net, err := c.Net(d, varying)
-			if err != nil {
-				continue // the row assigns, or has an op that only training has
-			}
-			got := must(net.Predict(dense([]float32{0}, 1, 1))).Float32s()
+			row := rowPrediction{c, varying}
+			net := engine.NewImported(c.Name, engine.NewStore(d, 0), row)
+			got, err := net.Call(t.Context(), "predict", nil)
 			net.Close()
-			want := computed(t, d, func(g *engine.Graph) engine.Value { return c.Predict(g.Input("x", engine.Float32, 1, 1), varying) })
-			if !slices.Equal(got, want) {
+			if err != nil {
+				// A row that assigns to its inputs cannot have anything added to them.
+				wantError(t, err, "Assign")
+			} else if !slices.Equal(got["y"].Float32s(), computed(t, d, row.results)) {
 				t.Errorf("%s, with only %s varying, differs from an ordinary program", c.Name, varying)
 			}
-			compared++
 		}
-	}
-	if compared < len(opcheck.SmallCases()) {
-		t.Errorf("only %d models were compared", compared)
 	}
 }
 

@@ -40,12 +40,16 @@ func (c Case) Net(d *device.Device, varying Varying) (*engine.Net, error) {
 
 // Predict is the prediction of [Case.Net]. For each number of x [N,1], it is that number and then all the case's results.
 func (c Case) Predict(x engine.Value, varying Varying) engine.Value {
-	g, batch := x.Graph(), x.Dim(0)
 	// Export would fold ops on constants away. It cannot fold this zero, which comes of the batch's size.
-	varies := g.IotaInt(batch).Slice(0, 0, 1).Reshape()
+	return c.PredictWith(x, x.Graph().IotaInt(x.Dim(0)).Slice(0, 0, 1).Reshape(), varying)
+}
+
+// PredictWith is Predict with the Int32 zero that is added to the inputs that vary.
+func (c Case) PredictWith(x, varyingZero engine.Value, varying Varying) engine.Value {
+	g, batch := x.Graph(), x.Dim(0)
 	var inputs []engine.Value
 	for i, in := range c.inputs {
-		zero := varies
+		zero := varyingZero
 		if i > 0 && varying == FirstInput || i < len(c.inputs)-1 && varying == LastInput {
 			zero = g.ConstInt(0)
 		}
