@@ -14,7 +14,8 @@ import (
 	"github.com/origo/origo/internal/onnx"
 )
 
-// ExportONNX writes the model's prediction as an ONNX model of opset 17, for batches of any size.
+// ExportONNX writes the model's prediction as an ONNX model, for batches of any size. Its
+// opset is 17, or 20 for tanh GELU, or 23 for attention or RMS norm.
 //
 // Inputs and outputs have the names that [Net.Call] knows them by, with int64 for int32, and
 // float32 in [0,1] for uint8. A model that names none goes from "input" to "output", which is

@@ -32,6 +32,27 @@ def test_onnxruntime_runs_our_models(trained, case):
     assert_runs_alike(trained(case))
 
 
+def operators(path):
+    return {node.op_type for node in onnx.load(path).graph.node}
+
+
+def test_a_transformer_has_the_standard_nodes(trained):
+    found = operators(trained("gpt").export())
+    assert {"Attention", "LayerNormalization", "Gelu"} <= found
+    assert "Softmax" not in found
+
+
+def test_onnxruntime_folds_batch_norms_into_convolutions(trained, tmp_path):
+    path = trained("resnet20").export()
+    assert onnx.load(path).opset_import[0].version == 17
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(tmp_path / "optimized.onnx")
+    onnxruntime.InferenceSession(path, options)
+    assert "BatchNormalization" in operators(path)
+    assert "BatchNormalization" not in operators(options.optimized_model_filepath)
+
+
 def test_onnxruntime_runs_the_op_table(programs, subtests, tmp_path):
     rows = [json.loads(line) for line in programs.run("optable", tmp_path).splitlines()]
     assert rows

@@ -29,7 +29,7 @@ func BatchNorm(x engine.Value, name string) engine.Value {
 	runningMean := g.State(name+".running_mean", nil, x.Dim(-1))
 	runningVariance := g.State(name+".running_var", engine.Exactly(1), x.Dim(-1))
 	if !g.Training() || runningMean.Frozen() || rows == 1 {
-		return x.Sub(runningMean).Mul(weight.Div(runningVariance.Shift(normEpsilon).Sqrt())).Add(bias)
+		return x.BatchNormInference(weight, bias, runningMean, runningVariance, normEpsilon)
 	}
 	y, mean, variance := x.BatchNorm(weight, bias, normEpsilon)
 	g.Average(runningMean, mean, normMomentum)

@@ -42,8 +42,7 @@ func batchNorm(c *call) *value {
 	isModelTraining := c.isForNet && (c.flag("training_mode") || c.opset() < 14 && len(c.outputs) > 1)
 	isGraphTraining := c.graph().Training() && c.ownsVariable(3) && c.ownsVariable(4) && !mean.array.Frozen() && rows > 1
 	if !isModelTraining && !isGraphTraining {
-		gain := weight.div(variance.shift(c.epsilon()).sqrt())
-		return x.sub(mean.along(1, x.rank())).mul(gain.along(1, x.rank())).add(bias.along(1, x.rank()))
+		return x.derive(x.in(order).BatchNormInference(weight.plain(), bias.plain(), mean.plain(), variance.plain(), c.epsilon()), order)
 	}
 	y, batchMean, batchVariance := x.in(order).BatchNorm(weight.plain(), bias.plain(), c.epsilon())
 	share := 1 - c.float("momentum", 0.9)

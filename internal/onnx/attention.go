@@ -1,9 +1,6 @@
 package onnx
 
-import (
-	"fmt"
-	"math"
-)
+import "fmt"
 
 func init() {
 	translations["Attention"] = translation{emit: (*translator).attention}
@@ -13,31 +10,35 @@ func (t *translator) scalar(v float64) string {
 	return t.store(request{text: fmt.Sprint("scalar ", v)}, "scalar", func() stored { return float32Tensor(nil, []float32{float32(v)}) })
 }
 
-// attention stores the scores, since opset 17 has no fused form.
 func (t *translator) attention(c *Call) value {
 	byHead := []int{0, 2, 1, 3}
-	scale := c.Floats[0]
-	if scale == 0 {
-		if c.width().grows() {
-			return t.refuse(c, "has heads whose size depends on the batch's")
-		}
-		scale = 1 / math.Sqrt(float64(c.width().Fixed))
+	var inputs []string
+	for _, arg := range c.Args[:3] {
+		inputs = append(inputs, t.in(t.value(arg), byHead))
 	}
-	q := t.op("Mul", t.in(t.value(c.Args[0]), byHead), t.scalar(scale))
-	scores := t.op("MatMul", q, t.in(t.value(c.Args[1]), []int{0, 2, 3, 1}))
-	var weights string
-	sees := t.visibleKeys(c)
-	if sees == "" {
-		weights = t.op("Softmax", scores)
-	} else {
-		// The second Where gives zeros to a query that sees no key.
-		weights = t.op("Softmax", t.op("Where", sees, scores, t.scalar(-math.MaxFloat32)))
-		weights = t.op("Where", sees, weights, t.zero())
+	var attributes []attribute
+	if scale := c.Floats[0]; scale > 0 {
+		attributes = append(attributes, floatAttribute("scale", scale))
+	} else if scale < 0 {
+		// The operator takes the root of its scale.
+		inputs[0] = t.op("Neg", inputs[0])
+		attributes = append(attributes, floatAttribute("scale", -scale))
 	}
-	return held(t.op("MatMul", weights, t.in(t.value(c.Args[2]), byHead)), c.Shape, byHead)
+	queries, keys := c.Shape[1], c.Args[1].Shape[1]
+	isCausal := c.int(0) == 1
+	// The operator's causal mask lines up the first query with the first key, and origo's the last with the last.
+	if len(c.Args) == 3 && (!isCausal || queries == keys) {
+		attributes = append(attributes, intAttribute("is_causal", c.int(0)))
+		return held(t.node("Attention", inputs, attributes...), c.Shape, byHead)
+	}
+	sees := t.op("Expand", t.visibleKeys(c), t.sizes(unit, unit, queries, keys))
+	y := t.node("Attention", append(inputs, sees), attributes...)
+	// Runtimes differ on a query that sees no key, which must get zeros.
+	seesAny := t.op("Greater", t.op("ReduceSum", t.toFloat(sees), t.ints(-1)), t.zero())
+	return held(t.op("Where", seesAny, y, t.zero()), c.Shape, byHead)
 }
 
-// visibleKeys gives booleans that broadcast to [B,H,Tq,Tk], or "" if every query sees every key.
+// visibleKeys gives booleans that broadcast to [B,H,Tq,Tk], for a call that is causal or has a mask.
 func (t *translator) visibleKeys(c *Call) string {
 	var sees string
 	if c.int(0) == 1 {

@@ -9,11 +9,24 @@ import (
 	"github.com/origo/origo/internal/onnxpb"
 )
 
-// These versions date from ONNX 1.12, so runtimes of many ages read them.
-const (
-	irVersion    = 8
-	opsetVersion = 17
+// A version is an opset, and the IR version that came with it.
+type version struct{ opset, ir int64 }
+
+// The oldest dates from ONNX 1.12, so runtimes of many ages read it. A file has that unless an operator is newer.
+var (
+	oldestVersion = version{opset: 17, ir: 8}
+	newOperators  = map[string]version{"Gelu": {20, 9}, "Attention": {23, 11}, "RMSNormalization": {23, 11}}
 )
+
+func (g *graph) version() version {
+	needed := oldestVersion
+	for _, n := range g.nodes {
+		if newOperators[n.op].opset > needed.opset {
+			needed = newOperators[n.op]
+		}
+	}
+	return needed
+}
 
 const (
 	float32Type = int(onnxpb.TensorProto_FLOAT)
@@ -37,9 +50,10 @@ func (g *graph) modelProto(m Model) *onnxpb.ModelProto {
 	for _, p := range m.Outputs {
 		body.Output = append(body.Output, p.valueInfo())
 	}
+	needed := g.version()
 	model := &onnxpb.ModelProto{
-		IrVersion: new(int64(irVersion)), ProducerName: new("origo"), Graph: body,
-		OpsetImport: []*onnxpb.OperatorSetIdProto{{Version: new(int64(opsetVersion))}},
+		IrVersion: &needed.ir, ProducerName: new("origo"), Graph: body,
+		OpsetImport: []*onnxpb.OperatorSetIdProto{{Version: &needed.opset}},
 	}
 	for _, key := range slices.Sorted(maps.Keys(m.Metadata)) {
 		model.MetadataProps = append(model.MetadataProps, &onnxpb.StringStringEntryProto{Key: &key, Value: new(m.Metadata[key])})

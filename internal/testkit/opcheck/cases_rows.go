@@ -38,6 +38,12 @@ func rowNormCases() []Case {
 		layerNorm(7, 5), layerNorm(67, 128), layerNorm(11, 301),
 		single("layer norm with only a bias", func(in values) value { return in[0].LayerNorm(value{}, in[1], 0.1) }, normal(2, 3, 19), normal(19)),
 		single("layer norm and GELU", func(in values) value { return in[0].LayerNorm(in[1], value{}, 1e-5).GELUTanh() }, normal(9, 43), scaled(3, 43)),
+		single("batch norm by given statistics", func(in values) value {
+			return in[0].BatchNormInference(in[1], in[2], in[3], in[4].Square(), 0.5)
+		}, normal(3, 5, 2, 7), normal(7), normal(7), normal(7), normal(7)),
+		single("batch norm of one row", func(in values) value {
+			return in[0].BatchNormInference(in[1], in[2], in[3], in[4].Square(), 0.5)
+		}, normal(9), normal(9), normal(9), normal(9), normal(9)),
 		single("rms norm", func(in values) value { return in[0].RMSNorm(in[1], 1e-5) }, normal(3, 7, 41), normal(41)),
 	}
 }
