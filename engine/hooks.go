@@ -31,9 +31,15 @@ type Progress struct {
 	// Metrics is set at the end of an epoch. It holds the means of what the phase
 	// reports, and the model's measures with the prefix "validation_".
 	Metrics map[string]float64
-	// Running holds the means of what the phase reports, over the epoch so far. It is brought up to
-	// date about five times a second, when the host waits for the device in any case.
-	Running map[string]float64
+	// Running is brought up to date about five times a second, when the host waits for the device in any case.
+	Running RunningMean
+}
+
+// RunningMean is the mean, over the epoch so far, of the value that tells most among
+// those that a phase reports. Name is "" if none of them is better lower or higher.
+type RunningMean struct {
+	Name string
+	Mean float64
 }
 
 // Loop is a run as a [Hook] sees it. It is valid until the hook returns.

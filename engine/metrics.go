@@ -8,27 +8,19 @@ import (
 	"github.com/origo/origo/internal/modelfile"
 )
 
-// reportedMeans reads the means, over the epoch so far, of what the phase reports.
-func (r *phaseRun) reportedMeans() (map[string]float64, error) {
-	means := map[string]float64{}
+// finishEpoch collects the epoch's metrics into the history, and clears their sums.
+func (r *phaseRun) finishEpoch() (map[string]float64, error) {
+	store := r.net.store
+	metrics := map[string]float64{}
 	for _, name := range r.steppers[0].reports {
-		sum, err := r.net.store.Get(sumName(name))
+		sum, err := store.Get(sumName(name))
+		if err == nil {
+			err = store.Set(sumName(name), []float32{0})
+		}
 		if err != nil {
 			return nil, err
 		}
-		means[name] = float64(sum[0]) / float64(r.itemsIn(0, r.summedSteps))
-	}
-	return means, nil
-}
-
-// finishEpoch collects the epoch's metrics into the history, and clears their sums. The running means must be up to date.
-func (r *phaseRun) finishEpoch() (map[string]float64, error) {
-	store := r.net.store
-	metrics := maps.Clone(r.running)
-	for name := range metrics {
-		if err := store.Set(sumName(name), []float32{0}); err != nil {
-			return nil, err
-		}
+		metrics[name] = float64(sum[0]) / float64(r.itemsIn(0, r.summedSteps))
 	}
 	r.summedSteps = 0
 	if err := store.Set(healthyName, []float32{0}); err != nil {

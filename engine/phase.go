@@ -49,9 +49,8 @@ type phaseRun struct {
 	watch watch
 	// summedSteps is how many steps the epoch's sums hold.
 	summedSteps int
-	// running is the latest [Progress.Running].
-	running    map[string]float64
-	lastFinite restorePoint
+	running     runningMean
+	lastFinite  restorePoint
 	// isProbed has each run of a program checked for the origin of a NaN.
 	isProbed bool
 }

@@ -12,7 +12,7 @@ import (
 func (r *phaseRun) progress() Progress {
 	return Progress{
 		Phase: r.phase.Name, Epoch: divideUp(r.Step, r.stepsPerEpoch), Epochs: divideUp(r.steps, r.stepsPerEpoch),
-		Step: r.Step, Steps: r.steps, Batch: r.itemsIn(0, 1), Running: r.running,
+		Step: r.Step, Steps: r.steps, Batch: r.itemsIn(0, 1), Running: r.running.RunningMean,
 	}
 }
 
@@ -46,6 +46,30 @@ func (r *phaseRun) afterStep(ctx context.Context, endsEpoch bool) error {
 	return fmt.Errorf("stopped after step %d of %d: %w", r.Step, r.steps, cmp.Or(ctx.Err(), context.Canceled))
 }
 
+// runningMean keeps what it takes to read a [RunningMean] without allocating.
+type runningMean struct {
+	RunningMean
+	variable string
+	sum      [1]float32
+}
+
+func (r *phaseRun) readRunningMean() error {
+	m := &r.running
+	if m.variable == "" {
+		m.Name = r.net.header.Metrics.Main(r.steppers[0].reports)
+		m.variable = sumName(m.Name)
+	}
+	if m.Name == "" {
+		return nil
+	}
+	if err := read(m.sum[:], r.net.store.variables[m.variable]); err != nil {
+		return err
+	}
+	m.Mean = float64(m.sum[0]) / float64(r.itemsIn(0, r.summedSteps))
+	r.loop.Running = m.RunningMean
+	return nil
+}
+
 // observe is the part of afterStep that each rank does alone.
 func (r *phaseRun) observe(endsEpoch bool) (err error) {
 	r.loop.Progress = r.progress()
@@ -58,11 +82,9 @@ func (r *phaseRun) observe(endsEpoch bool) (err error) {
 		if err := r.checkHealth(); err != nil {
 			return err
 		}
-		r.running, err = r.reportedMeans()
-		if err != nil {
+		if err := r.readRunningMean(); err != nil {
 			return err
 		}
-		r.loop.Running = r.running
 	}
 	if endsEpoch {
 		r.loop.Metrics, err = r.finishEpoch()

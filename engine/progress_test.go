@@ -21,10 +21,10 @@ func TestRunningMeansAreOfTheEpochSoFarAndAreReadOnlyNowAndThen(t *testing.T) {
 	}
 	var means []float64
 	train(t, model, &data.Set{Inputs: dense(make([]float32, items), items)}, engine.Options{Progress: func(p engine.Progress) {
-		mean, ok := p.Running["count"]
+		mean := p.Running.Mean
 		// The steps report 0, 1, 2 and so on.
 		isNew := len(means) == 0 || mean != means[len(means)-1]
-		if !ok || (isNew || p.Metrics != nil) && mean != float64(p.Step-1)/2 {
+		if p.Running.Name != "count" || (isNew || p.Metrics != nil) && mean != float64(p.Step-1)/2 {
 			t.Errorf("step %d: got %v", p.Step, p.Running)
 		}
 		means = append(means, mean)

@@ -66,13 +66,13 @@ func (d *display) draw(place string, p engine.Progress) {
 	_ = d.bar.Set((p.Step - d.start) * p.Batch)
 }
 
-// figure is the running mean that tells most, after two spaces. One is all that fits beside the bar.
+// figure is the running mean, after two spaces.
 func (d *display) figure(p engine.Progress) string {
-	name := d.table.Main(slices.Collect(maps.Keys(p.Running)))
+	name := p.Running.Name
 	if name == "" {
 		return ""
 	}
-	return fmt.Sprintf("  %s %s", name[strings.LastIndex(name, "_")+1:], d.table.Of(name).Format(p.Running[name]))
+	return fmt.Sprintf("  %s %s", name[strings.LastIndex(name, "_")+1:], d.table.Of(name).Format(p.Running.Mean))
 }
 
 func (d *display) clear() {
