@@ -46,7 +46,8 @@ func (c *Tally) Count(t Team, yes bool) int {
 	if c.own == nil {
 		c.own, c.total = make([]int32, 1), make([]int32, 1)
 	}
-	if c.own[0] = 0; yes {
+	c.own[0] = 0
+	if yes {
 		c.own[0] = 1
 	}
 	t.Start(Cast[byte](c.total), Cast[byte](c.own), ir.Int32)

@@ -42,17 +42,20 @@ type entry struct {
 func (f File) Encode() ([][]byte, error) {
 	header := map[string]json.RawMessage{}
 	var err error
-	if header[metadataKey], err = json.Marshal(f.Metadata); err != nil {
+	header[metadataKey], err = json.Marshal(f.Metadata)
+	if err != nil {
 		return nil, err
 	}
 	parts, offset := [][]byte{nil, nil}, 0
 	for _, name := range slices.Sorted(maps.Keys(f.Tensors)) {
 		t := f.Tensors[name]
 		e := entry{dtypeNames[t.DType], append([]int{}, t.Shape...), [2]int{offset, offset + len(t.Data)}}
-		if header[name], err = json.Marshal(e); err != nil {
+		header[name], err = json.Marshal(e)
+		if err != nil {
 			return nil, err
 		}
-		parts, offset = append(parts, t.Data), e.Offsets[1]
+		parts = append(parts, t.Data)
+		offset = e.Offsets[1]
 	}
 	text, err := json.Marshal(header)
 	if err != nil {
