@@ -79,7 +79,7 @@ func bind(f *modelfile.Function, inputs data.Fields, batch int) (arguments map[s
 	}
 	sizes.Batch = batch
 	arguments = map[string][]byte{}
-	for _, p := range f.Ports(modelfile.Input) {
+	for _, p := range slices.Concat(f.Ports(modelfile.Input), f.Ports(modelfile.Target)) {
 		t := inputs[p.Name]
 		if t == nil || t.Size() == 0 {
 			return nil, sizes, fault.Inputf("the input %q is empty", p.Name)

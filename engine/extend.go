@@ -52,6 +52,9 @@ func (t *trainer) reopenEpoch() error {
 	}
 	record := t.History[len(t.History)-1]
 	t.History = t.History[:len(t.History)-1]
+	if t.Best.Epoch == record.Epoch && t.Best.Metrics == nil {
+		t.Best.Metrics = record.Metrics
+	}
 	store := t.net.store
 	for name, mean := range record.Metrics {
 		if store.variables[sumName(name)] == nil {

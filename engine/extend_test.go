@@ -109,3 +109,26 @@ func TestOnlyTheEndOfAFinishedRunCanGrow(t *testing.T) {
 		}
 	}
 }
+
+func TestALongerRunKeepsTheBestWeightsOfTheEpochThatItCompletes(t *testing.T) {
+	count := func(g *engine.Graph) engine.Value { return g.State("count", nil, 1) }
+	// The loss is least after 2 steps, and an epoch has 5.
+	model := engine.Model{
+		Predict: func(x engine.Value) engine.Value { return x.Add(count(x.Graph())) },
+		Measure: func(x, _ engine.Value) map[string]engine.Value {
+			return map[string]engine.Value{"loss": x.Scale(0).Add(count(x.Graph()).Shift(-2).Square())}
+		},
+		Phases: []engine.Phase{{Batch: 10, Patience: 9, Rule: func(s *engine.Step) []engine.Update {
+			s.Assign(count(s.Graph), count(s.Graph).Shift(1))
+			return nil
+		}}},
+	}
+	opts := engine.Options{Dir: t.TempDir(), Validation: threeFeatures(9), Resume: true}
+	for _, steps := range []int{2, 3, 5, 10} {
+		model.Phases[0].Steps = steps
+		net := train(t, model, threeFeatures(50), opts)
+		if got := must(net.Store().Get("count")); got[0] != 2 {
+			t.Errorf("after %d steps the model is that of step %v", steps, got)
+		}
+	}
+}

@@ -105,6 +105,11 @@ func (f Function) trace(store *Store) (*modelfile.Function, error) {
 	}
 	t := tracer{store: store, ports: ports, maxLength: f.Steps, body: func(g *Graph, in Fields) Fields {
 		outputs := f.Body(g.bundle(in)).outputs()
+		for _, target := range g.targets {
+			if target.name != clockName {
+				g.Errorf("it assigns to %q, and a function changes no variable: declare that in its State, and return the next value", target.name)
+			}
+		}
 		for _, name := range slices.Sorted(maps.Keys(f.State)) {
 			next, ok := outputs[name]
 			switch {

@@ -148,6 +148,11 @@ func TestFunctionsThatCannotBeSavedAreRefused(t *testing.T) {
 		`its state "s" is float32[2 2], and it returns float32[2]`: {State: state, Body: func(s engine.Value) engine.Value {
 			return engine.Record(engine.Fields{"s": s.Sum(1)})
 		}},
+		`assigns to "count"`: {Body: func(in engine.Value) engine.Value {
+			count := in.Graph().State("count", nil, 1)
+			in.Graph().Assign(count, count.Shift(1))
+			return count
+		}},
 		"has the dimension Length": {State: rows, Body: func(s engine.Value) engine.Value { return s }},
 	} {
 		_, err := engine.NewNet(testdevice.Open(t), withFunctions(map[string]engine.Function{"f": f}), quadrants(4), engine.Options{})
@@ -180,4 +185,24 @@ func TestAnExplicitTaskMustFitTheTargets(t *testing.T) {
 		_, err := engine.NewNet(testdevice.Open(t), model, quadrants(4), engine.Options{})
 		wantError(t, err, want)
 	}
+}
+
+func TestASessionOnMeasureReadsItsTargets(t *testing.T) {
+	items := data.Fields{"inputs": dense([]float32{1, 2}, 2, 1), "targets": dense([]float32{4, -3}, 2, 1)}
+	set := &data.Set{Inputs: items["inputs"], Targets: items["targets"]}
+	net := must(engine.NewNet(testdevice.Open(t), engine.Model{Predict: engine.Value.ReLU}, set, engine.Options{}))
+	defer net.Close()
+	s := must(net.Start("measure", 2, 0))
+	defer s.Close()
+	if got := must(s.Call(items))["squared_error"].Float32s(); !slices.Equal(got, []float32{9, 25}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestASessionFailsOnceItsDeviceIsClosed(t *testing.T) {
+	d := must(device.Open("cpu", device.Options{Threads: 1}))
+	s := must(savedAndLoaded(t, d, map[string]engine.Function{"add": runningTotal}).Start("add", 1, 0))
+	must(0, s.Run(data.Fields{"terms": dense([]float32{1}, 1, 1)}))
+	must(0, d.Close())
+	wantError(t, s.Reset(), "closed")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/origo/origo/internal/fault"
 	"github.com/origo/origo/internal/report"
 )
 
@@ -92,9 +93,19 @@ func (t *trainer) callHook(f func(context.Context, *Loop) error) error {
 	err := f(t.hookContext, &t.loop)
 	if mark := t.loop.bookmark; mark != nil {
 		t.loop.bookmark = nil
-		err = cmp.Or(err, mark.restore())
+		err = cmp.Or(err, t.net.checkNoneNew(mark), mark.restore())
 	}
 	return err
+}
+
+// checkNoneNew refuses a function that a hook has defined on a variable that is about to be freed.
+func (n *Net) checkNoneNew(mark *bookmark) error {
+	for _, name := range n.variables() {
+		if mark.variables[name] == nil && n.store.variables[name] != nil {
+			return fault.Inputf("a hook has added the variable %q to the model, and its variables do not outlive it: use Model.Functions", name)
+		}
+	}
+	return nil
 }
 
 func (t *trainer) callStepHooks(endsEpoch bool) error {

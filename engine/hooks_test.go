@@ -178,3 +178,11 @@ func TestOneRanksHookActsOnAll(t *testing.T) {
 		}
 	}
 }
+
+func TestAHookCannotAddAVariableToTheModel(t *testing.T) {
+	define := engine.Hook{AfterStep: func(_ context.Context, l *engine.Loop) error {
+		return l.Net().Define("f", engine.Function{Body: func(in engine.Value) engine.Value { return in.Graph().State("k", nil, 1) }})
+	}}
+	_, err := engine.Train(t.Context(), testdevice.Open(t), twoPhases(), threeFeatures(9), engine.Options{Hooks: []engine.Hook{define}})
+	wantError(t, err, `a hook has added the variable "k"`)
+}

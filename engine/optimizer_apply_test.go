@@ -114,6 +114,7 @@ func TestGroupsThatMakeNoSenseAreRefused(t *testing.T) {
 	for want, groups := range map[string][]engine.Group{
 		`"fc3" matches no parameter: there are fc1.bias, fc1.weight`: {{Params: []string{"fc3"}, Frozen: true}},
 		"parameter group 1: it has no Params":                        {{NoDecay: true}},
+		"its optimizer has Steps":                                    {{Params: []string{"fc1"}, Optimizer: &engine.Optimizer{Steps: 4}}},
 		"its rate factor is -1":                                      {{Params: []string{"fc1"}, RateFactor: -1}},
 		"parameter group 1: sgd has no beta1":                        {{Params: []string{"fc1"}, Optimizer: &engine.Optimizer{Beta1: 0.5}}},
 		`"fc1.bias" is in groups 1 and 2`:                            {{Params: []string{"fc1"}, Optimizer: adam}, {Params: []string{"*.bias"}, Optimizer: adam}},

@@ -38,6 +38,8 @@ func (g Group) check() error {
 		return nil
 	case slices.ContainsFunc(g.Optimizer.Groups, func(inner Group) bool { return inner.Optimizer != nil }):
 		return errors.New("its optimizer has further optimizers: give them groups beside this one")
+	case g.Optimizer.Steps != 0:
+		return errors.New("its optimizer has Steps: set that in the outer one, where it counts for all")
 	}
 	return g.Optimizer.check()
 }

@@ -87,6 +87,9 @@ func (s *Session) run(inputs data.Fields) (*Program, error) {
 
 // Reset sets the state to zero. Random draws go on.
 func (s *Session) Reset() error {
+	if err := s.store.check(); err != nil {
+		return err
+	}
 	for name, v := range s.store.variables {
 		if !strings.HasPrefix(name, statePrefix) {
 			continue

@@ -75,11 +75,15 @@ func (t *trainer) isBestEpoch(monitor string) (bool, error) {
 	if !ok {
 		return false, fault.Inputf("early stopping watches the %s, and the validation data has too few classes to give one", name)
 	}
-	best := last - (latest.Epoch - t.Best.Epoch)
-	if t.Best.Epoch == 0 || best < 0 || best >= last {
-		return true, nil
+	toBeat := t.Best.Metrics
+	if toBeat == nil {
+		best := last - (latest.Epoch - t.Best.Epoch)
+		if t.Best.Epoch == 0 || best < 0 || best >= last {
+			return true, nil
+		}
+		toBeat = t.History[best].Metrics
 	}
-	return table.Of(name).Beats(value, t.History[best].Metrics[metric.OfValidation+name]), nil
+	return table.Of(name).Beats(value, toBeat[metric.OfValidation+name]), nil
 }
 
 func isOutOfPatience(best modelfile.Best, wholeEpochs, patience int) bool {

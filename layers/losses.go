@@ -123,7 +123,8 @@ func GaussianKL(mean, logVariance engine.Value) engine.Value {
 
 // WeightedMean is Σ weight × loss / Σ weight over all elements of losses, or 0 if all weights
 // are. The weights have the shape of the losses, or that of their first axes, as one for
-// each item has. A weight of 0 masks even a loss that is not finite.
+// each item has. A weight of 0 masks even a loss that is not finite, but not what made it
+// so: a NaN target still reaches the gradient, so replace it first, with [engine.Select].
 func WeightedMean(losses, weights engine.Value) engine.Value {
 	g, shape := losses.Graph(), weights.Shape()
 	if len(shape) > len(losses.Shape()) {

@@ -22,6 +22,8 @@ const Unrecorded = "(unrecorded)"
 // Best is the epoch, from 1, that has done best on validation data so far.
 type Best struct {
 	Epoch int `json:"epoch"`
+	// Metrics is set if the history has lost them: the run had ended within that epoch, and then went on.
+	Metrics map[string]float64 `json:"metrics,omitempty"`
 }
 
 // Initial is the size of a phase's loss and of its largest weight, before any update. Each

@@ -165,6 +165,11 @@ func TestTheLikelihoodIsExactAndSamplesFollowIt(t *testing.T) {
 			drawn, err := host.Sample(net, nil, draws, 0, 1)
 			check(t, err)
 			checkFrequencies(t, drawn, c.levels, probabilities)
+			later, err := host.Sample(net, nil, draws, values+2, 1)
+			check(t, err)
+			if !slices.Equal(later.Float32s(), drawn.Float32s()) {
+				t.Error("steps beyond the last pixel changed the images")
+			}
 
 			given, inRow := few[:values], values/c.shape[0]
 			total = 0

@@ -95,7 +95,9 @@ func (n net) drawPixel(in engine.Value) engine.Value {
 	}
 	first := n.convolutions()[0].name
 	next[first] = store(in.Field(first), x, position)
-	next["canvas"] = store(in.Field("canvas"), engine.Concat(2, channels...).Div(g.Const(float64(n.Levels-1))), position)
+	// Unlike the caches the canvas is no ring, so steps beyond the last pixel change nothing.
+	pixel := engine.Concat(2, channels...).Div(g.Const(float64(n.Levels - 1)))
+	next["canvas"] = engine.Select(position.OneHot(pixels).Reshape(batch, pixels, 1), pixel, in.Field("canvas"))
 	next["prediction"] = next["canvas"].Reshape(batch, n.rows, n.columns, n.channels)
 	return engine.Record(next)
 }
