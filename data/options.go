@@ -74,6 +74,10 @@ type Options struct {
 	// Header is the line of a table's header, from 1, or -1 if it has none.
 	// With 0 it is found from the file.
 	Header int
+	// Records says that a program wrote the table from records with named fields, so nothing
+	// of its layout is guessed: it has commas between cells, the header first, only data below
+	// that, and the training file's decimal mark, or else a point. Columns go by name alone.
+	Records bool
 
 	// Memory is how many bytes of pixels a set of image files may hold, or of packed
 	// ratings to predict from, a text's windows, or named fields. A larger one is streamed.
@@ -121,6 +125,7 @@ func (o Options) forCodec() (codec.Options, error) {
 	opts := codec.Options{
 		Options: sniff.Options{
 			Notifier: notifier, Encoding: o.Encoding, Separator: o.Separator, Decimal: o.Decimal, Header: o.Header, Missing: o.Missing,
+			Records: o.Records,
 		},
 		Holdout: codec.Holdout{Notifier: notifier, On: o.HoldOut, Seed: o.Seed, Fold: o.Fold, Folds: o.Folds},
 		Kinds:   o.Kinds,

@@ -14,21 +14,25 @@ import (
 
 // ReadSeries turns a CSV file into an item for each of its series, the last window,
 // as [ReadInputs] would. It reads r to its end, so a server should limit r.
-func (s Schema) ReadSeries(r io.Reader) (*Set, error) {
+func (s Schema) ReadSeries(ctx context.Context, r io.Reader, opts Options) (*Set, error) {
 	if err := s.checkFor("a series", Series); err != nil {
+		return nil, err
+	}
+	options, err := opts.forCodec()
+	if err != nil {
 		return nil, err
 	}
 	f, err := files.Buffered("the series", r)
 	if err != nil {
 		return nil, err
 	}
-	set, err := series.LastWindows(context.Background(), f, codec.Schema(s), codec.Options{})
+	set, err := series.LastWindows(ctx, f, codec.Schema(s), options)
 	return fromCodec(set), err
 }
 
 // EncodeSeries is [Schema.ReadSeries] for a file of one series. It gives a batch of one item.
 func (s Schema) EncodeSeries(r io.Reader) (*tensor.Dense, error) {
-	set, err := s.ReadSeries(r)
+	set, err := s.ReadSeries(context.Background(), r, Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -121,7 +121,7 @@ func TestSeveralSeriesAreCutApart(t *testing.T) {
 		equal(t, "the ends", next, 20, 130, 240)
 		equal(t, "the test part", []int{test.Len()}, 3+5+7)
 
-		last, err := saved(t, all.Schema).ReadSeries(strings.NewReader(text))
+		last, err := saved(t, all.Schema).ReadSeries(t.Context(), strings.NewReader(text), Options{})
 		check(t, err)
 		equal(t, "the last windows", raw(last, 0), 18, 19, 128, 129, 238, 239)
 		equal(t, "a name", []string{last.SeriesOf(1)}, strings.ReplaceAll(name(1), ",", " / "))
@@ -185,7 +185,7 @@ func TestTheCalendarGoesOn(t *testing.T) {
 		set, _, _, err := loadText(t, "s.csv", "time,x\n"+strings.Join(rows, ""), Options{Window: 1, Horizon: 2})
 		check(t, err)
 		// One row shows neither the layout nor the calendar, so both come from the schema.
-		last, err := saved(t, set.Schema).ReadSeries(strings.NewReader("time,x\n" + rows[29]))
+		last, err := saved(t, set.Schema).ReadSeries(t.Context(), strings.NewReader("time,x\n"+rows[29]), Options{})
 		check(t, err)
 		equal(t, rows[29], []string{strings.Join(last.TimesOf(0), " ")}, want)
 	}

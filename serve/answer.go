@@ -33,6 +33,10 @@ func (a *answer) add(e readout.Entry) error {
 	return a.buffer.resize(a.size)
 }
 
+func (a *answer) notice(line string) {
+	a.notices = append(a.notices, truncated(line, maxMessageBytes))
+}
+
 func (a *answer) send(c *client) error {
 	end := []byte("]}\n")
 	if a.notices != nil {

@@ -122,6 +122,21 @@ func (m *Model) parseInputs(inputs json.RawMessage) (map[string]array, error) {
 	return arrays, nil
 }
 
+// requestShape is the shape of an input as a request gives it, before it is encoded for the net.
+func (m *Model) requestShape(name string) []int {
+	schema := m.info.Schema
+	shape := m.signature.Inputs[name].Shape
+	switch {
+	case len(schema.Named) > 0:
+	case schema.Kind == data.Table:
+		used := slices.DeleteFunc(slices.Clone(schema.Columns), func(c data.Column) bool { return c.As == "ignore" })
+		return []int{shape[0], len(used)}
+	case schema.Kind == data.Ratings:
+		return []int{shape[0], len(schema.Symbols)}
+	}
+	return shape
+}
+
 // countItems checks that each array has the same number of items, of the shape that its input takes or flat.
 func (m *Model) countItems(arrays map[string]array) (count int, err error) {
 	for _, name := range m.inputNames() {
@@ -129,7 +144,7 @@ func (m *Model) countItems(arrays map[string]array) (count int, err error) {
 		if len(shape) == 0 || count > 0 && shape[0] != count {
 			return 0, fault.Inputf("the input %q has the shape %v, and each must be a list of the same number of items", name, shape)
 		}
-		item := m.signature.Inputs[name].Shape[1:]
+		item := m.requestShape(name)[1:]
 		if given := withoutOnes(shape[1:]); len(given) > 1 && !slices.Equal(given, withoutOnes(item)) {
 			return 0, fault.Inputf("the input %q has the shape %v, and must be a list of items of the shape %v", name, shape, item)
 		}

@@ -14,12 +14,19 @@ import (
 	"github.com/origo/origo/internal/readout"
 )
 
+// A csvFile is a client's own, or else was written from the records of a JSON list.
+type csvFile struct {
+	content   []byte
+	isRecords bool
+}
+
 // predictCSV answers for the kinds of data in which an item has many rows.
-func (m *Model) predictCSV(ctx context.Context, a *answer, file []byte, top int) error {
+func (m *Model) predictCSV(ctx context.Context, a *answer, file csvFile, top int) error {
+	opts := data.Options{Records: file.isRecords, Log: a.notice}
 	if m.info.Schema.Kind == data.Ratings {
-		return m.recommend(ctx, a, file, top)
+		return m.recommend(ctx, a, file.content, opts, top)
 	}
-	forecasts, err := m.forecast(ctx, file, maxItems)
+	forecasts, err := m.forecast(ctx, file.content, opts, maxItems)
 	if err != nil {
 		return err
 	}
@@ -34,14 +41,14 @@ func (m *Model) predictCSV(ctx context.Context, a *answer, file []byte, top int)
 }
 
 // recommend gives each user an entry for each of the top items that they have not rated.
-func (m *Model) recommend(ctx context.Context, a *answer, file []byte, top int) error {
+func (m *Model) recommend(ctx context.Context, a *answer, file []byte, opts data.Options, top int) error {
 	if top < 1 || top > maxItems {
 		return fault.Inputf(`"top" is %d, and must be from 1 to %d`, top, maxItems)
 	}
 	schema := m.info.Schema
 	width := len(schema.Symbols)
 	return m.withTable(ctx, file, m.batchMemory(batchItems), func(table io.Reader) error {
-		users, ratings, err := schema.ReadRatings(ctx, table, data.Options{Log: func(line string) { a.notices = append(a.notices, truncated(line, maxMessageBytes)) }})
+		users, ratings, err := schema.ReadRatings(ctx, table, opts)
 		if err != nil {
 			return err
 		}

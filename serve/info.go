@@ -50,7 +50,7 @@ func (h *handler) describe() description {
 	}
 	for name, port := range h.signature.Inputs {
 		shape := []int{}
-		for _, size := range port.Shape {
+		for _, size := range h.requestShape(name) {
 			shape = append(shape, max(-1, size))
 		}
 		d.Inputs[name] = input{port.DType.String(), shape}

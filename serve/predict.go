@@ -61,7 +61,7 @@ func (h *handler) predict(c *client, body []byte) (err error) {
 	case kind == data.Images:
 		err = h.predictImage(c.ctx, a, body)
 	case kind == data.Series || kind == data.Ratings:
-		err = h.predictCSV(c.ctx, a, body, defaultTop)
+		err = h.predictCSV(c.ctx, a, csvFile{content: body}, defaultTop)
 	default:
 		err = h.errUsage()
 	}
@@ -83,7 +83,7 @@ func (m *Model) batchMemory(items int) (memory int64) {
 
 func (h *handler) predictJSON(ctx context.Context, a *answer, text []byte) error {
 	request := predictRequest{Top: defaultTop}
-	var file []byte
+	var file csvFile
 	memory := int64(len(text))*bytesPerJSONByte + int64(min(len(text), maxRowBytes))*bytesPerTextByte + h.batchMemory(batchItems)
 	err := h.reserving(ctx, memory, func() (err error) {
 		if err := unmarshal(text, &request); err != nil {
@@ -93,7 +93,7 @@ func (h *handler) predictJSON(ctx context.Context, a *answer, text []byte) error
 		request = predictRequest{Top: request.Top}
 		return err
 	})
-	if err != nil || file == nil {
+	if err != nil || file.content == nil {
 		return err
 	}
 	// A file needs more memory, and to wait for that while holding some could deadlock.
@@ -101,7 +101,7 @@ func (h *handler) predictJSON(ctx context.Context, a *answer, text []byte) error
 }
 
 // dispatch answers a request, or else gives the CSV file that it amounts to.
-func (h *handler) dispatch(ctx context.Context, a *answer, r predictRequest) (file []byte, err error) {
+func (h *handler) dispatch(ctx context.Context, a *answer, r predictRequest) (file csvFile, err error) {
 	schema := h.info.Schema
 	given := 0
 	for _, value := range []json.RawMessage{r.Rows, r.Lines, r.Series, r.Inputs} {
@@ -109,21 +109,21 @@ func (h *handler) dispatch(ctx context.Context, a *answer, r predictRequest) (fi
 	}
 	switch {
 	case given > 1:
-		return nil, fault.Inputf(`give only one of "rows", "lines", "series" and "inputs"`)
+		return file, fault.Inputf(`give only one of "rows", "lines", "series" and "inputs"`)
 	case r.Inputs != nil:
-		return nil, h.predictInputs(ctx, a, r.Inputs)
+		return file, h.predictInputs(ctx, a, r.Inputs)
 	case r.Rows != nil && schema.Kind == data.Table:
-		return nil, h.predictList(ctx, a, "rows", r.Rows, h.encodeRow)
+		return file, h.predictList(ctx, a, "rows", r.Rows, h.encodeRow)
 	case r.Lines != nil && (schema.Kind == data.Lines || schema.Kind == data.Pairs):
-		return nil, h.predictList(ctx, a, "lines", r.Lines, h.encodeJSONLine)
+		return file, h.predictList(ctx, a, "lines", r.Lines, h.encodeJSONLine)
 	case r.Lines != nil && schema.Kind == data.Text:
-		return nil, h.predictSymbols(ctx, a, r.Lines)
+		return file, h.predictSymbols(ctx, a, r.Lines)
 	case r.Series != nil && schema.Kind == data.Series:
 		return csvOf(schema, "series", r.Series)
 	case r.Rows != nil && (schema.Kind == data.Series || schema.Kind == data.Ratings):
 		return csvOf(schema, "rows", r.Rows)
 	}
-	return nil, h.errUsage()
+	return file, h.errUsage()
 }
 
 func (m *Model) encodeRow(object json.RawMessage) (*tensor.Dense, error) {

@@ -132,29 +132,30 @@ func rowOf(schema data.Schema, object json.RawMessage) (cells map[string]string,
 
 // csvOf turns the value of a key into a file for the readers of series and ratings. It may be
 // that file's text, or a list of objects with the same columns, or one of a series' numbers.
-func csvOf(schema data.Schema, key string, value json.RawMessage) ([]byte, error) {
+func csvOf(schema data.Schema, key string, value json.RawMessage) (csvFile, error) {
 	if text, isText := textOf(value); isText {
-		return []byte(text), nil
+		return csvFile{content: []byte(text)}, nil
 	}
 	if !isList(value) {
-		return nil, fault.Inputf("%q must be a list, or the text of a CSV file", key)
+		return csvFile{}, fault.Inputf("%q must be a list, or the text of a CSV file", key)
 	}
 	var file bytes.Buffer
 	var header []string
 	count := 0
 	for _, element := range members(value) {
 		if count == maxTableRows {
-			return nil, overLimit("there are over %d rows: send only the last of them", maxTableRows)
+			return csvFile{}, overLimit("there are over %d rows: send only the last of them", maxTableRows)
 		}
 		if schema.Kind == data.Series && !isObject(element) {
 			element = slices.Concat([]byte("{"), readout.Marshal(schema.Target), []byte(":"), element, []byte("}"))
 		}
 		cells, columns, err := rowOf(schema, element)
 		if err != nil {
-			return nil, fmt.Errorf("%s[%d]: %w", key, count, err)
+			return csvFile{}, fmt.Errorf("%s[%d]: %w", key, count, err)
 		}
 		if count == 0 {
-			header = columns
+			// The order of an object's keys means nothing, so the readers must not see it.
+			header = slices.Sorted(slices.Values(columns))
 			writeRecord(&file, header)
 		}
 		record := make([]string, len(header))
@@ -163,15 +164,15 @@ func csvOf(schema data.Schema, key string, value json.RawMessage) ([]byte, error
 			delete(cells, column)
 		}
 		if len(columns) != len(header) || len(cells) > 0 {
-			return nil, fault.Inputf("%s[%d] has the columns %q, and the first has %q", key, count, columns, header)
+			return csvFile{}, fault.Inputf("%s[%d] has the columns %q, and the first has %q", key, count, columns, header)
 		}
 		writeRecord(&file, record)
 		count++
 	}
 	if count == 0 {
-		return nil, fault.Inputf("%q is empty", key)
+		return csvFile{}, fault.Inputf("%q is empty", key)
 	}
-	return file.Bytes(), nil
+	return csvFile{content: file.Bytes(), isRecords: true}, nil
 }
 
 // writeRecord quotes every cell, so that a row of one missing value is not a blank line.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/origo/origo/data"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/fault"
 )
@@ -15,12 +16,12 @@ func (m *Model) Forecast(r io.Reader) ([]engine.Forecast, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.forecast(context.Background(), file, maxTableRows)
+	return m.forecast(context.Background(), file, data.Options{}, maxTableRows)
 }
 
-func (m *Model) forecast(ctx context.Context, file []byte, maxSeries int) (forecasts []engine.Forecast, err error) {
+func (m *Model) forecast(ctx context.Context, file []byte, opts data.Options, maxSeries int) (forecasts []engine.Forecast, err error) {
 	err = m.withTable(ctx, file, 0, func(table io.Reader) error {
-		set, err := m.info.Schema.ReadSeries(table)
+		set, err := m.info.Schema.ReadSeries(ctx, table, opts)
 		if err != nil {
 			return err
 		}

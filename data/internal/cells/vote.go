@@ -34,6 +34,9 @@ func (v *Vote) Add(cell string) bool {
 	return false
 }
 
+// IsSplit reports whether both marks have votes.
+func (v *Vote) IsSplit() bool { return v.points > 0 && v.commas > 0 }
+
 // Result reports false for a tie, which matters only if a cell is ambiguous.
 func (v *Vote) Result() (mark Mark, decided bool) {
 	if v.commas > v.points {

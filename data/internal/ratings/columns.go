@@ -6,7 +6,9 @@ import (
 	"github.com/origo/origo/data/internal/cells"
 	"github.com/origo/origo/data/internal/codec"
 	"github.com/origo/origo/data/internal/files"
+	"github.com/origo/origo/data/internal/notice"
 	"github.com/origo/origo/data/internal/sniff"
+	"github.com/origo/origo/internal/fault"
 )
 
 // The three columns, in their usual order.
@@ -37,6 +39,24 @@ func namedColumns(h sniff.Header) columns {
 		}
 	}
 	return c
+}
+
+// findColumns goes by names, and then by position, except in records, whose fields have no order.
+func findColumns(t *sniff.Table, target string, opts codec.Options) (columns, error) {
+	c := namedColumns(t.Header)
+	if target != "" {
+		column, err := t.Named(target)
+		if err == nil {
+			c[ratingColumn] = column
+		} else if !opts.Records {
+			return c, opts.NoColumn(t.Name, "target", err)
+		}
+	}
+	if opts.Records && slices.Contains(c[:], unfound) {
+		return c, fault.Inputf(`%s: a row needs the keys "user", "item" and "rating", once each, and has %s`, t.Name, notice.Columns(t.Names))
+	}
+	c.fillIn(t.Header)
+	return c, nil
 }
 
 // fillIn gives each that is unfound the first column that is left.

@@ -60,16 +60,11 @@ func readTable(ctx context.Context, f files.File, schema codec.Schema, opts code
 	if len(src.Names) < 3 {
 		return nil, fault.Inputf("%s: has %d columns, and ratings need three: a user, an item and the rating", f.Name, len(src.Names))
 	}
-	t := &table{name: f.Name, dialect: src.Dialect(), rows: make([]row, 0, src.Rows)}
-	columns := namedColumns(src.Header)
-	if schema.Target != "" {
-		columns[ratingColumn], err = src.Named(schema.Target)
-		if err != nil {
-			return nil, opts.NoColumn(f.Name, "target", err)
-		}
-		t.target = schema.Target
+	t := &table{name: f.Name, dialect: src.Dialect(), target: schema.Target, rows: make([]row, 0, src.Rows)}
+	columns, err := findColumns(src, schema.Target, opts)
+	if err != nil {
+		return nil, err
 	}
-	columns.fillIn(src.Header)
 	user := columns[userColumn]
 	item := columns[itemColumn]
 	rating := columns[ratingColumn]

@@ -52,7 +52,7 @@ func (t *table) findTime(isFree func(column int) bool) (columns []int) {
 			rank[column] = -1
 		case named >= 0:
 			rank[column] = named
-		case (column == 0 || sniff.IsIDName(name)) && t.isRamp(column):
+		case (column == 0 && !t.opts.Records || sniff.IsIDName(name)) && t.isRamp(column):
 			rank[column] = len(cells.TimeNames)
 		default:
 			continue

@@ -36,6 +36,7 @@ type Options struct {
 	Encoding, Separator, Decimal string
 	Header                       int
 	Missing                      cells.MissingWords
+	Records                      bool
 }
 
 // After gives the options for a later file, which keeps the missing words of the

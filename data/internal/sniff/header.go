@@ -40,6 +40,9 @@ func (h Hints) needsColumns(rows []Row) bool {
 
 // findHeader returns the names of the columns, and the line where data starts.
 func findHeader(name string, rows []Row, hints Hints, opts Options) (names []string, start int, err error) {
+	if opts.Records {
+		return ColumnNames(rows[0].Cells), rows[0].Line + 1, nil
+	}
 	at, isHeader := firstRow(rows, hints, opts)
 	first := rows[at]
 	if isHeader {

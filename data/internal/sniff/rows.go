@@ -83,7 +83,7 @@ func ReadRows(f files.File, separator rune, from int, opts Options) iter.Seq2[Ro
 				record = mendSpaced(record)
 			}
 			r := Row{line, record}
-			if line < from || r.Width() == 0 {
+			if line < from || r.Width() == 0 && !opts.Records {
 				continue
 			}
 			opts.emptyMissing(record)

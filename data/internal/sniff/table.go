@@ -1,6 +1,7 @@
 package sniff
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,6 +58,9 @@ func OpenTable(f files.File, hints Hints, opts Options) (*Table, error) {
 
 // sampleTable also splits words, or a few rows, at white space, where the hints call for that.
 func sampleTable(f files.File, hints Hints, opts Options) Sample {
+	if opts.Records {
+		return sampleAt(f, ',', opts)
+	}
 	s := TakeSample(f, opts)
 	if opts.Separator != "" || s.Separator == whiteSpace {
 		return s
@@ -87,7 +91,11 @@ func (t *Table) MissingWords() cells.MissingWords { return t.opts.Missing }
 
 // ErrorAt places an error in a cell.
 func (t *Table) ErrorAt(line int, column string, err error) error {
-	if errors.Is(err, cells.ErrOtherMark) {
+	switch {
+	case !errors.Is(err, cells.ErrOtherMark):
+	case t.opts.Records:
+		err = fmt.Errorf("%w; a number in text must have the mark %q", err, t.Mark)
+	default:
 		err = fmt.Errorf("%w; %s names the table's mark", err, t.opts.Option("Decimal"))
 	}
 	return fault.Inputf("%s: row %d, column %q: %w", t.Name, line, column, err)
@@ -148,7 +156,7 @@ func (t *Table) Scan(ctx context.Context, visit func(Row)) error {
 			}
 		}
 		release()
-		if cells.IndexFold(totalWords, r.Cells[0]) < 0 {
+		if t.opts.Records || cells.IndexFold(totalWords, r.Cells[0]) < 0 {
 			visit(r)
 			return nil
 		}
@@ -171,13 +179,17 @@ func (t *Table) Scan(ctx context.Context, visit func(Row)) error {
 	return t.settleMark(vote, ambiguity)
 }
 
-// settleMark takes the option, else the cells' vote, else the training file's mark.
+// settleMark takes the option, else the cells' vote, else the training file's mark. Records have no vote.
 func (t *Table) settleMark(vote cells.Vote, ambiguity error) error {
 	mark, decided := vote.Result()
 	isLikeTraining := t.trained.Decimal != "" && (string(t.Separator) == t.trained.Separator || len(t.Names) == 1)
 	switch {
 	case t.opts.Decimal != "":
 		t.Mark = cells.Mark(t.opts.Decimal[0])
+	case t.opts.Records && t.trained.Decimal == "" && ambiguity != nil:
+		return ambiguity
+	case t.opts.Records:
+		t.Mark = cells.Mark(cmp.Or(t.trained.Decimal, ".")[0])
 	case !decided && isLikeTraining:
 		t.Mark = cells.Mark(t.trained.Decimal[0])
 	case !decided && ambiguity != nil:

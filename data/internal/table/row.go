@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -102,7 +103,8 @@ func EncodeRow(schema codec.Schema, named map[string]string) (*tensor.Dense, err
 }
 
 // settleMark reads a cell that may mean two numbers as the training file meant it,
-// unless the rest of the row contradicts that.
+// unless the rest of the row contradicts that. In a row with both marks, the training
+// file's holds, so that no number which is written as it was there can be outvoted.
 func (e *rowEncoder) settleMark(row []string, trained sniff.Dialect) error {
 	vote := cells.Vote{PointIsPlain: trained.Decimal != ","}
 	ambiguous := -1
@@ -115,6 +117,9 @@ func (e *rowEncoder) settleMark(row []string, trained sniff.Dialect) error {
 	if !decided && trained.Decimal != "" {
 		mark = cells.Mark(trained.Decimal[0])
 		decided = true
+	}
+	if vote.IsSplit() {
+		mark = cells.Mark(cmp.Or(trained.Decimal, ".")[0])
 	}
 	e.mark = mark
 	if ambiguous >= 0 && (!decided || trained.Decimal != "" && trained.Decimal != string(mark)) {
