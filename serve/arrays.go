@@ -22,7 +22,10 @@ type array struct {
 	values []float64
 }
 
-const maxRank = 8
+const (
+	maxRank       = 8
+	unknownLength = -1
+)
 
 // parseArray reads valid JSON. encoding/json would need to know the depth, or else box every number.
 func parseArray(text []byte) (array, error) {
@@ -40,9 +43,11 @@ func parseArray(text []byte) (array, error) {
 		case ']':
 			axis := len(counts) - 1
 			if counts[axis] == 0 {
-				return a, fault.Inputf("it has an empty list")
+				if err := a.reach(len(counts)); err != nil {
+					return a, err
+				}
 			}
-			if a.shape[axis] != 0 && a.shape[axis] != counts[axis] {
+			if a.shape[axis] != unknownLength && a.shape[axis] != counts[axis] {
 				return a, fault.Inputf("its lists along axis %d have the lengths %d and %d", axis, a.shape[axis], counts[axis])
 			}
 			a.shape[axis] = counts[axis]
@@ -69,13 +74,21 @@ func countElement(counts []int) {
 	}
 }
 
-// add appends a number that lies within so many lists.
-func (a *array) add(token []byte, depth int) (err error) {
-	if len(a.values) == 0 {
-		a.shape = make([]int, depth)
+// reach notes the depth of a number or of an empty list. The first gives the array its rank.
+func (a *array) reach(depth int) error {
+	if a.shape == nil {
+		a.shape = slices.Repeat([]int{unknownLength}, depth)
 	}
 	if depth != len(a.shape) {
 		return fault.Inputf("its numbers are not all nested equally deep")
+	}
+	return nil
+}
+
+// add appends a number that lies within so many lists.
+func (a *array) add(token []byte, depth int) (err error) {
+	if err := a.reach(depth); err != nil {
+		return err
 	}
 	var value float64
 	switch string(token) {
@@ -141,6 +154,9 @@ func (m *Model) requestShape(name string) []int {
 func (m *Model) countItems(arrays map[string]array) (count int, err error) {
 	for _, name := range m.inputNames() {
 		shape := arrays[name].shape
+		if len(arrays[name].values) == 0 {
+			return 0, fault.Inputf("the input %q has an empty list", name)
+		}
 		if len(shape) == 0 || count > 0 && shape[0] != count {
 			return 0, fault.Inputf("the input %q has the shape %v, and each must be a list of the same number of items", name, shape)
 		}
@@ -183,6 +199,9 @@ func (m *Model) encodeItem(arrays map[string]array, i int) (item data.Fields, er
 // tensorFor gives an array as it is to an input of an imported model, which checks its shape and range.
 func (a array) tensorFor(port engine.Port) (*tensor.Dense, error) {
 	const largestExact = 1<<53 - 1
+	if len(a.values) == 0 {
+		return a.emptyTensorFor(port)
+	}
 	if port.DType == engine.Float32 {
 		t := tensor.New(tensor.Of(tensor.Float32), tensor.WithShape(a.shape...))
 		floats := t.Float32s()
@@ -203,4 +222,17 @@ func (a array) tensorFor(port engine.Port) (*tensor.Dense, error) {
 		integers[i] = int64(v)
 	}
 	return t, nil
+}
+
+// emptyTensorFor takes the axes after an empty one from the input, since nested lists cannot spell them.
+func (a array) emptyTensorFor(port engine.Port) (*tensor.Dense, error) {
+	rest := port.Shape[min(len(a.shape), len(port.Shape)):]
+	if slices.ContainsFunc(rest, func(size int) bool { return size < 0 }) {
+		return nil, fault.Inputf("axis %d is empty, and the model does not fix the lengths of those after it", len(a.shape)-1)
+	}
+	dtype := tensor.Int64
+	if port.DType == engine.Float32 {
+		dtype = tensor.Float32
+	}
+	return tensor.New(tensor.Of(dtype), tensor.WithShape(slices.Concat(a.shape, rest)...)), nil
 }

@@ -161,6 +161,10 @@ func TestNamedInputsAndONNX(t *testing.T) {
 		}
 	}
 
+	const empty = `{"inputs": {"price": [], "id": []}}`
+	wantAnswer(t, limited, empty, 200, `{"doubled":[],"order":[]}`)
+	wantAnswer(t, handlerOf(t, saved, serve.Limits{}), empty, 400, "empty list")
+
 	for path, want := range map[string]string{
 		saved:    `[{"prediction":{"doubled":[3,4],"order":1073741825}},{"prediction":{"doubled":[-6,80],"order":7}}]`,
 		exported: `[{"prediction":{"doubled":[[3,4],[-6,80]],"order":[1073741825,7]}}]`,
@@ -173,7 +177,7 @@ func TestNamedInputsAndONNX(t *testing.T) {
 		for _, bad := range []string{
 			`[[1, 2]], "id": [1.5]`, `[[1, 2]], "id": [1e12]`, `[[1, 2]], "id": [1], "id": [2]`, `[[1, 2]], "id": [1], "more": [1]`, `[[1, 2]], "id": 1`,
 			`[[1, 2]]`, `[[1, 2, 3]], "id": [1]`, `[[1, 2], [3]], "id": [1, 2]`, `[[1, 2], 3], "id": [1, 2]`, `[[1, [2]]], "id": [1]`, `[[1, "2"]], "id": [1]`,
-			`[[1, null]], "id": [1]`, `[[1, 1e39]], "id": [1]`, `[[1, {"a": 1}]], "id": [1]`, `[], "id": []`, `[[[[[[[[[[1]]]]]]]]]], "id": [1]`,
+			`[[1, null]], "id": [1]`, `[[1, 1e39]], "id": [1]`, `[[1, {"a": 1}]], "id": [1]`, `[[], [1, 2]], "id": [1, 2]`, `[[[[[[[[[[1]]]]]]]]]], "id": [1]`,
 		} {
 			if got := post(h, "/predict", `{"inputs": {"price": `+bad+"}}"); got.Code != http.StatusBadRequest {
 				t.Errorf("%s: %s gave %d %s", filepath.Base(path), bad, got.Code, got.Body)
