@@ -106,3 +106,19 @@ func TestArraysAreWrittenAsNumPyWritesThem(t *testing.T) {
 		t.Error("origo's own archives are not told from others")
 	}
 }
+
+func TestAnArraysNameKeepsItsSlashes(t *testing.T) {
+	names := []string{"data_0", "gpu_0/data_0", "gpu_1/data_0", "/fc/Gemm_output_0", "a//b.1"}
+	arrays := Fields{}
+	for i, name := range names {
+		arrays[name] = tensor.New(tensor.WithShape(1), tensor.WithBacking([]int32{int32(i)}))
+	}
+	var file bytes.Buffer
+	check(t, WriteArrays(&file, arrays))
+	path := filepath.Join(tree{"a.npz": file.Bytes()}.write(t), "a.npz")
+	for i, name := range names {
+		got, err := ReadArrays(t.Context(), path, []Field{{Name: name, DType: "int32"}})
+		check(t, err)
+		equal(t, name, got[name].Int32s(), int32(i))
+	}
+}

@@ -55,9 +55,14 @@ func isSameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
+// standardOutput stands in place of a file's name.
+const standardOutput = "-"
+
 // checkDestination refuses, before any work, a file that a flag must not write.
 func checkDestination(flag, path string, kind replace.Kind) error {
 	switch {
+	case path == standardOutput:
+		return fault.Inputf("%s names the file to write, and cannot write to standard output", flag)
 	case filepath.Ext(path) == ".safetensors":
 		return fault.Inputf("%s names the file to write, and %s is the name of a saved model", flag, path)
 	case isFolder(path):

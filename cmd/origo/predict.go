@@ -24,7 +24,7 @@ type predictCommand struct {
 	Inputs []string `arg:"" name:"input" help:"Images, folders of them, tables, or IDX, CIFAR or NumPy files; files with a text a line; series, which are continued; texts, whose next symbol is predicted; or ratings, for whose users items are recommended. For a model with named fields, npz or CSV files. A lone - reads standard input."`
 	Top    int      `help:"How many items to recommend to each user." default:"10"`
 	Output []string `help:"Give this output or named hidden value, in place of the prediction. Repeatable." placeholder:"NAME" sep:"none"`
-	Raw    string   `help:"Read one npz file by the names of the model's inputs, with no preprocessing, and write the outputs to this one." placeholder:"OUT.npz" xor:"form"`
+	Raw    string   `help:"Read one npz file by the names of the model's inputs, with no preprocessing, and write the outputs to this one, or with - to standard output." placeholder:"OUT.npz" xor:"form"`
 	readFlags
 	JSON bool `help:"Print a line of JSON for each prediction, in place of CSV." xor:"form"`
 }

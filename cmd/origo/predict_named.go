@@ -47,6 +47,10 @@ func (c *predictCommand) predictRaw(s *shell, net *engine.Net) error {
 	if err := data.WriteArrays(&archive, outputs); err != nil {
 		return err
 	}
+	if c.Raw == standardOutput {
+		_, err := archive.WriteTo(s)
+		return err
+	}
 	if err := writeFile(c.Raw, archive.Bytes()); err != nil {
 		return err
 	}
@@ -61,6 +65,8 @@ func (c *predictCommand) checkRaw() error {
 	switch {
 	case len(c.Inputs) > 1:
 		return fault.Inputf("--raw takes one npz file, and there are %d inputs", len(c.Inputs))
+	case c.Raw == standardOutput:
+		return nil
 	case isSameFile(c.Inputs[0], c.Raw):
 		return fault.Inputf("--raw would overwrite the input, %s: give it another name", c.Raw)
 	}

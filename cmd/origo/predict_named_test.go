@@ -97,6 +97,14 @@ func TestRawGoesFromArraysToArrays(t *testing.T) {
 	if got := read("doubled", "float32"); got != "(2, 2) [400 0 2 402]" {
 		t.Errorf("got %s", got)
 	}
+	written, err := os.ReadFile("out.npz")
+	check(t, err)
+	if got := origo(t, line+"orders.npz --raw - --output doubled"); got != string(written) {
+		t.Errorf("standard output has %q, and the file %q", got, written)
+	}
+	if got := origoIn(t.Context(), "export m.safetensors --onnx -"); got.status != exitBadInput || !strings.Contains(got.stderr, "standard output") {
+		t.Errorf("got %+v", got)
+	}
 
 	for rest, want := range map[string]string{
 		"out.npz --raw orders.npz":                  "origo predict did not write",

@@ -81,7 +81,7 @@ func listNPZ(archive File) (Folder, error) {
 	}
 	dir := Folder{Name: archive.Name}
 	for _, member := range r.File {
-		f := File{Name: filepath.Join(archive.Name, member.Name), Open: member.Open}
+		f := File{Name: filepath.Join(archive.Name, member.Name), Open: member.Open, Member: member.Name}
 		if !f.HasExtension(".npy") || isHidden(f.Base()) {
 			continue
 		}

@@ -28,6 +28,8 @@ type File struct {
 	Name string   // for messages
 	Dirs []string // the folders between the source's root and the file
 	Open func() (io.ReadCloser, error)
+	// Member is the name in an npz file, exactly: it may hold slashes anywhere, and is no path.
+	Member string
 }
 
 // OnDisk is the file at a path.

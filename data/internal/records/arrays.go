@@ -1,8 +1,11 @@
 package records
 
 import (
+	"cmp"
 	"context"
+	"path"
 	"slices"
+	"strings"
 
 	"gorgonia.org/tensor"
 
@@ -25,9 +28,11 @@ func arrayFiles(src files.Source) []files.File {
 	return src.Folder.Filter(func(f files.File) bool { return len(f.Dirs) == 0 && f.HasExtension(".npy") }).Files
 }
 
+// arrayNames are those that numpy.load gives, with any slashes, as in gpu_0/data_0.
 func arrayNames(src files.Source) (names []string) {
 	for _, f := range arrayFiles(src) {
-		names = append(names, npy.Key(f))
+		name := cmp.Or(f.Member, f.Base())
+		names = append(names, strings.TrimSuffix(name, path.Ext(name)))
 	}
 	return names
 }
