@@ -1,6 +1,7 @@
 package data
 
 import (
+	"encoding/json"
 	"math/rand/v2"
 	"path/filepath"
 	"reflect"
@@ -65,11 +66,45 @@ func TestMergesAreTheCommonestPairsOfTheTrainingPart(t *testing.T) {
 	if slices.Contains(set.Classes, "zz") {
 		t.Error("a merge was learned from the test part")
 	}
-	const unseen = "Ünseen \xff 語\r\n"
+	const unseen = "Ünseen \xff 語\n"
 	symbols, err := set.EncodeText(unseen)
 	check(t, err)
 	if got := set.DecodeText(symbols); got != unseen {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAPromptGetsTheSymbolsOfTheSameTextInAFile(t *testing.T) {
+	const saved = "\uFEFFcafe\u0301\r\nROMEO:\r"
+	for _, opts := range []Options{{Window: 1}, {Window: 1, InputAs: "bpe", Vocabulary: 256}} {
+		set, _ := tree{"t": []byte(saved + ".")}.load(t, "t", opts)
+		symbols, err := set.EncodeText(saved)
+		check(t, err)
+		equal(t, "symbols", symbols, set.Inputs.Int32s()...)
+		if got := set.DecodeText(symbols); got != "caf\u00e9\nROMEO:\n" {
+			t.Errorf("%q: got %q", opts.InputAs, got)
+		}
+	}
+}
+
+func TestATokenizerHasItsAddedSymbolsAndItsModelsPadding(t *testing.T) {
+	plain, _ := tree{"t": []byte("some text")}.load(t, "t", Options{InputAs: "bpe", Vocabulary: 256})
+	numbers := map[string]int{}
+	for i, symbol := range plain.Classes {
+		numbers[symbol] = i
+	}
+	vocabulary, err := json.Marshal(numbers)
+	check(t, err)
+	for config, want := range map[string][]string{
+		`{}`:                    {"<pad>"},
+		`{"vocab_size": 257}`:   {"<pad>"},
+		`{"vocab_size": 259}`:   {"<pad>", "", ""},
+		`{"vocab_size": 50257}`: {"<pad>"},
+	} {
+		folder := tree{"vocab.json": vocabulary, "merges.txt": nil, "added_tokens.json": []byte(`{"<pad>": 256}`), "config.json": []byte(config)}
+		schema, err := TokenizerSchema(folder.write(t), 4)
+		check(t, err)
+		equal(t, config, schema.Classes[256:], want...)
 	}
 }
 

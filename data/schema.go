@@ -83,9 +83,9 @@ func (s Schema) EncodeRow(cells map[string]string) (*tensor.Dense, error) {
 	return table.EncodeRow(codec.Schema(s), cells)
 }
 
-// EncodeText returns the symbols of a text. With a symbol for each code point, it
-// first normalises as [ReadText] does, and one that the schema lacks is an error.
-// Byte-pair encoding takes any bytes as they are.
+// EncodeText returns the symbols of a text, which it first normalises as [ReadText] does.
+// With a symbol for each code point, one that the schema lacks is an error.
+// Byte-pair encoding takes any bytes.
 func (s Schema) EncodeText(content string) ([]int32, error) {
 	if s.Kind != Text {
 		return nil, fault.Inputf("the model takes %s, not text", s.Kind)
@@ -99,7 +99,7 @@ func (s Schema) EncodeText(content string) ([]int32, error) {
 func (s Schema) DecodeText(symbols []int32) string { return text.Decode(codec.Schema(s), symbols) }
 
 // HasTokenizer reports whether a folder has the files that [Options.Tokenizer] reads, as
-// Hugging Face saves them: tokenizer.json, or vocab.json and merges.txt.
+// Hugging Face saves them: tokenizer.json, or vocab.json and merges.txt with any added_tokens.json.
 func HasTokenizer(dir string) bool { return text.HasTokenizer(dir) }
 
 // TokenizerSchema is that of windows of some length, of a text that the tokenizer in such a folder reads.

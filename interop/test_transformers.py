@@ -96,6 +96,22 @@ def test_their_gpt2_continues_a_text_in_the_same_way(programs, tokenizer, tmp_pa
     assert programs.run("origo", "sample", tmp_path, "--prompt", prompt, "--count", "10", "--temperature", "0") == ours
 
 
+def test_a_padded_embedding_is_kept_and_its_padding_is_not_drawn(programs, tokenizer, tmp_path):
+    model = gpt2(len(tokenizer) + 20)
+    model.transformer.wte.weight.data[len(tokenizer) :] *= 5
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    run = imported(programs, tmp_path)
+    assert_same_logits(model, run)
+    symbols = tokenizer("the", return_tensors="pt").input_ids
+    assert model(symbols).logits[0, -1].argmax() >= len(tokenizer)
+    padding = list(range(len(tokenizer), model.config.vocab_size))
+    theirs = tokenizer.decode(model.generate(symbols, max_new_tokens=10, do_sample=False, suppress_tokens=padding)[0])
+    for folder in (tmp_path, run.folder):
+        ours = programs.run("origo", "sample", folder, "--prompt", "the", "--count", "10", "--temperature", "0")
+        assert ours.replace("\ufffd", "") == theirs.replace("\ufffd", "") + "\n"
+
+
 def test_a_new_embedding_reads_characters(programs, tmp_path):
     model = gpt2(300)
     model.save_pretrained(tmp_path)

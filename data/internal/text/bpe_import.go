@@ -19,6 +19,16 @@ const (
 	tokenizerFile  = "tokenizer.json"
 )
 
+// The files that may lie beside them.
+const (
+	addedFile  = "added_tokens.json" // the symbols that vocabularyFile lacks
+	configFile = "config.json"       // of the model that the tokenizer came with
+)
+
+// maxPadding bounds the rows that round an embedding up to a size that is quick
+// to multiply. A model with more to spare was made for another tokenizer.
+const maxPadding = 1024
+
 // HasTokenizer is data.HasTokenizer.
 func HasTokenizer(dir string) bool {
 	return exists(dir, tokenizerFile) || exists(dir, vocabularyFile) && exists(dir, mergesFile)
@@ -43,6 +53,7 @@ func exists(dir, name string) bool {
 }
 
 // importTokenizer reads a byte-level BPE tokenizer, and keeps the numbers of its symbols.
+// It adds the symbol "" for each row of padding, so that the model beside it fits.
 func importTokenizer(dir string) (symbols, merges []string, err error) {
 	var numbers map[string]int
 	switch {
@@ -66,7 +77,23 @@ func importTokenizer(dir string) (symbols, merges []string, err error) {
 	if _, err := newBPEEncoder(codec.Schema{Classes: symbols, Merges: merges}); err != nil {
 		return nil, nil, fault.Inputf("%s: %w", dir, err)
 	}
-	return symbols, merges, nil
+	padding, err := paddingRows(dir, len(symbols))
+	return append(symbols, make([]string, padding)...), merges, err
+}
+
+// paddingRows counts the rows past the last symbol in the embedding of the folder's model.
+func paddingRows(dir string, symbols int) (int, error) {
+	if !exists(dir, configFile) {
+		return 0, nil
+	}
+	var config struct {
+		Rows int `json:"vocab_size"`
+	}
+	err := readJSON(filepath.Join(dir, configFile), &config)
+	if err != nil || config.Rows < symbols || config.Rows > symbols+maxPadding {
+		return 0, err
+	}
+	return config.Rows - symbols, nil
 }
 
 func readTokenizerText(path string) (string, error) {
@@ -79,7 +106,7 @@ func readJSON(path string, into any) error {
 		return err
 	}
 	if err := json.Unmarshal([]byte(text), into); err != nil {
-		return fault.Inputf("%s: is not a tokenizer of byte-level BPE: %w", path, err)
+		return fault.Inputf("%s: is not as Hugging Face saves it for byte-level BPE: %w", path, err)
 	}
 	return nil
 }
@@ -87,6 +114,11 @@ func readJSON(path string, into any) error {
 func readVocabularyAndMerges(dir string) (numbers map[string]int, merges []string, err error) {
 	if err := readJSON(filepath.Join(dir, vocabularyFile), &numbers); err != nil {
 		return nil, nil, err
+	}
+	if exists(dir, addedFile) {
+		if err := readJSON(filepath.Join(dir, addedFile), &numbers); err != nil {
+			return nil, nil, err
+		}
 	}
 	text, err := readTokenizerText(filepath.Join(dir, mergesFile))
 	if err != nil {

@@ -106,10 +106,13 @@ func (e *characterEncoder) encode(text []byte) ([]int32, error) {
 	return e.symbols, nil
 }
 
+const byteOrderMark = "\uFEFF"
+
 // Encode is data.Schema.EncodeText.
 func Encode(s codec.Schema, text string) ([]int32, error) {
+	text = files.Normalise(strings.TrimPrefix(text, byteOrderMark))
 	if s.InputAs != AsBPE {
-		return newCharacterEncoder(s.Classes).encode([]byte(files.Normalise(text)))
+		return newCharacterEncoder(s.Classes).encode([]byte(text))
 	}
 	t, err := newTokenizer(s)
 	if err != nil {

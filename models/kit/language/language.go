@@ -60,6 +60,7 @@ func Stream(ctx context.Context, w io.Writer, net *engine.Net, opts Options) err
 	defer model.close()
 
 	random := rand.New(rand.NewPCG(opts.Seed, 0))
+	symbols := drawable(schema.Classes)
 	written := len(text)
 	for i := range opts.Count {
 		if err := ctx.Err(); err != nil {
@@ -69,7 +70,7 @@ func Stream(ctx context.Context, w io.Writer, net *engine.Net, opts Options) err
 		if err != nil {
 			return err
 		}
-		text = append(text, draw(scores, opts, random))
+		text = append(text, draw(scores, symbols, opts, random))
 
 		// A byte-pair encoding can spell part of a character, which then waits for the rest.
 		piece := schema.DecodeText(text[written:])
@@ -91,13 +92,20 @@ func Illustrate(net *engine.Net) (engine.Figure, error) {
 	return engine.Figure{Title: "Samples", Caption: "Drawn from the model as it stands.", Text: text}, err
 }
 
-// draw takes the largest score after Gumbel noise, which is a draw from their softmax.
-func draw(scores []float32, opts Options, random *rand.Rand) (best int32) {
-	candidates := make([]int32, len(scores))
-	for i := range candidates {
-		candidates[i] = int32(i)
+// drawable leaves out the symbols that spell nothing, which only pad an embedding.
+func drawable(spellings []string) (symbols []int32) {
+	for i, spelling := range spellings {
+		if spelling != "" {
+			symbols = append(symbols, int32(i))
+		}
 	}
-	if 0 < opts.TopK && opts.TopK < len(scores) {
+	return symbols
+}
+
+// draw takes the largest score after Gumbel noise, which is a draw from their softmax.
+func draw(scores []float32, candidates []int32, opts Options, random *rand.Rand) (best int32) {
+	if 0 < opts.TopK && opts.TopK < len(candidates) {
+		candidates = slices.Clone(candidates)
 		slices.SortFunc(candidates, func(a, b int32) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
 		candidates = candidates[:opts.TopK]
 	}

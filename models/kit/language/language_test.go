@@ -118,6 +118,22 @@ func TestDrawsFollowTheTemperatureAndTopK(t *testing.T) {
 	}
 }
 
+func TestPaddingIsNeverDrawn(t *testing.T) {
+	set := testset.Text(1, 2)
+	set.Classes = []string{"a", "b", "", ""}
+	// The last symbol has by far the highest score.
+	rising := engine.Model{Predict: func(x engine.Value) engine.Value {
+		return x.Graph().Iota(len(set.Classes)).Scale(50).Add(x.Reshape(x.Dim(0), -1, 1).Scale(0))
+	}}
+	net := must(engine.NewNet(testdevice.CPU(t, 1), rising, set, engine.Options{}))
+	defer net.Close()
+	for _, opts := range []language.Options{{Count: 3}, {Count: 3, Temperature: 1}, {Count: 3, Temperature: 1, TopK: 1}} {
+		if got := must(language.Sample(net, opts)); got != "bbb" {
+			t.Errorf("%+v: got %q", opts, got)
+		}
+	}
+}
+
 func TestAnUnknownCharacterIsNamed(t *testing.T) {
 	_, err := language.Sample(untrained(t, transformer(8), 8), language.Options{Prompt: "abéd", Count: 1})
 	if err == nil || !strings.Contains(err.Error(), "é") {
