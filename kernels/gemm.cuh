@@ -52,6 +52,9 @@ struct Share {
         left = tile % tiles_across * Tile::columns;
     }
 
+    INLINE Share(Extent size, unsigned tile_row, unsigned tile_column)
+        : size(size), top(tile_row * Tile::rows), left(tile_column * Tile::columns) {}
+
     // The quad may reach past n.
     INLINE int column() const { return left + threadIdx.x % quads_across * 4; }
     INLINE int row(int i) const { return top + threadIdx.x / quads_across + i * spacing; }

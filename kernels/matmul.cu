@@ -21,8 +21,9 @@ INLINE void matmul(Array a, Array b, Extent size, int pitch_a, int pitch_b, cons
         b = b + pairs[matrix].b;
     }
     // Blocks go along the shorter side first, so the larger operand comes into L2 only once.
-    if (down < across) tile = tile % down * across + tile / down;
-    Share<Tile> share(size, tile);
+    unsigned fast = tile % min(down, across);
+    unsigned slow = tile / min(down, across);
+    Share<Tile> share(size, down < across ? fast : slow, down < across ? slow : fast);
     Dense left{a, MajorA == KMajor ? size.m : size.k, pitch_a};
     Dense right{b, MajorB == KMajor ? size.n : size.k, pitch_b};
     share.template multiply<MajorA, MajorB>(left, right);
