@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
@@ -58,7 +59,7 @@ func TestTheRateCountsTheChosenSize(t *testing.T) {
 
 func TestAStepAllocatesNothing(t *testing.T) {
 	for _, name := range []string{"mlp", "rbm", "dbn", "lenet", "alexnet", "convnet", "resnet20", "lstm", "gru"} {
-		set := testset.Images(2*(warmSteps+lapSteps+1), 17, 3)
+		set := testset.Images(2*epochSteps, 17, 3)
 		if name == "lstm" || name == "gru" {
 			set = testset.Text(set.Len(), 3)
 		}
@@ -69,14 +70,9 @@ func TestAStepAllocatesNothing(t *testing.T) {
 		model.Phases = model.Phases[len(model.Phases)-1:]
 		model.Phases[0].Then = nil
 		// The runtime's own threads allocate now and then, but not in every step.
-		watch := newStopwatch(testdevice.CPU(t, 0), math.MaxInt64)
-		net, err := engine.Train(t.Context(), watch.device, model, set, engine.Options{Progress: func(p engine.Progress) { watch.stepped(p.Step) }})
-		if err != nil {
-			t.Fatal(err)
-		}
-		net.Close()
-		if len(watch.times) != lapSteps || watch.allocations >= lapSteps {
-			t.Errorf("%s: %d allocations in %d steps", name, watch.allocations, len(watch.times))
+		results, err := Train(t.Context(), testdevice.CPU(t, 0), model, set, engine.Options{}, Options{Duration: 50 * time.Millisecond})
+		if err != nil || len(results) != 1 || results[0].AllocsPerStep != 0 {
+			t.Errorf("%s: got %+v, and error %v", name, results, err)
 		}
 	}
 }

@@ -3,11 +3,11 @@ package bench
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/origo/origo/device"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/compile"
 	"github.com/origo/origo/internal/fault"
@@ -15,7 +15,7 @@ import (
 )
 
 // gemm times a matmul.
-func gemm(ctx context.Context, watch *stopwatch, opts Options, onGPU bool) (multiplyAdds int, err error) {
+func gemm(ctx context.Context, d *device.Device, opts Options, onGPU bool) (Result, error) {
 	n := 1024
 	if onGPU {
 		n = 4096
@@ -24,23 +24,23 @@ func gemm(ctx context.Context, watch *stopwatch, opts Options, onGPU bool) (mult
 		n -= 23
 	}
 	rows := cmp.Or(opts.Batch, n)
-	return rows * n * n, timeOps(ctx, watch, []ir.Shape{{rows, n}, {n, n}, {rows, n}}, func(g *compile.Graph, arrays []backend.Buffer) {
+	r, err := timeOps(ctx, d, opts, []ir.Shape{{rows, n}, {n, n}, {rows, n}}, func(g *compile.Graph, arrays []backend.Buffer) {
 		a, b, c := arrays[0], arrays[1], arrays[2]
 		op := ir.Op{Kind: ir.MatMul, Shape: c.Shape, Expr: ir.Passthrough()}
 		g.Assign(c, g.Add(op, 0, []compile.Value{g.Read(a), g.Read(b)}, c.Type)[0])
 	})
+	return r.counting(rows * n * n), err
 }
 
 // attention times that of one of gpt's blocks, forward and backward.
-func attention(ctx context.Context, watch *stopwatch, opts Options, onGPU bool) (multiplyAdds int, err error) {
+func attention(ctx context.Context, d *device.Device, opts Options, onGPU bool) (Result, error) {
 	c, _ := transformerSize(opts.Odd, onGPU)
 	batch := cmp.Or(opts.Batch, transformerBatch)
 	shape := ir.Shape{batch, c.Context, c.Heads, c.Width / c.Heads}
 	if most := ir.MaxElements / shape[1:].Len(); batch > most {
-		return 0, fault.Inputf("batch is %d, and the inputs of attention fit one array only up to %d", batch, most)
+		return Result{}, fault.Inputf("batch is %d, and the inputs of attention fit one array only up to %d", batch, most)
 	}
-	multiplyAdds = 3 * shape.Len() * (c.Context + 1)
-	return multiplyAdds, timeOps(ctx, watch, slices.Repeat([]ir.Shape{shape}, 7), func(g *compile.Graph, arrays []backend.Buffer) {
+	r, err := timeOps(ctx, d, opts, slices.Repeat([]ir.Shape{shape}, 7), func(g *compile.Graph, arrays []backend.Buffer) {
 		qkv := []compile.Value{g.Read(arrays[0]), g.Read(arrays[1]), g.Read(arrays[2])}
 		dy, gradients := arrays[3], arrays[4:]
 		op := ir.Op{Kind: ir.Attention, Shape: shape, Causal: true, Scale: float32(1 / math.Sqrt(float64(shape[3])))}
@@ -50,35 +50,30 @@ func attention(ctx context.Context, watch *stopwatch, opts Options, onGPU bool) 
 			g.Assign(gradients[i], gradient)
 		}
 	})
+	return r.counting(3 * shape.Len() * (c.Context + 1)), err
 }
 
 // timeOps times a graph on arrays that have the type that the device multiplies in, as PyTorch's
 // do. The engine's variables are all fp32, so this goes straight to the compiler.
-func timeOps(ctx context.Context, watch *stopwatch, shapes []ir.Shape, build func(*compile.Graph, []backend.Buffer)) error {
-	device := (*backend.Handle)(watch.device)
+func timeOps(ctx context.Context, d *device.Device, opts Options, shapes []ir.Shape, build func(*compile.Graph, []backend.Buffer)) (Result, error) {
+	handle := (*backend.Handle)(d)
 	var arrays []backend.Buffer
 	for i, shape := range shapes {
-		array, err := normalArray(device.Backend(), shape, uint64(i))
+		array, err := normalArray(handle.Backend(), shape, uint64(i))
 		if err != nil {
-			return err
+			return Result{}, err
 		}
-		defer device.Backend().Free(array.Memory)
+		defer handle.Backend().Free(array.Memory)
 		arrays = append(arrays, array)
 	}
 	var g compile.Graph
 	build(&g, arrays)
-	p, err := g.Compile(device)
+	p, err := g.Compile(handle)
 	if err != nil {
-		return err
+		return Result{}, err
 	}
 	defer p.Close()
-	for step := 0; !watch.finished; step++ {
-		if err := errors.Join(p.Launch(), ctx.Err()); err != nil {
-			return err
-		}
-		watch.stepped(step%(warmSteps+lapSteps) + 1)
-	}
-	return nil
+	return timeCalls(ctx, d, opts, p.Launch)
 }
 
 // normalArray has random elements, because a card draws less power on zeros, and so runs faster.

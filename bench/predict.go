@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"slices"
-	"time"
 
 	"gorgonia.org/tensor"
 
@@ -14,23 +13,25 @@ import (
 	"github.com/origo/origo/internal/modelfile"
 )
 
-// Predict times a net's predictions on its device, for about some duration. A step is one
-// [engine.Net.Call], with the copies of its inputs and outputs. Without inputs it predicts
-// one item of zeros. The result has no GFLOPS.
-func Predict(ctx context.Context, d *device.Device, net *engine.Net, inputs data.Fields, duration time.Duration) (Result, error) {
-	var err error
-	if inputs == nil {
+// Predict times the predictions of a net, which must be on d. A step is one [engine.Net.Call],
+// with the copies of its inputs and outputs. Without inputs it predicts one item of zeros.
+func Predict(ctx context.Context, d *device.Device, net *engine.Net, inputs data.Fields, opts Options) (Result, error) {
+	err := opts.checkUnsized()
+	if err == nil && inputs == nil {
 		inputs, err = zeroItem(net)
-	}
-	watch := newStopwatch(d, duration)
-	for step := 0; err == nil && !watch.finished; step++ {
-		_, err = net.Call(ctx, modelfile.Predict, inputs)
-		watch.stepped(step%epochSteps + 1)
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	return watch.result(net.Info().Name, 0)
+	r, err := timeCalls(ctx, d, opts, func() error {
+		_, err := net.Call(ctx, modelfile.Predict, inputs)
+		return err
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	r.Case = net.Info().Name
+	return r, nil
 }
 
 func zeroItem(net *engine.Net) (data.Fields, error) {

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/compile"
 )
 
@@ -35,7 +37,19 @@ func (g *Graph) Compile() (*Program, error) {
 		p.Close()
 		return nil, err
 	}
+	p.compiled.NameVariables(p.variableNames())
 	return p, nil
+}
+
+// variableNames lists the model's variables that the program reads, and not the engine's own.
+func (p *Program) variableNames() map[backend.Memory]string {
+	names := map[backend.Memory]string{}
+	for _, v := range p.reads {
+		if p.store.variables[v.name] == v && !strings.HasPrefix(v.name, ownPrefix) {
+			names[v.Memory] = v.name
+		}
+	}
+	return names
 }
 
 // discard frees a graph that will not be compiled.

@@ -14,8 +14,8 @@ import (
 
 // Made-up figures for two devices, of which the second has no known peak.
 var twoDevices = []timings{
-	{device.Status{Name: "cpu"}, 200, []bench.Result{{MsPerStep: 12, GFLOPS: 100}, {MsPerStep: 3, GFLOPS: 10, AllocsPerStep: 1}}},
-	{device.Status{Name: "cuda:0", Description: "<A&B>"}, 0, []bench.Result{{MsPerStep: 8, GFLOPS: 10000}, {MsPerStep: 0.03, GFLOPS: 1000}}},
+	{device.Status{Name: "cpu"}, 200, []bench.Result{{Case: "gemm", MsPerStep: 12, GFLOPS: 100}, {Case: "lenet", MsPerStep: 3, GFLOPS: 10, AllocsPerStep: 1}}},
+	{device.Status{Name: "cuda:0", Description: "<A&B>"}, 0, []bench.Result{{Case: "gemm", MsPerStep: 8, GFLOPS: 10000}, {Case: "lenet", MsPerStep: 0.03, GFLOPS: 1000}}},
 }
 
 func TestBenchSetsDevicesSideBySide(t *testing.T) {

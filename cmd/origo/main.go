@@ -25,7 +25,7 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Answer requests for a model's predictions over HTTP."`
 	Inspect inspectCommand `cmd:"" help:"Describe a run, a saved model or an ONNX file: its layers, inputs, outputs and results."`
 	Export  exportCommand  `cmd:"" help:"Write a trained model as ONNX."`
-	Bench   benchCommand   `cmd:"" help:"Time the benchmark workloads on every device."`
+	Bench   benchCommand   `cmd:"" help:"Time and profile a model, or the benchmark workloads, on every device."`
 	Doctor  doctorCommand  `cmd:"" help:"List the devices, and check every kernel on each."`
 	Models  modelsCommand  `cmd:"" help:"List the models and their settings."`
 

@@ -20,23 +20,28 @@ import (
 
 type trainCommand struct {
 	Model string `arg:"" predictor:"trainable" help:"auto for the one that suits the data, one of those that origo models lists, a TOML file that describes a network, or an .onnx file to fine-tune."`
-	source
-	As              data.Kind     `help:"What the file holds, if it is not found: text, series, lines, pairs, ratings, table or images." placeholder:"KIND"`
+	setupFlags
 	Folds           int           `help:"Cross-validate over so many folds, and save a model of all the data." placeholder:"N"`
 	Out             string        `help:"The run folder. The default is a fresh one under runs/." placeholder:"DIR"`
 	Resume          bool          `help:"Continue the run in --out, given the same flags, or a finished one for more --epochs or --steps."`
-	Init            string        `help:"Start from the weights in a run folder, a saved model, a PyTorch state dict (.pt, .pth or safetensors), or a folder of Hugging Face's." placeholder:"FILE"`
-	ReplaceHead     bool          `help:"With --init or an .onnx file, start the last layer afresh."`
-	Freeze          bool          `help:"With --init or an .onnx file, keep the loaded weights as they are. For only some, use --set freeze=NAMES."`
 	CheckpointEvery time.Duration `help:"Time between checkpoints." default:"30s"`
 	Epochs          string        `help:"Length of every phase." placeholder:"N"`
 	Steps           string        `help:"Length of every phase, in place of epochs." placeholder:"N"`
 	Batch           string        `help:"Batch size of every phase." placeholder:"N"`
-	LR              string        `name:"lr" help:"Learning rate of the last phase." placeholder:"X"`
-	Optimizer       string        `help:"Optimizer of the last phase: sgd, rprop, adagrad, adadelta, rmsprop, adam or adamw." placeholder:"NAME"`
-	Set             []string      `help:"A setting that origo models lists." placeholder:"KEY=VALUE" sep:"none"`
 	deviceFlags
 	JSON bool `help:"Print the result as JSON."`
+}
+
+// setupFlags read the data and configure the model, for train and bench --train.
+type setupFlags struct {
+	source
+	As          data.Kind `help:"What the file holds, if it is not found: text, series, lines, pairs, ratings, table or images." placeholder:"KIND"`
+	Init        string    `help:"Start from the weights in a run folder, a saved model, a PyTorch state dict (.pt, .pth or safetensors), or a folder of Hugging Face's." placeholder:"FILE"`
+	ReplaceHead bool      `help:"With --init or an .onnx file, start the last layer afresh."`
+	Freeze      bool      `help:"With --init or an .onnx file, keep the loaded weights as they are. For only some, use --set freeze=NAMES."`
+	LR          string    `name:"lr" help:"Learning rate of the last phase." placeholder:"X"`
+	Optimizer   string    `help:"Optimizer of the last phase: sgd, rprop, adagrad, adadelta, rmsprop, adam or adamw." placeholder:"NAME"`
+	Set         []string  `help:"A setting that origo models lists." placeholder:"KEY=VALUE" sep:"none"`
 }
 
 // dataSettings are the --set keys that the command keeps for itself.

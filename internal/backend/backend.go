@@ -153,6 +153,8 @@ type Handle struct {
 	backend  Backend
 	settings Settings
 	closed   bool
+	// launcher, if set, launches every plan.
+	launcher func(*Plan) error
 }
 
 // Settings switch compiler passes off, so that checks can compare with and without.
@@ -171,6 +173,17 @@ func (h *Handle) Backend() Backend { return h.backend }
 
 // Settings are the compiler's settings for this device.
 func (h *Handle) Settings() Settings { return h.settings }
+
+// Intercept has launcher called in place of each plan's Launch, until it is given nil.
+func (h *Handle) Intercept(launcher func(*Plan) error) { h.launcher = launcher }
+
+// Launch queues one run of a plan.
+func (h *Handle) Launch(p *Plan) error {
+	if h.launcher != nil {
+		return h.launcher(p)
+	}
+	return p.Launch()
+}
 
 // Closed reports whether the back end has been closed.
 func (h *Handle) Closed() bool { return h.closed }

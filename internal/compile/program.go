@@ -8,9 +8,9 @@ import (
 
 // Program is a compiled graph, with the memory of its intermediate values.
 type Program struct {
-	backend    backend.Backend
-	executable backend.Executable
-	arenas     []backend.Memory
+	device *backend.Handle
+	plan   backend.Plan
+	arenas []backend.Memory
 	// Bytes is the size of the arenas.
 	Bytes int
 }
@@ -24,13 +24,13 @@ func (g *Graph) Compile(device *backend.Handle) (*Program, error) {
 	nodes := g.arrange(info, device.Settings())
 	allocations, sizes := planMemory(nodes, device.Settings().Unpooled)
 
-	p := &Program{backend: device.Backend()}
+	p := &Program{device: device}
 	arenas := make([]backend.Memory, len(sizes))
 	for i, size := range sizes {
 		if size == 0 {
 			continue
 		}
-		memory, err := p.backend.Alloc(size)
+		memory, err := device.Backend().Alloc(size)
 		if err != nil {
 			p.Close()
 			return nil, fault.Inputf("reserving a step's working memory (a smaller batch needs less): %w", err)
@@ -58,12 +58,12 @@ func (g *Graph) Compile(device *backend.Handle) (*Program, error) {
 	}
 	deriveWaits(steps)
 
-	executable, err := p.backend.Compile(steps)
+	executable, err := device.Backend().Compile(steps)
 	if err != nil {
 		p.Close()
 		return nil, err
 	}
-	p.executable = executable
+	p.plan = backend.Plan{Executable: executable, Steps: steps}
 	return p, nil
 }
 
@@ -103,16 +103,20 @@ func (g *Graph) arrange(device backend.Info, settings backend.Settings) []*Node 
 	return nodes
 }
 
+// NameVariables says what a profile is to call the memory of each.
+func (p *Program) NameVariables(names map[backend.Memory]string) { p.plan.Variables = names }
+
 // Launch queues one run.
-func (p *Program) Launch() error { return p.executable.Launch() }
+func (p *Program) Launch() error { return p.device.Launch(&p.plan) }
 
 // Close frees the program's memory.
 func (p *Program) Close() {
-	if p.executable != nil {
-		p.executable.Close()
+	if p.plan.Executable != nil {
+		p.plan.Close()
 	}
 	for _, memory := range p.arenas {
-		p.backend.Free(memory)
+		p.device.Backend().Free(memory)
 	}
-	p.executable, p.arenas = nil, nil
+	p.plan = backend.Plan{}
+	p.arenas = nil
 }

@@ -134,6 +134,7 @@ type program struct {
 	uses             []constantUse
 	written          []*atomic.Uint64 // the counts of writes to the memory of its results
 	err              error            // of reserving a constant
+	timer            stepTimer
 }
 
 // scratch is allocated once all steps are compiled, as large as any asks for.
@@ -159,6 +160,7 @@ func (d *device) Compile(steps []backend.Step) (backend.Executable, error) {
 			p.Close()
 			return nil, p.err
 		}
+		p.timer.assign(i, len(p.jobs))
 		for _, out := range steps[i].Out {
 			written[out.Memory] = true
 		}
@@ -199,11 +201,13 @@ func (p *program) run() {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	defer simd.FlushDenormals().Restore()
-	for _, j := range p.jobs {
+	p.timer.start()
+	for i, j := range p.jobs {
 		p.pool.run(j)
 		if p.team != nil {
 			p.team.Nudge()
 		}
+		p.timer.finished(i)
 	}
 	if p.team != nil {
 		p.team.Await(0)
