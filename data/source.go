@@ -35,7 +35,10 @@ type Source struct {
 }
 
 // FromSource makes a set that reads each item when it is needed, and holds none.
-// It reads the first at once, to check it against the fields.
+// It reads the first at once, to check it against the fields. A run with a folder or with several
+// ranks starts by reading every item once, for a checksum, and so does a split, to keep equal
+// inputs together. After that each rank reads only its share of a batch. Statistics, such as
+// the targets' mean, come from a sample if the set is large.
 func FromSource(ctx context.Context, src Source) (*Set, error) {
 	set, err := records.FromSource(ctx, records.Source(src))
 	return fromCodec(set), err

@@ -48,6 +48,7 @@ const minNormRows = 8
 //
 // Each rank of a team normalises by those of its own items, unless it has too few,
 // but returns the whole batch's. There it has no second derivative.
+// It mixes the items, so a saved prediction must use [Value.BatchNormInference].
 func (x Value) BatchNorm(weight, bias Value, epsilon float64) (y, mean, variance Value) {
 	args := []Value{x, weight, bias}
 	y = apply(call{Op: "BatchNorm", Floats: []float64{epsilon}}, args, func(g *Graph) (*node, error) {

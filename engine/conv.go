@@ -44,7 +44,9 @@ type ConvOptions struct {
 	OutputPads []int
 }
 
-// Conv cross-correlates images [N,H,W,C] with a filter [O,C/Groups,KH,KW].
+// Conv cross-correlates images [N,H,W,C] with a filter [O,C/Groups,KH,KW]. It turns a height H into
+//
+//	(H + the padding of both sides - (KH-1)·dilation - 1) / stride + 1, rounded down
 func (x Value) Conv(filter Value, opts ConvOptions) Value { return x.conv(filter, opts, 2) }
 
 // ConvTranspose is the transposed convolution of images [N,H,W,C] with a filter [C,O/Groups,KH,KW]:

@@ -27,7 +27,9 @@ type Port struct {
 //
 //   - "step" takes the symbols "inputs" [Batch, Length], and predicts the scores
 //     [Batch, classes] of the one that follows them and all that its State has seen.
-//   - "sample" predicts pictures [Batch, H, W, C] in [0,1], after Steps calls.
+//   - "sample" predicts pictures [Batch, H, W, C] in [0,1], after Steps calls. The command
+//     fills its input "labels", Int32 [Batch], from --label, and its inputs "images"
+//     [Batch, H, W, C] and "rows", Int32 [Batch], from --complete and --rows. Others are zeros.
 type Function struct {
 	Inputs map[string]Port
 	// State stays on the device between the calls of a [Session], and starts at zero.
@@ -37,7 +39,9 @@ type Function struct {
 	Steps int
 	// Body gets a record of the inputs and the state. It returns the "prediction", or a
 	// record of outputs, among which are the next values of the state. It is called at a few
-	// sizes, and must make the same ops at each: see [Graph.BatchSize].
+	// sizes, and must make the same ops at each: see [Graph.BatchSize]. Their whole-number arguments may
+	// grow in step with the batch, the length or their product. Other numbers may not, so a Mean
+	// over Length is refused. A body cannot Assign.
 	Body func(in Value) Value
 }
 

@@ -4,6 +4,7 @@ import "slices"
 
 // Grad adds to the graph the gradient of a scalar y with respect to each of some
 // values. Each derivative runs on the lane of its forward op.
+// No gradient flows through comparisons, [Value.Floor], indices or integers.
 func Grad(y Value, of ...Value) []Value {
 	g := y.Graph()
 	gradients := backpropagate(y, of)

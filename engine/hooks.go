@@ -10,7 +10,7 @@ import (
 
 // A Hook is code that [Train] calls as it goes. Any of its functions may be nil. An
 // error from one fails the run. Their context does not end with Train's, since an
-// interrupt waits for them. In a [device.Team], each rank calls its own.
+// interrupt waits for them. In a [device.Team], each rank calls its own, and one's error fails all.
 type Hook struct {
 	// AfterStep is called once each step has been started. It waits for the device only if it uses the net.
 	AfterStep func(context.Context, *Loop) error
@@ -62,6 +62,7 @@ func (l *Loop) Net() *Net {
 
 // Stop ends the run after this step, on every rank. Train saves a checkpoint and the model, and returns
 // the net with no error. No later phase runs, nor this one's Then. [Options.Resume] carries on from here.
+// With [Phase.Patience], the saved model has the weights of the best epoch.
 func (l *Loop) Stop() { l.trainer.isStopping = true }
 
 // EndPhase makes this step the phase's last, on every rank, as early stopping does.

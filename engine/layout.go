@@ -44,6 +44,7 @@ func (g *Graph) view(x Value, shape ir.Shape, view ir.View) *node {
 }
 
 // Transpose reorders the axes: axis i of the result is axis order[i] of x.
+// A swap of the last two costs nothing as an argument of [Value.MatMul].
 func (x Value) Transpose(order ...int) Value {
 	order = slices.Clone(order)
 	return apply(call{Op: "Transpose", Ints: order}, []Value{x}, func(g *Graph) (*node, error) {

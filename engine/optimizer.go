@@ -33,12 +33,14 @@ type Optimizer struct {
 	// times the rate is taken from the parameter itself.
 	WeightDecay float64 `json:",omitempty"`
 	// ClipNorm, if set, scales all directions down alike until their joint norm is
-	// at most this, before weight decay.
+	// at most this, before weight decay. Frozen parameters do not count. It must wait
+	// for every direction, so they are all in memory at once.
 	ClipNorm float64 `json:",omitempty"`
 	// MaxNorm, if set, bounds the norm of each unit's incoming weights after each
 	// update. The units run along the first axis of a parameter with two or more.
 	MaxNorm float64 `json:",omitempty"`
-	// RateSchedule and MomentumSchedule, if set, multiply Rate and Momentum.
+	// RateSchedule and MomentumSchedule, if set, multiply Rate and Momentum. With rprop, the
+	// first multiplies the step that is taken.
 	RateSchedule, MomentumSchedule Schedule `json:"-"`
 	// Steps is the length of the schedules in [Optimizer.Apply], after which they
 	// keep their last values. In a [Phase] they last as long as it does.

@@ -23,6 +23,7 @@ func (o Optimizer) Graph(store *Store) *Graph {
 // Apply makes each run of a graph a step of the optimizer, with the results that
 // [Train] would give. The optimizer's averages and its count of steps are variables
 // of the store. They go by name, so graphs that give one name share one optimizer.
+// [Net.Save] leaves them out. There are no epochs here, so a schedule sees only [Time.Fraction].
 func (o Optimizer) Apply(g *Graph, name string, updates []Update) {
 	if err := o.check(); err != nil {
 		g.Errorf("Apply: %w", err)

@@ -11,7 +11,7 @@ import (
 )
 
 // Group sets some parameters apart from the rest of an [Optimizer]'s. A parameter
-// may be in several groups, and then all of them apply.
+// may be in several groups, and then all of them apply, so their factors multiply.
 type Group struct {
 	// Params are patterns, in which * matches anything. A layer's name matches all
 	// that is in it, so "fc1" matches "fc1.weight". A pattern that starts with !

@@ -28,11 +28,13 @@ type Options struct {
 	CheckpointEvery time.Duration
 	// Resume continues the run in Dir, with the result that it would have had
 	// unbroken. Without it, a folder that holds a run is refused. If the run has
-	// finished, its last phase may be given more Epochs, Steps or Patience.
+	// finished, its last phase may be given more Epochs, Steps or Patience. With a constant rate,
+	// that gives the result of a run that was so long from the start. The earlier model file
+	// stays until the longer run ends, and with patience its weights are the ones to beat.
 	Resume bool
 	// Progress is called after each step has been started.
 	Progress func(Progress)
-	// Hooks are called in order, after those that the options above install.
+	// Hooks are called in order, after early stopping, the log, TensorBoard's events, the report and Progress.
 	Hooks []Hook
 }
 

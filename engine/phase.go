@@ -14,6 +14,7 @@ type Phase struct {
 	Batch int
 	// Accumulate, if above 1, makes a step of so many batches, each weighted by its
 	// items. That takes the memory of one batch, and gives the update of one that large.
+	// It keeps one more copy of the parameters. Each batch has its own batch statistics and random draws.
 	Accumulate int
 	// Items, if set, keeps the phase to so many training items, at even intervals.
 	Items     int

@@ -163,6 +163,7 @@ func (x Value) Exp() Value { return x.unary("Exp", ir.Exp, Value.Mul) }
 
 // Log is the natural logarithm. That of a [Value.Sigmoid] is computed from the
 // sigmoid's argument, so it stays accurate where the sigmoid rounds to 0 or 1.
+// For the complement's, write x.Scale(-1).Sigmoid().Log().
 func (x Value) Log() Value {
 	rule := func(_, dy Value) Value { return dy.Div(x) }
 	if x.valid() && x.call.Op == "Sigmoid" {

@@ -13,6 +13,9 @@ import (
 
 // Value is an array that a step computes. Its methods add ops to its graph.
 // Where they take an axis, -1 is the last.
+//
+// Pointwise ops broadcast by NumPy's rule, and a chain of them is fused into one pass. The gathers
+// and the ops that only rearrange elements keep Int32, except for [Value.Broadcast].
 type Value struct{ *node }
 
 type node struct {

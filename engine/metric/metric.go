@@ -91,7 +91,8 @@ const (
 	OfValidation = "validation_"
 )
 
-// Table declares metrics by name. It need not list those with a usual meaning.
+// Table declares metrics by name. It need not list those with a usual meaning. "loss", "error"
+// and "squared_error" get the baseline of that meaning, so declare another unit for one that differs.
 type Table map[string]Metric
 
 var usual = Table{

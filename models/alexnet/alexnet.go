@@ -21,7 +21,9 @@ type Config struct {
 }
 
 // Default is a configuration that works for set. Images of 256 a side give the
-// published net, with crops of 227.
+// published net, with crops of 227 and, for 1,000 classes, 60,965,224 parameters.
+// The reduced net needs images of at least 17 a side. Grouped changes how the net is
+// computed, and not what it computes.
 func Default(set *data.Set) Config {
 	side := 256
 	if len(set.Shape) == 3 {

@@ -54,7 +54,8 @@ func Default(set *data.Set, body *onnx.Model) Config {
 // initializers. A new head is the dense layer "head", with "new_" before that if the file has the name.
 //
 // A set's only input goes to the model's only input, and named fields to the inputs of their names.
-// Images are brought to the input's size, channels and layout.
+// Images are brought to the input's size, channels and layout. A table or arrays are encoded and
+// scaled by the new data, and not as the file's were.
 func New(set *data.Set, body *onnx.Model, c Config) engine.Model {
 	n := net{Config: c, set: set, body: body, headName: unusedName(body, "head")}
 	n.old = findHead(body)

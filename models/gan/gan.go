@@ -30,6 +30,8 @@ type net struct {
 
 // New is a model of the images of set. It predicts the discriminator's logit that an image is real.
 // It has the functions "decode", from a "code" to its image, and "sample", which draws the code.
+// Outside training, the discriminator's norms use statistics that mix real and fake batches, so the
+// logit and the measured losses are only rough.
 func New(set *data.Set, c Config) engine.Model {
 	n := net{c, set.Shape}
 	const batch = 64

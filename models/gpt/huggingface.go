@@ -26,6 +26,8 @@ var tanhGELUs = []string{"gelu_new", "gelu_fast", "gelu_pytorch_tanh"}
 
 // ParseConfig reads the config.json that Hugging Face's transformers saves with a GPT-2.
 // It refuses the variants whose weights would fit this model, and give other numbers.
+// Another n_inner or an untied head fails later, when the weights are loaded. Attention weights
+// are never dropped, so attn_pdrop has no effect.
 func ParseConfig(text []byte) (Config, error) {
 	// A file may leave out what is as in GPT-2 small.
 	c := huggingFaceConfig{Layers: 12, Width: 768, Heads: 12, Context: 1024, Dropout: 0.1, Activation: "gelu_new", Epsilon: 1e-5, Scaled: true}

@@ -22,6 +22,7 @@ type size struct {
 	batch int
 }
 
+// The first two sizes were tuned on Shakespeare, and the others are extrapolated.
 var sizes = []size{
 	{symbols: 300_000, layers: 2, width: 96, dropout: 0.1, epochs: 30, batch: 512},
 	{symbols: 2_000_000, layers: 4, width: 128, dropout: 0.05, epochs: 12, batch: 2048},

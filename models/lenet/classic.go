@@ -9,6 +9,8 @@ import (
 
 // classic is the net of LeCun, Bottou, Bengio and Haffner (1998). A class's score
 // is minus the squared distance from fc2's output to that class's centre.
+// It has 60,000 parameters on 28 by 28. Unlike the paper's, it trains by SGD with momentum
+// on the cross-entropy of those scores.
 func classic(x engine.Value, classes int) engine.Value {
 	// The paper's inputs run from -0.1 to 1.175.
 	x = x.Scale(1.275).Shift(-0.1)

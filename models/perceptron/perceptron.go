@@ -21,7 +21,7 @@ func New(set *data.Set) engine.Model {
 }
 
 // NewAdaline is an Adaline for the classes of set. It brings the units' sums,
-// before the threshold, towards 1 and -1 by least squares.
+// before the threshold, towards 1 and -1 by least squares. That can miss a plane that parts the classes.
 func NewAdaline(set *data.Set) engine.Model {
 	return model("adaline", set, func(sums engine.Value) engine.Value { return sums }, engine.Phase{
 		Batch: 16, Epochs: recipe.Epochs(set, 16, 10, 5000),

@@ -30,7 +30,8 @@ func Default(set *data.Set) Config {
 	return c
 }
 
-// maxPixels bounds the time to draw an image, which takes a step for each pixel.
+// maxPixels bounds the time to draw an image, which takes a step for each pixel. Each step goes
+// over the caches and the image so far, so the time grows faster than the pixels.
 const maxPixels = 128 * 128
 
 // maxDilation bounds the rows that sampling caches for a layer.

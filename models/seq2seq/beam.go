@@ -21,7 +21,7 @@ type beam struct {
 
 // search is beam search, unrolled into the graph so that a saved model holds it.
 // It gives the likeliest target that it finds [B,longest], with an end mark and
-// then -1.
+// then -1. Every source takes all the steps, each about Beam times the work of a greedy one.
 func (d decoder) search() engine.Value {
 	g, batch := d.memory.Graph(), d.memory.Dim(1)
 	if d.Beam < 1 || d.Beam > maxBeam {

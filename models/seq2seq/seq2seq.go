@@ -46,7 +46,9 @@ func Default(set *data.Set) Config {
 
 // New is a model of [data.Pairs]. It predicts symbols in the form of the targets.
 // Its "error" is the fraction of pairs that it does not get exactly right, and its
-// "loss" is the nats of a whole target, end mark included.
+// "loss" is the nats of a whole target, end mark included. With hard attention, training reports
+// the loss of its draws, and evaluation that of the heaviest position.
+// Its layers are source, encoder, target, decoder, attention, combine and output.
 func New(set *data.Set, c Config) engine.Model {
 	n := network{Config: c, sources: len(set.Symbols), targets: len(set.Classes)}
 	if set.Targets != nil && set.Targets.Dims() == 2 {

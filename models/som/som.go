@@ -30,7 +30,9 @@ func Default(set *data.Set) Config {
 }
 
 // New is a map of the inputs of set. It predicts minus the distance to each unit, row by
-// row of the grid, so that the largest feature is the winner.
+// row of the grid, so that the largest feature is the winner. Its "quantisation_error" is the
+// distance to the winner, and its "topographic_error" is how often the runner-up is not beside it.
+// A smaller FinalRadius lowers the first and raises the second.
 func New(set *data.Set, c Config) engine.Model {
 	phase := engine.Phase{Name: "train", Batch: 4096, Epochs: recipe.Epochs(set, 4096, 10, 100), Rule: c.learn, Optimizer: engine.Optimizer{Method: "sgd", Rate: 1}}
 	if c.Online {

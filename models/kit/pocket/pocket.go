@@ -1,5 +1,6 @@
 // Package pocket grows nets of threshold units for two classes, a unit at a time. Each
 // unit is a perceptron that keeps the best weights it has met "in its pocket".
+// Growth is sure to make progress only on inputs of two values.
 package pocket
 
 import (

@@ -60,6 +60,7 @@ func fillCodes(_ *rand.Rand, codes []float32) {
 }
 
 // Scores gives lines [B,T] a score for each class. All are 0 until [Weights.Store].
+// An unknown word adds nothing, even by its character n-grams.
 func (c Classifier) Scores(lines engine.Value) engine.Value {
 	g, classes := lines.Graph(), len(c.Schema.Classes)
 	if c.Order < 1 || c.Order > MaxOrder {
@@ -79,6 +80,7 @@ func (c Classifier) Scores(lines engine.Value) engine.Value {
 const emptySquare = 1
 
 // pool sums rows [B,T,1+classes] over a line. Those that share a key count for the root of their number.
+// Counting those takes time in the square of a line's length.
 func pool(rows, keys engine.Value) (squares, scores engine.Value) {
 	batch, length := rows.Dim(0), rows.Dim(1)
 	counts := keys.Reshape(batch, length, 1).Equal(keys.Reshape(batch, 1, length)).Sum(2)
