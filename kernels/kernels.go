@@ -1,6 +1,19 @@
 // Package kernels holds origo's CUDA kernels and the PTX built from them.
-// scripts/cuda-ptx rebuilds the PTX, and docs/kernels.md describes the kernels.
 // Programs do not import it: package device loads what it needs.
+//
+// The PTX is committed, and scripts/cuda-ptx rebuilds it. It must stay valid as version 8.0,
+// the newest that driver 525 takes. No kernel adds floats atomically, so runs repeat to the bit.
+//
+// Each .cu file has the kernels of one kind of op, and most files start with their plan.
+// Matmuls, convolutions, Gibbs steps and recurrent steps all share one tiled matmul:
+//
+//	gemm.cuh, tiles.cuh                   the matmul, and the shapes of its tiles
+//	view.cuh                              its operands
+//	loader.cuh, panel.cuh, pipeline.cuh   the cp.async ring that brings them to shared memory
+//	math.cuh                              its main loop: plain, mma.sync or wgmma
+//	epilogue.cuh                          the place for a generated epilogue
+//
+// Pointwise work, sums and copies have no kernel here: device/internal/cuda/codegen writes them.
 package kernels
 
 import "embed"

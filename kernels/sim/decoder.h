@@ -1,5 +1,8 @@
 // Turns statements into instructions. An opcode's function takes the modifiers and
 // operands that it knows, in order, and names a handler. Any that are left are an error.
+//
+// To add an instruction, list its function in the Opcodes at the end of the file for its kind, such as
+// integers.cc, and add a row to device/internal/cuda/instructions_test.go. For arithmetic, see lanewise.h.
 #pragma once
 #include <initializer_list>
 #include <map>

@@ -3,6 +3,9 @@
 //
 // The text holds no address and no seed. Those are arguments, so that the driver's
 // cache of compiled code serves every run of a model.
+//
+// Batch norm needs no kernel of its own. In each direction it is one launch of sums and one
+// pass, which also takes in a shortcut and a ReLU, so it reads its input twice.
 package codegen
 
 import "github.com/origo/origo/internal/ir"

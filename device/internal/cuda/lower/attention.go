@@ -129,6 +129,7 @@ func (p attentionProblem) suits(h headTiles) bool {
 }
 
 // headTilesFor returns the narrowest tensor-core tiles that may run a pass, if there are any.
+// Otherwise the plain kernels run, which store no scores either. There is no wgmma form.
 func (t Target) headTilesFor(p attentionProblem, pass attentionPass) (headTiles, bool) {
 	i := slices.IndexFunc(allHeadTiles, p.suits)
 	if i < 0 || t.Precision == backend.FP32 || t.only != nil && t.only.math == plain {

@@ -17,6 +17,7 @@ var (
 	convFilterGrad = family{source: "conv", variant: "filter_grad", use: images}
 )
 
+// conv gives each group tiles of its own, which a group of a few filters leaves mostly empty.
 func (b *builder) conv(s backend.Step) {
 	w, x, y := s.Window, s.In[0].Shape, s.Shape
 	switch s.Kind {
