@@ -65,6 +65,10 @@ func TestEXIFOrientation(t *testing.T) {
 	set, _ := tree{"a.jpg": slices.Insert(b.Bytes(), 2, []byte(exif)...), "b.png": greyPNG(t, 8, 16, 0)}.load(t, ".", Options{})
 	equal(t, "shape", set.Shape, 16, 8, 1)
 	near(t, "pixels", set.Inputs.Uint8s()[:128], append(bytes.Repeat([]byte{255}, 64), make([]byte, 64)...), 2)
+
+	xmp := "\xff\xe1\x00\x23http://ns.adobe.com/xap/1.0/\x00<x/>"
+	set, _ = tree{"a.jpg": slices.Insert(b.Bytes(), 2, []byte(xmp+exif)...)}.load(t, ".", Options{})
+	equal(t, "shape, with XMP first", set.Shape, 16, 8, 1)
 }
 
 func TestImageSize(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/disintegration/imaging"
+	"golang.org/x/image/draw"
 )
 
 // exifWith is a TIFF header and a directory of tags, each with one 16-bit value, in rising order.
@@ -140,9 +140,9 @@ func TestEqualImagesInEveryClassAreRefused(t *testing.T) {
 	files.refuse(t, ".", Options{Memory: 1}, "the same pixels")
 }
 
-func TestCroppingInPlaceEqualsCroppingACopy(t *testing.T) {
+func TestResizingAgreesWithPackageDraw(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, size := range []image.Point{{23, 8}, {9, 30}, {11, 4}} {
+	for _, size := range []image.Point{{23, 8}, {9, 30}, {11, 4}, {3, 5}, {1, 1}} {
 		img := image.NewNRGBA(image.Rectangle{Max: size})
 		for i := range img.Pix {
 			img.Pix[i] = uint8(random.IntN(256))
@@ -153,13 +153,16 @@ func TestCroppingInPlaceEqualsCroppingACopy(t *testing.T) {
 		var lossy bytes.Buffer
 		check(t, jpeg.Encode(&lossy, img, nil))
 		for _, content := range [][]byte{lossy.Bytes(), pngOf(t, img)} {
-			decoded, err := imaging.Decode(bytes.NewReader(content))
+			decoded, _, err := image.Decode(bytes.NewReader(content))
 			check(t, err)
 			side := min(size.X, size.Y)
-			copied := imaging.Resize(imaging.CropCenter(decoded, side, side), 4, 4, imaging.Linear)
-			want, _ := tree{"a.png": pngOf(t, copied)}.load(t, ".", Options{})
+			centre := image.NewRGBA(image.Rect(0, 0, side, side))
+			draw.Draw(centre, centre.Rect, decoded, size.Sub(centre.Rect.Max).Div(2), draw.Src)
+			scaled := image.NewRGBA(image.Rect(0, 0, 4, 4))
+			draw.BiLinear.Scale(scaled, scaled.Rect, centre, centre.Rect, draw.Src, nil)
+			want, _ := tree{"a.png": pngOf(t, scaled)}.load(t, ".", Options{})
 			got, _ := tree{"a.png": content}.load(t, ".", Options{ImageSize: 4})
-			equal(t, fmt.Sprint(size), got.Inputs.Uint8s(), want.Inputs.Uint8s()...)
+			near(t, fmt.Sprint(size), got.Inputs.Uint8s(), want.Inputs.Uint8s(), 1)
 		}
 	}
 }

@@ -1,12 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"image/color"
+	"image/png"
 	"math"
+	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/disintegration/imaging"
 
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/testkit/testdevice"
@@ -46,7 +47,11 @@ func TestABoundedChangeFoolsASavedNet(t *testing.T) {
 	if err := a.save(path); err != nil {
 		t.Fatal(err)
 	}
-	picture, err := imaging.Open(path)
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	picture, err := png.Decode(bytes.NewReader(content))
 	if err != nil {
 		t.Fatal(err)
 	}

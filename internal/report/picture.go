@@ -10,7 +10,7 @@ import (
 	"image/png"
 	"slices"
 
-	"github.com/disintegration/imaging"
+	"golang.org/x/image/draw"
 )
 
 // Picture is an image, and what to say of it.
@@ -57,9 +57,22 @@ func Signed(values []float32, shape []int) Picture {
 // maxSide keeps a page of photographs small enough to send.
 const maxSide = 128
 
+// thumbnail shrinks a picture to maxSide, and keeps its proportions.
+func thumbnail(picture image.Image) image.Image {
+	size := picture.Bounds().Size()
+	longer := max(size.X, size.Y)
+	if longer <= maxSide {
+		return picture
+	}
+	size = size.Mul(maxSide).Div(longer)
+	small := image.NewRGBA(image.Rect(0, 0, max(size.X, 1), max(size.Y, 1)))
+	draw.BiLinear.Scale(small, small.Rect, picture, picture.Bounds(), draw.Src, nil)
+	return small
+}
+
 func dataURL(picture image.Image) (template.URL, error) {
 	var file bytes.Buffer
 	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
-	err := encoder.Encode(&file, imaging.Fit(picture, maxSide, maxSide, imaging.Box))
+	err := encoder.Encode(&file, thumbnail(picture))
 	return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(file.Bytes())), err
 }

@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"image"
+	_ "image/gif"
+	_ "image/jpeg"
+	_ "image/png"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/disintegration/imaging" // also registers JPEG, PNG, GIF, BMP and TIFF
+	_ "golang.org/x/image/bmp"
+	_ "golang.org/x/image/tiff"
 	_ "golang.org/x/image/webp"
 
 	"github.com/origo/origo/data/internal/files"
@@ -69,7 +73,7 @@ func (r renderer) decodeFile(name string, content []byte) (image.Image, error) {
 		return nil, fault.Inputf("%s: the header claims %dx%d pixels, and an image has from 1 to %d",
 			name, config.Width, config.Height, maxImagePixels)
 	}
-	img, err := imaging.Decode(bytes.NewReader(content), imaging.AutoOrientation(true))
+	img, _, err := image.Decode(bytes.NewReader(content))
 	if err != nil {
 		return nil, fault.Inputf("%s: cut or damaged %s image: %w", name, format, err)
 	}
@@ -83,10 +87,7 @@ func (r renderer) decodeFile(name string, content []byte) (image.Image, error) {
 	if r.rules.High > r.rules.Low {
 		stretch(img, r.rules.Low, r.rules.High)
 	}
-	if r.rules.OrientsAll {
-		img = orient(img, format, content)
-	}
-	return img, nil
+	return orient(img, r.orientation(format, content)), nil
 }
 
 // widenRange corrects the contrast of a lossy WebP. Its luma runs from 16 to
@@ -107,28 +108,4 @@ func widenRange(img image.Image) {
 	toFullRange(planes.Y, 16, 219, 0)
 	toFullRange(planes.Cb, 128, 224, 128)
 	toFullRange(planes.Cr, 128, 224, 128)
-}
-
-// fit is the one resize rule: take the largest centred part that has the
-// proportions of size, and scale it with an antialiased linear filter.
-func fit(img image.Image, size image.Point) *image.NRGBA {
-	own := img.Bounds().Size()
-	if own == size {
-		return imaging.Clone(img)
-	}
-	width := max(1, min(own.X, own.Y*size.X/size.Y))
-	height := max(1, min(own.Y, own.X*size.Y/size.X))
-	corner := img.Bounds().Min.Add(image.Pt((own.X-width)/2, (own.Y-height)/2))
-	return imaging.Resize(crop(img, image.Rect(0, 0, width, height).Add(corner)), size.X, size.Y, imaging.Linear)
-}
-
-// crop shares the pixels where it can, since a copy of a large image takes four bytes for each.
-func crop(img image.Image, part image.Rectangle) image.Image {
-	whole, ok := img.(interface {
-		SubImage(image.Rectangle) image.Image
-	})
-	if !ok {
-		return imaging.Crop(img, part)
-	}
-	return whole.SubImage(part)
 }
