@@ -138,7 +138,9 @@ func TestTheContainedBinaryKeepsToItsQuota(t *testing.T) {
 	root.write("proc/self/cgroup", []byte("0::/\n"))
 	root.write("proc/self/mountinfo", []byte("2 1 0:2 / /sys/fs/cgroup ro - cgroup2 cgroup rw\n"))
 	cores := runtime.NumCPU()
-	for quota, threads := range map[string]int{"50000": 1, "100000": 1, "150000": min(2, cores), "99900000": cores, "max": cores} {
+	// Go rounds a quota up, to no fewer than two threads.
+	two := min(2, cores)
+	for quota, threads := range map[string]int{"50000": two, "100000": two, "150000": two, "250000": min(3, cores), "99900000": cores, "max": cores} {
 		root.write("sys/fs/cgroup/cpu.max", []byte(quota+" 100000\n"))
 		train := root.start("train mlp --data photos --set hidden=16 --steps 1")
 		if line := train.await(`^device:`); !strings.Contains(line, fmt.Sprintf("threads: %d,", threads)) {

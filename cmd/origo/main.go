@@ -41,7 +41,6 @@ const (
 
 func main() {
 	exitOnSignals()
-	keepToQuota()
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 
