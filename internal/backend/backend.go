@@ -138,6 +138,9 @@ type Info struct {
 	JoinsSums bool
 	// ReadsPlanes asks for a Planar convolution in place of one of transposed images.
 	ReadsPlanes bool
+	// JoinsPoolGrad, if set, asks that ops read past the gradient of a max pooling where they
+	// can, and says for which filters a ConvFilterGrad should.
+	JoinsPoolGrad func(filter ir.Shape, pool ir.Window) bool
 	// KeepsConstants asks for each [Constant] in place of the steps that compute it.
 	KeepsConstants bool
 	// Team is nil for a process that works alone.

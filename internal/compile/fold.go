@@ -70,7 +70,7 @@ func (g *Graph) fold(conv *Node, chain []channelOp) {
 	channels := ir.Shape{conv.Shape[3]}
 	shift := g.Add(ir.Op{Kind: ir.Map, Shape: channels, Expr: ir.Zero()}, conv.lane, nil, ir.Type{Shape: channels})[0]
 	apply := func(op channelOp, v Value) Value {
-		return g.Add(perChannel(op.opcode, v.Shape, channels[0]), conv.lane, []Value{v, op.operand}, ir.Type{Shape: v.Shape})[0]
+		return g.Add(binaryMap(op.opcode, v.Shape, channels[0]), conv.lane, []Value{v, op.operand}, ir.Type{Shape: v.Shape})[0]
 	}
 	for _, op := range chain {
 		shift = apply(op, shift)
@@ -79,15 +79,15 @@ func (g *Graph) fold(conv *Node, chain []channelOp) {
 		}
 	}
 	last := chain[len(chain)-1]
-	last.Op = perChannel(ir.Add, last.Shape, channels[0])
+	last.Op = binaryMap(ir.Add, last.Shape, channels[0])
 	last.inputs = []Value{{conv, 0, last.Shape}, shift}
 }
 
-// perChannel is the Map of an array whose channels are innermost, and a number for each.
-func perChannel(opcode ir.Opcode, shape ir.Shape, channels int) ir.Op {
+// binaryMap is the Map of an array and an operand of some length that repeats along it.
+func binaryMap(opcode ir.Opcode, shape ir.Shape, period int) ir.Op {
 	return ir.Op{Kind: ir.Map, Shape: shape, Expr: ir.Expr{Results: []int{2}, Instrs: []ir.Instr{
 		{Opcode: ir.Load, Input: 0, Access: ir.Whole(shape.Len())},
-		{Opcode: ir.Load, Input: 1, Access: ir.Whole(channels)},
+		{Opcode: ir.Load, Input: 1, Access: ir.Whole(period)},
 		{Opcode: opcode, A: 0, B: 1},
 	}}}
 }

@@ -1,6 +1,6 @@
 // Package compile turns a graph of ops and assignments into steps bound to
 // memory. Its passes, in order: fold, hoist, share, pad channels, prune, read planes, center,
-// join, fuse, cast, bind assignments, schedule, batch launches, plan memory, and
+// bypass pooling gradients, join, fuse, cast, bind assignments, schedule, batch launches, plan memory, and
 // derive the waits between lanes.
 package compile
 

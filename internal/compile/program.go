@@ -85,6 +85,9 @@ func (g *Graph) arrange(device backend.Info, settings backend.Settings) []*Node 
 		if device.FewLaunches {
 			nodes = g.center(nodes)
 		}
+		if device.JoinsPoolGrad != nil {
+			nodes = g.bypassPoolGrads(nodes, device.JoinsPoolGrad)
+		}
 		if device.FewLaunches || device.JoinsSums {
 			nodes = g.join(nodes, device.FewLaunches)
 		}

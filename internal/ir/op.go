@@ -30,9 +30,12 @@ type Op struct {
 	// Planar says that the images of a Conv, whatever their shape says, lie as [N,C,H,W]. Only
 	// a back end that asks gets that, for one group of at most MaxPlanes channels.
 	Planar bool
-	Norm   Norm
-	View   View
-	Terms  Terms
+	// Pool joins a ConvFilterGrad, of one group and no dilation across, to the MaxPoolGrad of that
+	// window, whose two inputs then take the place of dy. Only a back end that asks gets that.
+	Pool  Window
+	Norm  Norm
+	View  View
+	Terms Terms
 }
 
 // AllReduce: x of a four-byte type -> the sum of every rank's x. A second input is the

@@ -15,17 +15,32 @@ type abreast struct {
 	filter, wide ir.Shape
 }
 
-// goAbreast takes as many pixels as save the most multiplications, of those that divide the width of y.
+// goAbreast takes as many pixels as save the most time, of those that divide the width of y.
 func goAbreast(s backend.Step, filter, y ir.Shape) abreast {
 	best := abreast{1, s.Window, filter, filter}
-	for pixels := 2; s.Groups == 1 && s.Window.Dilation.X == 1 && pixels*y[3] <= simd.Lanes(); pixels++ {
+	if s.Groups > 1 || s.Window.Dilation.X > 1 || y[3] >= simd.Lanes() {
+		return best
+	}
+	for pixels := 2; pixels*y[3] <= len(simd.TileShapes())*simd.Lanes(); pixels++ {
 		width := s.Window.Width + (pixels-1)*s.Window.Stride.X
-		if y[2]%pixels == 0 && width*best.pixels < best.wide[1]*pixels {
-			best.pixels = pixels
-			best.wide = ir.Shape{filter[0], width, filter[2], pixels * filter[3]}
+		a := abreast{pixels, s.Window, filter, ir.Shape{filter[0], width, filter[2], pixels * filter[3]}}
+		fits := a.wide[3] < simd.Lanes() || a.wide[3]%simd.Lanes() == 0
+		if fits && y[2]%pixels == 0 && a.cost() < best.cost() {
+			best = a
 		}
 	}
 	return best
+}
+
+// cost estimates the time of one pixel, in that of a vector's multiplication.
+func (a abreast) cost() float64 {
+	// A row that ends within a vector is copied on its way to the epilogue.
+	const singleVector, partialRowCost = 1.2, 16
+	cost := float64(a.wide[:3].Len()) * max(singleVector, float64(ceilDiv(a.wide[3], simd.Lanes())))
+	if a.wide[3]%simd.Lanes() != 0 {
+		cost += partialRowCost
+	}
+	return cost / float64(a.pixels)
 }
 
 // copyOf is a row of the true filter, as it lies in the wide one for one of the pixels.
@@ -37,7 +52,17 @@ func (p *program) convAbreast(s backend.Step, a abreast, y outlet) {
 	filter := simd.Rows{Data: p.floats(s.In[1]), Stride: a.filter[3]}
 	wide := newFloats(a.wide.Len())
 	rowTerms := a.filter[1] * a.filter[2]
+	bias := y.bias
+	if bias.Row != nil {
+		y.bias.Row = newFloats(a.wide[3])
+	}
+	if bias.Floor != nil {
+		y.bias.Floor = constantRow(bias.Floor[0], a.wide[3]).Data
+	}
 	p.add(1, func(*worker, int) {
+		for at := 0; at < len(y.bias.Row); at += len(bias.Row) {
+			copy(y.bias.Row[at:], bias.Row)
+		}
 		for ky := range a.filter[0] {
 			for pixel := range a.pixels {
 				simd.Copy(a.copyOf(wide, ky, pixel), filter.At(ky*rowTerms, 0), rowTerms, a.filter[3])

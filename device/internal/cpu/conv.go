@@ -1,9 +1,6 @@
 package cpu
 
 import (
-	"slices"
-
-	"github.com/origo/origo/device/internal/cpu/simd"
 	"github.com/origo/origo/internal/backend"
 	"github.com/origo/origo/internal/ir"
 )
@@ -65,6 +62,10 @@ func (p *program) conv(s backend.Step) {
 
 // convFilterGrad is the forward GEMM with its pixels and taps exchanged.
 func (p *program) convFilterGrad(s backend.Step) {
+	if s.Pool != (ir.Window{}) {
+		p.pooledFilterGrad(s)
+		return
+	}
 	if isDepthwise(s, s.Shape) {
 		p.depthwiseFilterGrad(s)
 		return
@@ -160,52 +161,4 @@ func (p *program) lattices(s backend.Step, filter operand, dx outlet) {
 func stagedGradient(s ir.Slide, inputs int) (before, length int) {
 	before = max(0, s.Input(0, s.Taps-1)) / s.Stride
 	return before, before + (inputs-1+s.Pad)/s.Stride + 1
-}
-
-// stage lays images out on a field of zeros of the given height and width, from
-// (top, left) on. Pixels that fall outside are dropped. Where that would change
-// nothing, it gives the images themselves.
-func (p *program) stage(images backend.Buffer, height, width, top, left int) (*[]float32, ir.Shape) {
-	source := padded{p.floats(images), images.Shape, top, left}
-	shape := ir.Shape{images.Shape[0], height, width, images.Shape[3]}
-	if slices.Equal(shape, images.Shape) && top == 0 && left == 0 {
-		return &source.data, shape
-	}
-	p.staged.need(shape.Len())
-	rowLen := width * shape[3]
-	p.addRange(shape[0]*height, rowLen, func(_ *worker, first, end int) {
-		for row := first; row < end; row++ {
-			source.readRow(p.staged.data[row*rowLen:][:rowLen], row/height, row%height, 0, shape[3])
-		}
-	})
-	p.turnBack()
-	return &p.staged.data, shape
-}
-
-// padded is a batch of images that have zeros all round, and start at (top, left).
-type padded struct {
-	data      []float32
-	shape     ir.Shape
-	top, left int
-}
-
-// readRow fills dst with the start of row y of an image: of each pixel, some channels from first on.
-func (p *padded) readRow(dst []float32, image, y, first, channels int) {
-	height := p.shape[1]
-	width := p.shape[2]
-	all := p.shape[3]
-	pixels := min(width, len(dst)/channels-p.left)
-	y -= p.top
-	if y < 0 || y >= height || pixels <= 0 {
-		clear(dst)
-		return
-	}
-	src, inside := p.data[(image*height+y)*width*all+first:], dst[p.left*channels:]
-	clear(dst[:p.left*channels])
-	if channels == all {
-		copy(inside[:pixels*channels], src)
-	} else {
-		simd.Copy(simd.Rows{Data: inside, Stride: channels}, simd.Rows{Data: src, Stride: all}, pixels, channels)
-	}
-	clear(inside[pixels*channels:])
 }

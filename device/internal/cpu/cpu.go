@@ -59,6 +59,7 @@ func (d *device) Info() backend.Info {
 		JoinsSums:      true,
 		KeepsConstants: true,
 		ReadsPlanes:    true,
+		JoinsPoolGrad:  winnersRepay,
 		Team:           d.team,
 	}
 }

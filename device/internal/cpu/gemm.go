@@ -57,6 +57,8 @@ type tiling struct {
 	direct []float32
 	// isBiased has the micro-kernel apply the outlet's bias to those sums, on the last pass.
 	isBiased bool
+	// seeksZeros has each task look for an operand that is mostly zero.
+	seeksZeros bool
 }
 
 func (p *program) multiply(g *gemm) {
@@ -71,6 +73,7 @@ func (p *program) multiply(g *gemm) {
 	t.parts = p.newParts(t.outlet, len(t.rows), min(len(t.terms)/2048, (1<<20)/(len(t.rows)*t.cols*t.groups)))
 	t.partition = t.choosePartition(len(p.pool.workers))
 	t.depth = t.chooseDepth()
+	t.seeksZeros = t.canSkipZeros()
 	switch {
 	case t.right.constant != nil:
 		p.keepConstant(t)
@@ -79,7 +82,7 @@ func (p *program) multiply(g *gemm) {
 	}
 	if t.cols%simd.Lanes() == 0 && (t.cols <= taskCols || len(t.terms) <= t.depth) && t.parts.count == 1 && t.runs == nil {
 		t.direct = t.expr.destination()
-		if t.bias.Row != nil && t.right.constant != nil && t.groups == 1 {
+		if t.bias.Row != nil && t.groups == 1 {
 			t.direct, t.isBiased = t.result, true
 		}
 	}
@@ -120,6 +123,12 @@ func (t *tiling) pass(task, i int) (p pass) {
 
 func (t *tiling) compute(w *worker, task int) {
 	now := t.pass(task, 0)
+	if t.seeksZeros {
+		if sparse, ok := t.chooseSparse(now); ok {
+			sparse.compute(w)
+			return
+		}
+	}
 	for i := 1; !now.closes; i++ {
 		next := t.pass(task, i)
 		t.sum(w, now, next)

@@ -19,7 +19,7 @@ type pool struct {
 	workers []*worker
 	current atomic.Pointer[job]
 	round   atomic.Uint64 // counts the jobs published
-	closing atomic.Bool
+	closed  chan struct{}
 	exited  sync.WaitGroup
 }
 
@@ -30,6 +30,8 @@ type worker struct {
 	wake   chan struct{}
 
 	panels, bands, tile, dense []float32 // of a GEMM
+	masks                      []uint64  // of one that skips zeros
+	allTerms                   [1]uint64
 	ahead                      simd.Lookahead
 	evaluator                  evaluator
 	spare                      []float32 // for anything else, as large as pool.needSpare was asked
@@ -52,11 +54,11 @@ type cursor struct {
 }
 
 func newPool(threads int) *pool {
-	p := &pool{}
+	p := &pool{closed: make(chan struct{})}
 	for id := range threads {
 		p.workers = append(p.workers, &worker{
 			id: id, wake: make(chan struct{}, 1), panels: newFloats(panelFloats), bands: newFloats(panelFloats), tile: newFloats(tileFloats),
-			dense: newFloats(blockFloats), evaluator: newEvaluator(),
+			dense: newFloats(blockFloats), masks: make([]uint64, maskWords), evaluator: newEvaluator(),
 		})
 	}
 	for _, w := range p.workers[1:] {
@@ -146,6 +148,11 @@ func (p *pool) serve(w *worker) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	defer simd.FlushDenormals().Restore()
+	queue := openRunQueue()
+	defer queue.close()
+	core := contention{queued: queue.waited}
+	core.open(time.Now())
+	alarm := time.NewTimer(0)
 	var seen uint64
 	published := func() bool { return p.round.Load() != seen }
 	for {
@@ -156,10 +163,20 @@ func (p *pool) serve(w *worker) {
 			}
 		}
 		seen = p.round.Load()
-		if p.closing.Load() {
+		j := p.current.Load()
+		if j == nil {
 			return
 		}
-		p.current.Load().drain(w)
+		j.drain(w)
+		// The others take the share of a worker that is resting.
+		if rest := core.rest(time.Now()); rest > 0 {
+			alarm.Reset(rest)
+			select {
+			case <-alarm.C:
+			case <-p.closed:
+			}
+			core.open(time.Now())
+		}
 	}
 }
 
@@ -180,7 +197,8 @@ func spin(done func() bool) bool {
 }
 
 func (p *pool) close() {
-	p.closing.Store(true)
+	p.current.Store(nil)
+	close(p.closed)
 	p.publish()
 	p.exited.Wait()
 }

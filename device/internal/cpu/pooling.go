@@ -111,6 +111,7 @@ func (p *program) maxPoolGrad(s backend.Step) {
 	dy := p.floats(s.In[0])
 	winners := p.floats(s.In[1])
 	epilogue := p.bind(s)
+	direct := epilogue.destination()
 	in := s.Shape
 	out := s.In[0].Shape
 	w := s.Window
@@ -137,9 +138,13 @@ func (p *program) maxPoolGrad(s backend.Step) {
 	p.addRange(in[0]*in[1], rowLen, func(worker *worker, from, to int) {
 		for top := from; top < to; top += band {
 			bottom := min(top+band, to)
+			sums := worker.spare
+			if direct != nil {
+				sums = direct[top*rowLen:]
+			}
 			for row := top; row < bottom; row++ {
 				for _, r := range rows[row%in[1]] {
-					dx := simd.Rows{Data: worker.spare[(row-top)*rowLen+r.x*channels:], Stride: w.Stride.X * channels}
+					dx := simd.Rows{Data: sums[(row-top)*rowLen+r.x*channels:], Stride: w.Stride.X * channels}
 					if len(r.taps) == 0 {
 						clear(dx.Data[:channels])
 						continue
@@ -148,7 +153,9 @@ func (p *program) maxPoolGrad(s backend.Step) {
 					simd.MaxPoolGrad(dx, winners[at:], dy[at:], r.taps, r.pixels, channels)
 				}
 			}
-			epilogue.applySpan(worker, worker.spare, top*rowLen, bottom*rowLen)
+			if direct == nil {
+				epilogue.applySpan(worker, sums, top*rowLen, bottom*rowLen)
+			}
 		}
 	})
 }

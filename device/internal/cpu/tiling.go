@@ -1,6 +1,10 @@
 package cpu
 
-import "github.com/origo/origo/device/internal/cpu/simd"
+import (
+	"math/bits"
+
+	"github.com/origo/origo/device/internal/cpu/simd"
+)
 
 // A task multiplies at most taskRows by taskCols. It packs the right operand
 // into panels, as deep as fit panelFloats, and sums into a tile; the two share L2.
@@ -62,11 +66,14 @@ func (t *tiling) choosePartition(threads int) (best partition) {
 	return best
 }
 
+// widestPanel is the widest that is a power of two, and so divides the usual sizes of a layer.
+func widestPanel() int { return simd.Lanes() << (bits.Len(uint(len(simd.TileShapes()))) - 1) }
+
 // constantPanel is the widest panel that leaves no narrow one over. It goes by the columns
 // alone, so that one packed copy of the weights serves any batch and any number of threads.
 func constantPanel(cols int) int {
 	vectors := ceilDiv(cols, simd.Lanes())
-	return ceilDiv(vectors, ceilDiv(vectors, len(simd.TileShapes()))) * simd.Lanes()
+	return ceilDiv(vectors, ceilDiv(cols, widestPanel())) * simd.Lanes()
 }
 
 // cost estimates the time of the busiest thread.
@@ -76,9 +83,10 @@ func (t *tiling) cost(c partition, threads int) int {
 	vectors := ceilDiv(t.cols, simd.Lanes())
 	width := c.panel / simd.Lanes()
 	// A term of a strip is bound by its multiplications, by its loads, or by the wait for the last term.
+	// Each row also takes a line of the cache, which favours the wider of two kernels.
 	term := func(rows, width int) int {
 		strips := ceilDiv(rows, c.strip)
-		return max(rows*width, rows+strips*(2*width+2), 8*strips) + strips
+		return max(rows*width, rows+strips*(2*width+2), 8*strips) + strips + rows/8
 	}
 	block := func(rows, vectors, rowBlocks, colBlocks int) int {
 		cost := vectors/width*term(rows, width) + rowBlocks*vectors*packCost + colBlocks*rows*fetchCost/lineFloats

@@ -18,6 +18,8 @@ const (
 	blockChannels = 64
 	// cachedFloats is the largest transformed filter that stays in L2 beside them.
 	cachedFloats = 64 << 10
+	// minWinogradChannels is the fewest, on either side, that repay the transforms.
+	minWinogradChannels = 8
 )
 
 // tiled is a batch of images seen as the windows of some result's tiles. A row of tiles is a band.
@@ -33,7 +35,7 @@ type tiled struct {
 // image's, many tiles to share the filter's, and tiles that are not mostly outside the image.
 func (p *program) tile(s backend.Step, images backend.Buffer, pad ir.YX, result ir.Shape) (best *tiled) {
 	w := s.Window
-	if s.Planar || w.Height != w.Width || !w.IsDense() || max(w.Pad.Y, w.Pad.X) >= w.Width || min(images.Shape[3], result[3])/s.Groups < 8 {
+	if s.Planar || w.Height != w.Width || !w.IsDense() || max(w.Pad.Y, w.Pad.X) >= w.Width || min(images.Shape[3], result[3])/s.Groups < minWinogradChannels {
 		return nil
 	}
 	fewestTiles := 32
@@ -137,8 +139,6 @@ func (t *tiled) collect(w *worker, from planes, spare []float32, out *outlet, to
 		}
 	}
 }
-
-func widestPanel() int { return len(simd.TileShapes()) * simd.Lanes() }
 
 // winograd convolves x with a filter whose terms go by tap and then by channel.
 func (p *program) winograd(x *tiled, filter operand, turned bool, y outlet) {

@@ -66,6 +66,10 @@ func imageCases() []Case {
 			y := first.Conv(in[3], engine.ConvOptions{}).Add(in[2]).ReLU().MaxPool(3, engine.PoolOptions{Stride: 2})
 			return append(engine.Grad(weigh(g, values{y}), in...), y)
 		}, coarse(2, 9, 9, 3), coarse(5, 3, 3, 3), coarse(5), coarse(5, 5, 1, 1)),
+		forward("square and pool", func(g graph, in values) values {
+			y := in[0].Square().MaxPool(2, engine.PoolOptions{})
+			return append(engine.Grad(weigh(g, values{y}), in...), y)
+		}, coarse(2, 7, 6, 5)),
 		pool([]int{3, 9, 8, 6}, 2, engine.PoolOptions{}),
 		pool([]int{2, 13, 12, 19}, 3, engine.PoolOptions{Stride: 2}),
 		pool([]int{2, 6, 7, 33}, 3, engine.PoolOptions{Stride: 2, Pad: 1}),

@@ -39,6 +39,30 @@ func TestConvolutionsOfRandomAlignments(t *testing.T) {
 	}
 }
 
+// The CPU takes these gradients from the winners' patches alone. Coarse values make sums exact, so ties fall alike.
+func TestPooledConvolutionsOfRandomShapes(t *testing.T) {
+	d, random := testdevice.CPU(t, 3), rand.New(rand.NewPCG(11, 12))
+	for trial := range 40 {
+		between := func(least, most int) int { return least + random.IntN(most-least+1) }
+		channels, outputs := between(1, 7), between(1, 9)
+		conv := engine.ConvOptions{Strides: []int{between(1, 2), between(1, 2)}, Pad: between(0, 2), Dilations: []int{between(1, 2), 1}}
+		pool := engine.PoolOptions{Width: between(2, 3), Strides: []int{between(2, 3), between(2, 4)}, Pads: []int{between(0, 1), between(0, 1)}}
+		size := between(2, 3)
+		image := coarse(between(1, 5), between(14, 25), between(11, 20+100*(trial%2)), channels)
+		c := forward("", func(g graph, in values) values {
+			y := in[0].Conv(in[1], conv).Add(in[2])
+			if trial%4 != 0 {
+				y = y.ReLU()
+			}
+			y = y.MaxPool(size, pool)
+			return append(engine.Grad(weigh(g, values{y}), in[trial%3/2:]...), y)
+		}, image, coarse(outputs, channels, between(1, 5), between(1, 5)), coarse(outputs))
+		if err := c.Check(d); err != nil {
+			t.Errorf("trial %d, %+v and %+v: %v", trial, conv, pool, err)
+		}
+	}
+}
+
 var trials = flag.Int("trials", 16, "how many random forms of convolution and of batched matmul to check")
 
 func TestConvolutionsOfRandomForms(t *testing.T) {

@@ -106,6 +106,54 @@ func avx512Tile5x64(c *float32, stride int, a *float32, rows, terms *int32, b *f
 func avx512Tile6x64(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
 
 //go:noescape
+func avx512SparseTile16(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx512SparseTile32(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx512SparseTile48(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx512SparseTile64(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx512SparseTile80(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx512SparseTile96(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx512SparseTile112(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx512SparseTile128(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx512Nonzeros(masks *uint64, words int, a *float32, stride, rows, cols int)
+
+//go:noescape
+func avx512WinnerTile16(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
+func avx512WinnerTile32(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
+func avx512WinnerTile48(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
+func avx512WinnerTile64(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
+func avx512WinnerTile80(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
+func avx512WinnerTile96(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
+func avx512WinnerTile112(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
 func avx512Transpose(dst *float32, dstStride int, src *float32, srcStride, quads int)
 
 //go:noescape
@@ -349,9 +397,12 @@ var avx512 = routines{
 		{avx512Tile1x48, avx512Tile2x48, avx512Tile3x48, avx512Tile4x48, avx512Tile5x48, avx512Tile6x48, avx512Tile7x48, avx512Tile8x48},
 		{avx512Tile1x64, avx512Tile2x64, avx512Tile3x64, avx512Tile4x64, avx512Tile5x64, avx512Tile6x64},
 	},
-	transpose: avx512Transpose,
-	castBytes: avx512CastBytes,
-	copy:      avx512Copy,
+	nonzeros:    avx512Nonzeros,
+	sparseTiles: []sparseFunc{avx512SparseTile16, avx512SparseTile32, avx512SparseTile48, avx512SparseTile64, avx512SparseTile80, avx512SparseTile96, avx512SparseTile112, avx512SparseTile128},
+	winnerTiles: []winnerFunc{avx512WinnerTile16, avx512WinnerTile32, avx512WinnerTile48, avx512WinnerTile64, avx512WinnerTile80, avx512WinnerTile96, avx512WinnerTile112},
+	transpose:   avx512Transpose,
+	castBytes:   avx512CastBytes,
+	copy:        avx512Copy,
 	pointwise: [ir.OpcodeCount]pointwiseFunc{
 		ir.Sqrt:    avx512Sqrt,
 		ir.Exp:     avx512Exp,
@@ -462,6 +513,66 @@ func avx2Tile5x16(c *float32, stride int, a *float32, rows, terms *int32, b *flo
 
 //go:noescape
 func avx2Tile6x16(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+
+//go:noescape
+func avx2Tile1x24(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+
+//go:noescape
+func avx2Tile2x24(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+
+//go:noescape
+func avx2Tile3x24(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+
+//go:noescape
+func avx2Tile4x24(c *float32, stride int, a *float32, rows, terms *int32, b *float32, depth, strips int, accumulate bool, ahead *int, bias, floor *float32)
+
+//go:noescape
+func avx2SparseTile8(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx2SparseTile16(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx2SparseTile24(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx2SparseTile32(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx2SparseTile40(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx2SparseTile48(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx2SparseTile56(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx2SparseTile64(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+
+//go:noescape
+func avx2Nonzeros(masks *uint64, words int, a *float32, stride, rows, cols int)
+
+//go:noescape
+func avx2WinnerTile8(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
+func avx2WinnerTile16(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
+func avx2WinnerTile24(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
+func avx2WinnerTile32(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
+func avx2WinnerTile40(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
+func avx2WinnerTile48(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
+
+//go:noescape
+func avx2WinnerTile56(c *float32, stride int, x *float32, pieces, pixels, shifts *int32, dy, taps *float32, count, channels int)
 
 //go:noescape
 func avx2Transpose(dst *float32, dstStride int, src *float32, srcStride, quads int)
@@ -704,10 +815,14 @@ var avx2 = routines{
 	tiles: [][]tileFunc{
 		{avx2Tile1x8, avx2Tile2x8, avx2Tile3x8, avx2Tile4x8, avx2Tile5x8, avx2Tile6x8, avx2Tile7x8, avx2Tile8x8},
 		{avx2Tile1x16, avx2Tile2x16, avx2Tile3x16, avx2Tile4x16, avx2Tile5x16, avx2Tile6x16},
+		{avx2Tile1x24, avx2Tile2x24, avx2Tile3x24, avx2Tile4x24},
 	},
-	transpose: avx2Transpose,
-	castBytes: avx2CastBytes,
-	copy:      avx2Copy,
+	nonzeros:    avx2Nonzeros,
+	sparseTiles: []sparseFunc{avx2SparseTile8, avx2SparseTile16, avx2SparseTile24, avx2SparseTile32, avx2SparseTile40, avx2SparseTile48, avx2SparseTile56, avx2SparseTile64},
+	winnerTiles: []winnerFunc{avx2WinnerTile8, avx2WinnerTile16, avx2WinnerTile24, avx2WinnerTile32, avx2WinnerTile40, avx2WinnerTile48, avx2WinnerTile56},
+	transpose:   avx2Transpose,
+	castBytes:   avx2CastBytes,
+	copy:        avx2Copy,
 	pointwise: [ir.OpcodeCount]pointwiseFunc{
 		ir.Sqrt:    avx2Sqrt,
 		ir.Exp:     avx2Exp,

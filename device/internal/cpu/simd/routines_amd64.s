@@ -5493,6 +5493,1345 @@ biased182:
 	VZEROUPPER
 	RET
 
+// func avx512SparseTile16(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI, MMX+
+TEXT ·avx512SparseTile16(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop183:
+	VXORPS  Z0, Z0, Z0
+	TESTB   R9, R9
+	JZ      fresh184
+	VMOVUPS (AX), Z0
+
+fresh184:
+	TESTQ      $0x00000007, R10
+	JNZ        between185
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended186
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between185:
+	ADDQ (SP), R10
+
+ended186:
+	TESTQ      $0x00000007, R10
+	JNZ        between187
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended188
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between187:
+	ADDQ (SP), R10
+
+ended188:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done190
+
+term189:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Z1
+	IMUL3Q       $0x00000040, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Z1, Z0
+	BLSRQ        R12, R12
+	JNZ          term189
+
+done190:
+	VMOVUPS Z0, (AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop183
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx512SparseTile32(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI, MMX+
+TEXT ·avx512SparseTile32(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop191:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	TESTB   R9, R9
+	JZ      fresh192
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+
+fresh192:
+	TESTQ      $0x00000007, R10
+	JNZ        between193
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended194
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between193:
+	ADDQ (SP), R10
+
+ended194:
+	TESTQ      $0x00000007, R10
+	JNZ        between195
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended196
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between195:
+	ADDQ (SP), R10
+
+ended196:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done198
+
+term197:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Z2
+	IMUL3Q       $0x00000080, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Z2, Z0
+	VFMADD231PS  64(R13), Z2, Z1
+	BLSRQ        R12, R12
+	JNZ          term197
+
+done198:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop191
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx512SparseTile48(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI, MMX+
+TEXT ·avx512SparseTile48(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop199:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	TESTB   R9, R9
+	JZ      fresh200
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+
+fresh200:
+	TESTQ      $0x00000007, R10
+	JNZ        between201
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended202
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between201:
+	ADDQ (SP), R10
+
+ended202:
+	TESTQ      $0x00000007, R10
+	JNZ        between203
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended204
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between203:
+	ADDQ (SP), R10
+
+ended204:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done206
+
+term205:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Z3
+	IMUL3Q       $0x000000c0, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Z3, Z0
+	VFMADD231PS  64(R13), Z3, Z1
+	VFMADD231PS  128(R13), Z3, Z2
+	BLSRQ        R12, R12
+	JNZ          term205
+
+done206:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop199
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx512SparseTile64(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI, MMX+
+TEXT ·avx512SparseTile64(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop207:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	TESTB   R9, R9
+	JZ      fresh208
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+
+fresh208:
+	TESTQ      $0x00000007, R10
+	JNZ        between209
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended210
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between209:
+	ADDQ (SP), R10
+
+ended210:
+	TESTQ      $0x00000007, R10
+	JNZ        between211
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended212
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between211:
+	ADDQ (SP), R10
+
+ended212:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done214
+
+term213:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Z4
+	IMUL3Q       $0x00000100, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Z4, Z0
+	VFMADD231PS  64(R13), Z4, Z1
+	VFMADD231PS  128(R13), Z4, Z2
+	VFMADD231PS  192(R13), Z4, Z3
+	BLSRQ        R12, R12
+	JNZ          term213
+
+done214:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop207
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx512SparseTile80(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI, MMX+
+TEXT ·avx512SparseTile80(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop215:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	TESTB   R9, R9
+	JZ      fresh216
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+
+fresh216:
+	TESTQ      $0x00000007, R10
+	JNZ        between217
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended218
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between217:
+	ADDQ (SP), R10
+
+ended218:
+	TESTQ      $0x00000007, R10
+	JNZ        between219
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended220
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between219:
+	ADDQ (SP), R10
+
+ended220:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done222
+
+term221:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Z5
+	IMUL3Q       $0x00000140, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Z5, Z0
+	VFMADD231PS  64(R13), Z5, Z1
+	VFMADD231PS  128(R13), Z5, Z2
+	VFMADD231PS  192(R13), Z5, Z3
+	VFMADD231PS  256(R13), Z5, Z4
+	BLSRQ        R12, R12
+	JNZ          term221
+
+done222:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop215
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx512SparseTile96(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI, MMX+
+TEXT ·avx512SparseTile96(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop223:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	TESTB   R9, R9
+	JZ      fresh224
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+
+fresh224:
+	TESTQ      $0x00000007, R10
+	JNZ        between225
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended226
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between225:
+	ADDQ (SP), R10
+
+ended226:
+	TESTQ      $0x00000007, R10
+	JNZ        between227
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended228
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between227:
+	ADDQ (SP), R10
+
+ended228:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done230
+
+term229:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Z6
+	IMUL3Q       $0x00000180, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Z6, Z0
+	VFMADD231PS  64(R13), Z6, Z1
+	VFMADD231PS  128(R13), Z6, Z2
+	VFMADD231PS  192(R13), Z6, Z3
+	VFMADD231PS  256(R13), Z6, Z4
+	VFMADD231PS  320(R13), Z6, Z5
+	BLSRQ        R12, R12
+	JNZ          term229
+
+done230:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop223
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx512SparseTile112(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI, MMX+
+TEXT ·avx512SparseTile112(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop231:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	TESTB   R9, R9
+	JZ      fresh232
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+
+fresh232:
+	TESTQ      $0x00000007, R10
+	JNZ        between233
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended234
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between233:
+	ADDQ (SP), R10
+
+ended234:
+	TESTQ      $0x00000007, R10
+	JNZ        between235
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended236
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between235:
+	ADDQ (SP), R10
+
+ended236:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done238
+
+term237:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Z7
+	IMUL3Q       $0x000001c0, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Z7, Z0
+	VFMADD231PS  64(R13), Z7, Z1
+	VFMADD231PS  128(R13), Z7, Z2
+	VFMADD231PS  192(R13), Z7, Z3
+	VFMADD231PS  256(R13), Z7, Z4
+	VFMADD231PS  320(R13), Z7, Z5
+	VFMADD231PS  384(R13), Z7, Z6
+	BLSRQ        R12, R12
+	JNZ          term237
+
+done238:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop231
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx512SparseTile128(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI, MMX+
+TEXT ·avx512SparseTile128(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop239:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTB   R9, R9
+	JZ      fresh240
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+
+fresh240:
+	TESTQ      $0x00000007, R10
+	JNZ        between241
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended242
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between241:
+	ADDQ (SP), R10
+
+ended242:
+	TESTQ      $0x00000007, R10
+	JNZ        between243
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended244
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between243:
+	ADDQ (SP), R10
+
+ended244:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done246
+
+term245:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Z8
+	IMUL3Q       $0x00000200, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Z8, Z0
+	VFMADD231PS  64(R13), Z8, Z1
+	VFMADD231PS  128(R13), Z8, Z2
+	VFMADD231PS  192(R13), Z8, Z3
+	VFMADD231PS  256(R13), Z8, Z4
+	VFMADD231PS  320(R13), Z8, Z5
+	VFMADD231PS  384(R13), Z8, Z6
+	VFMADD231PS  448(R13), Z8, Z7
+	BLSRQ        R12, R12
+	JNZ          term245
+
+done246:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop239
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx512Nonzeros(masks *uint64, words int, a *float32, stride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Nonzeros(SB), NOSPLIT, $0-48
+	MOVQ     masks+0(FP), AX
+	MOVQ     words+8(FP), CX
+	SHLQ     $0x03, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     stride+24(FP), BX
+	SHLQ     $0x02, BX
+	VXORPS   Z0, Z0, Z0
+	MOVQ     cols+40(FP), SI
+	MOVQ     SI, DI
+	ANDQ     $0x0f, DI
+	SUBQ     DI, SI
+	SHLQ     $0x02, SI
+	LEAQ     ramp<>+64(SB), R8
+	NEGQ     DI
+	VMOVUPS  (R8)(DI*4), Z1
+	NEGQ     DI
+	VPMOVD2M Z1, K1
+	MOVQ     rows+32(FP), R8
+
+loop247:
+	MOVQ AX, R9
+	XORQ R10, R10
+	MOVQ SI, R11
+	ANDQ $-64, R11
+	CMPQ R10, R11
+	JAE  next250
+
+whole249:
+	VMOVUPS (DX)(R10*1), Z1
+	VCMPPS  $0x04, Z0, Z1, K2
+	KMOVW   K2, (R9)
+	ADDQ    $0x02, R9
+	ADDQ    $0x00000040, R10
+	CMPQ    R10, R11
+	JB      whole249
+
+next250:
+	TESTQ     DI, DI
+	JZ        done248
+	VMOVUPS.Z (DX)(R10*1), K1, Z1
+	VCMPPS    $0x04, Z0, Z1, K2
+	KMOVW     K2, (R9)
+	ADDQ      $0x02, R9
+
+done248:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	DECQ R8
+	JNZ  loop247
+	VZEROUPPER
+	RET
+
+DATA ramp<>+0(SB)/4, $0xffffffff
+DATA ramp<>+4(SB)/4, $0xffffffff
+DATA ramp<>+8(SB)/4, $0xffffffff
+DATA ramp<>+12(SB)/4, $0xffffffff
+DATA ramp<>+16(SB)/4, $0xffffffff
+DATA ramp<>+20(SB)/4, $0xffffffff
+DATA ramp<>+24(SB)/4, $0xffffffff
+DATA ramp<>+28(SB)/4, $0xffffffff
+DATA ramp<>+32(SB)/4, $0xffffffff
+DATA ramp<>+36(SB)/4, $0xffffffff
+DATA ramp<>+40(SB)/4, $0xffffffff
+DATA ramp<>+44(SB)/4, $0xffffffff
+DATA ramp<>+48(SB)/4, $0xffffffff
+DATA ramp<>+52(SB)/4, $0xffffffff
+DATA ramp<>+56(SB)/4, $0xffffffff
+DATA ramp<>+60(SB)/4, $0xffffffff
+DATA ramp<>+64(SB)/4, $0x00000000
+DATA ramp<>+68(SB)/4, $0x00000000
+DATA ramp<>+72(SB)/4, $0x00000000
+DATA ramp<>+76(SB)/4, $0x00000000
+DATA ramp<>+80(SB)/4, $0x00000000
+DATA ramp<>+84(SB)/4, $0x00000000
+DATA ramp<>+88(SB)/4, $0x00000000
+DATA ramp<>+92(SB)/4, $0x00000000
+DATA ramp<>+96(SB)/4, $0x00000000
+DATA ramp<>+100(SB)/4, $0x00000000
+DATA ramp<>+104(SB)/4, $0x00000000
+DATA ramp<>+108(SB)/4, $0x00000000
+DATA ramp<>+112(SB)/4, $0x00000000
+DATA ramp<>+116(SB)/4, $0x00000000
+DATA ramp<>+120(SB)/4, $0x00000000
+DATA ramp<>+124(SB)/4, $0x00000000
+GLOBL ramp<>(SB), RODATA|NOPTR, $128
+
+// func avx512WinnerTile16(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512WinnerTile16(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel251:
+	VXORPS Z0, Z0, Z0
+	MOVQ   pixels+32(FP), DX
+	MOVQ   dy+48(FP), BX
+	MOVQ   taps+56(FP), SI
+	SUBQ   BX, SI
+	ADDQ   8(SP), BX
+
+pixel252:
+	VCVTTSS2SIQ  (BX)(SI*1), DI
+	MOVL         (AX)(DI*4), DI
+	ADDL         (DX), DI
+	VBROADCASTSS (BX), Z1
+	VFMADD231PS  (CX)(DI*4), Z1, Z0
+	ADDQ         16(SP), BX
+	ADDQ         $0x04, DX
+	CMPQ         DX, 24(SP)
+	JB           pixel252
+	MOVQ         (SP), DX
+	VADDPS       (DX), Z0, Z0
+	VMOVUPS      Z0, (DX)
+	MOVQ         stride+8(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, DX
+	MOVQ         DX, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), DX
+	CMPQ         DX, 16(SP)
+	JB           channel251
+	VZEROUPPER
+	RET
+
+// func avx512WinnerTile32(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512WinnerTile32(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), DX
+	LEAQ    (AX)(DX*4), DX
+	MOVLQSX 4(CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel253:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   pixels+32(FP), BX
+	MOVQ   dy+48(FP), SI
+	MOVQ   taps+56(FP), DI
+	SUBQ   SI, DI
+	ADDQ   8(SP), SI
+
+pixel254:
+	VCVTTSS2SIQ  (SI)(DI*1), R8
+	MOVL         (AX)(R8*4), R8
+	ADDL         (BX), R8
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  (DX)(R8*4), Z2, Z0
+	VFMADD231PS  (CX)(R8*4), Z2, Z1
+	ADDQ         16(SP), SI
+	ADDQ         $0x04, BX
+	CMPQ         BX, 24(SP)
+	JB           pixel254
+	MOVQ         (SP), BX
+	VADDPS       (BX), Z0, Z0
+	VMOVUPS      Z0, (BX)
+	VADDPS       64(BX), Z1, Z1
+	VMOVUPS      Z1, 64(BX)
+	MOVQ         stride+8(FP), SI
+	SHLQ         $0x02, SI
+	ADDQ         SI, BX
+	MOVQ         BX, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), BX
+	CMPQ         BX, 16(SP)
+	JB           channel253
+	VZEROUPPER
+	RET
+
+// func avx512WinnerTile48(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512WinnerTile48(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), DX
+	LEAQ    (AX)(DX*4), DX
+	MOVLQSX 4(CX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVLQSX 8(CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel255:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   pixels+32(FP), SI
+	MOVQ   dy+48(FP), DI
+	MOVQ   taps+56(FP), R8
+	SUBQ   DI, R8
+	ADDQ   8(SP), DI
+
+pixel256:
+	VCVTTSS2SIQ  (DI)(R8*1), R9
+	MOVL         (AX)(R9*4), R9
+	ADDL         (SI), R9
+	VBROADCASTSS (DI), Z3
+	VFMADD231PS  (DX)(R9*4), Z3, Z0
+	VFMADD231PS  (BX)(R9*4), Z3, Z1
+	VFMADD231PS  (CX)(R9*4), Z3, Z2
+	ADDQ         16(SP), DI
+	ADDQ         $0x04, SI
+	CMPQ         SI, 24(SP)
+	JB           pixel256
+	MOVQ         (SP), SI
+	VADDPS       (SI), Z0, Z0
+	VMOVUPS      Z0, (SI)
+	VADDPS       64(SI), Z1, Z1
+	VMOVUPS      Z1, 64(SI)
+	VADDPS       128(SI), Z2, Z2
+	VMOVUPS      Z2, 128(SI)
+	MOVQ         stride+8(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DI, SI
+	MOVQ         SI, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), SI
+	CMPQ         SI, 16(SP)
+	JB           channel255
+	VZEROUPPER
+	RET
+
+// func avx512WinnerTile64(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512WinnerTile64(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), DX
+	LEAQ    (AX)(DX*4), DX
+	MOVLQSX 4(CX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVLQSX 8(CX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVLQSX 12(CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel257:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   pixels+32(FP), DI
+	MOVQ   dy+48(FP), R8
+	MOVQ   taps+56(FP), R9
+	SUBQ   R8, R9
+	ADDQ   8(SP), R8
+
+pixel258:
+	VCVTTSS2SIQ  (R8)(R9*1), R10
+	MOVL         (AX)(R10*4), R10
+	ADDL         (DI), R10
+	VBROADCASTSS (R8), Z4
+	VFMADD231PS  (DX)(R10*4), Z4, Z0
+	VFMADD231PS  (BX)(R10*4), Z4, Z1
+	VFMADD231PS  (SI)(R10*4), Z4, Z2
+	VFMADD231PS  (CX)(R10*4), Z4, Z3
+	ADDQ         16(SP), R8
+	ADDQ         $0x04, DI
+	CMPQ         DI, 24(SP)
+	JB           pixel258
+	MOVQ         (SP), DI
+	VADDPS       (DI), Z0, Z0
+	VMOVUPS      Z0, (DI)
+	VADDPS       64(DI), Z1, Z1
+	VMOVUPS      Z1, 64(DI)
+	VADDPS       128(DI), Z2, Z2
+	VMOVUPS      Z2, 128(DI)
+	VADDPS       192(DI), Z3, Z3
+	VMOVUPS      Z3, 192(DI)
+	MOVQ         stride+8(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         R8, DI
+	MOVQ         DI, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), DI
+	CMPQ         DI, 16(SP)
+	JB           channel257
+	VZEROUPPER
+	RET
+
+// func avx512WinnerTile80(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512WinnerTile80(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), DX
+	LEAQ    (AX)(DX*4), DX
+	MOVLQSX 4(CX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVLQSX 8(CX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVLQSX 12(CX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVLQSX 16(CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel259:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   pixels+32(FP), R8
+	MOVQ   dy+48(FP), R9
+	MOVQ   taps+56(FP), R10
+	SUBQ   R9, R10
+	ADDQ   8(SP), R9
+
+pixel260:
+	VCVTTSS2SIQ  (R9)(R10*1), R11
+	MOVL         (AX)(R11*4), R11
+	ADDL         (R8), R11
+	VBROADCASTSS (R9), Z5
+	VFMADD231PS  (DX)(R11*4), Z5, Z0
+	VFMADD231PS  (BX)(R11*4), Z5, Z1
+	VFMADD231PS  (SI)(R11*4), Z5, Z2
+	VFMADD231PS  (DI)(R11*4), Z5, Z3
+	VFMADD231PS  (CX)(R11*4), Z5, Z4
+	ADDQ         16(SP), R9
+	ADDQ         $0x04, R8
+	CMPQ         R8, 24(SP)
+	JB           pixel260
+	MOVQ         (SP), R8
+	VADDPS       (R8), Z0, Z0
+	VMOVUPS      Z0, (R8)
+	VADDPS       64(R8), Z1, Z1
+	VMOVUPS      Z1, 64(R8)
+	VADDPS       128(R8), Z2, Z2
+	VMOVUPS      Z2, 128(R8)
+	VADDPS       192(R8), Z3, Z3
+	VMOVUPS      Z3, 192(R8)
+	VADDPS       256(R8), Z4, Z4
+	VMOVUPS      Z4, 256(R8)
+	MOVQ         stride+8(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         R9, R8
+	MOVQ         R8, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), R8
+	CMPQ         R8, 16(SP)
+	JB           channel259
+	VZEROUPPER
+	RET
+
+// func avx512WinnerTile96(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512WinnerTile96(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), DX
+	LEAQ    (AX)(DX*4), DX
+	MOVLQSX 4(CX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVLQSX 8(CX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVLQSX 12(CX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVLQSX 16(CX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVLQSX 20(CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel261:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   pixels+32(FP), R9
+	MOVQ   dy+48(FP), R10
+	MOVQ   taps+56(FP), R11
+	SUBQ   R10, R11
+	ADDQ   8(SP), R10
+
+pixel262:
+	VCVTTSS2SIQ  (R10)(R11*1), R12
+	MOVL         (AX)(R12*4), R12
+	ADDL         (R9), R12
+	VBROADCASTSS (R10), Z6
+	VFMADD231PS  (DX)(R12*4), Z6, Z0
+	VFMADD231PS  (BX)(R12*4), Z6, Z1
+	VFMADD231PS  (SI)(R12*4), Z6, Z2
+	VFMADD231PS  (DI)(R12*4), Z6, Z3
+	VFMADD231PS  (R8)(R12*4), Z6, Z4
+	VFMADD231PS  (CX)(R12*4), Z6, Z5
+	ADDQ         16(SP), R10
+	ADDQ         $0x04, R9
+	CMPQ         R9, 24(SP)
+	JB           pixel262
+	MOVQ         (SP), R9
+	VADDPS       (R9), Z0, Z0
+	VMOVUPS      Z0, (R9)
+	VADDPS       64(R9), Z1, Z1
+	VMOVUPS      Z1, 64(R9)
+	VADDPS       128(R9), Z2, Z2
+	VMOVUPS      Z2, 128(R9)
+	VADDPS       192(R9), Z3, Z3
+	VMOVUPS      Z3, 192(R9)
+	VADDPS       256(R9), Z4, Z4
+	VMOVUPS      Z4, 256(R9)
+	VADDPS       320(R9), Z5, Z5
+	VMOVUPS      Z5, 320(R9)
+	MOVQ         stride+8(FP), R10
+	SHLQ         $0x02, R10
+	ADDQ         R10, R9
+	MOVQ         R9, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), R9
+	CMPQ         R9, 16(SP)
+	JB           channel261
+	VZEROUPPER
+	RET
+
+// func avx512WinnerTile112(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512WinnerTile112(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), DX
+	LEAQ    (AX)(DX*4), DX
+	MOVLQSX 4(CX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVLQSX 8(CX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVLQSX 12(CX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVLQSX 16(CX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVLQSX 20(CX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVLQSX 24(CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel263:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   pixels+32(FP), R10
+	MOVQ   dy+48(FP), R11
+	MOVQ   taps+56(FP), R12
+	SUBQ   R11, R12
+	ADDQ   8(SP), R11
+
+pixel264:
+	VCVTTSS2SIQ  (R11)(R12*1), R13
+	MOVL         (AX)(R13*4), R13
+	ADDL         (R10), R13
+	VBROADCASTSS (R11), Z7
+	VFMADD231PS  (DX)(R13*4), Z7, Z0
+	VFMADD231PS  (BX)(R13*4), Z7, Z1
+	VFMADD231PS  (SI)(R13*4), Z7, Z2
+	VFMADD231PS  (DI)(R13*4), Z7, Z3
+	VFMADD231PS  (R8)(R13*4), Z7, Z4
+	VFMADD231PS  (R9)(R13*4), Z7, Z5
+	VFMADD231PS  (CX)(R13*4), Z7, Z6
+	ADDQ         16(SP), R11
+	ADDQ         $0x04, R10
+	CMPQ         R10, 24(SP)
+	JB           pixel264
+	MOVQ         (SP), R10
+	VADDPS       (R10), Z0, Z0
+	VMOVUPS      Z0, (R10)
+	VADDPS       64(R10), Z1, Z1
+	VMOVUPS      Z1, 64(R10)
+	VADDPS       128(R10), Z2, Z2
+	VMOVUPS      Z2, 128(R10)
+	VADDPS       192(R10), Z3, Z3
+	VMOVUPS      Z3, 192(R10)
+	VADDPS       256(R10), Z4, Z4
+	VMOVUPS      Z4, 256(R10)
+	VADDPS       320(R10), Z5, Z5
+	VMOVUPS      Z5, 320(R10)
+	VADDPS       384(R10), Z6, Z6
+	VMOVUPS      Z6, 384(R10)
+	MOVQ         stride+8(FP), R11
+	SHLQ         $0x02, R11
+	ADDQ         R11, R10
+	MOVQ         R10, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), R10
+	CMPQ         R10, 16(SP)
+	JB           channel263
+	VZEROUPPER
+	RET
+
 // func avx512Transpose(dst *float32, dstStride int, src *float32, srcStride int, quads int)
 // Requires: AVX, AVX512F
 TEXT ·avx512Transpose(SB), NOSPLIT, $0-40
@@ -5508,7 +6847,7 @@ TEXT ·avx512Transpose(SB), NOSPLIT, $0-40
 	LEAQ (R8)(DX*4), R9
 	MOVQ quads+32(FP), R10
 
-loop183:
+loop265:
 	VMOVUPS      (SI), X0
 	VINSERTF32X4 $0x01, (DI), Z0, Z0
 	VINSERTF32X4 $0x02, (R8), Z0, Z0
@@ -5546,7 +6885,7 @@ loop183:
 	ADDQ         $0x10, R8
 	ADDQ         $0x10, R9
 	DECQ         R10
-	JNZ          loop183
+	JNZ          loop265
 	VZEROUPPER
 	RET
 
@@ -5557,23 +6896,23 @@ TEXT ·avx512CastBytes(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ vectors+16(FP), DX
 
-loop184:
+loop266:
 	VPMOVZXBD (CX), Z0
 	VCVTDQ2PS Z0, Z0
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x10, CX
 	ADDQ      $0x40, AX
 	DECQ      DX
-	JNZ       loop184
+	JNZ       loop266
 	VZEROUPPER
 	RET
 
 // func avx512Copy(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Copy(SB), NOSPLIT, $0-64
-	JMP constants185
+	JMP constants267
 
-start186:
+start268:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5588,17 +6927,18 @@ start186:
 	LEAQ     ramp<>+64(SB), R8
 	NEGQ     DI
 	VMOVUPS  (R8)(DI*4), Z0
+	NEGQ     DI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop187:
+loop269:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-256, R10
 	CMPQ R9, R10
-	JAE  next190
+	JAE  next272
 
-whole189:
+whole271:
 	VMOVUPS (DX)(R9*1), Z0
 	VMOVUPS Z0, (AX)(R9*1)
 	VMOVUPS 64(DX)(R9*1), Z0
@@ -5609,78 +6949,44 @@ whole189:
 	VMOVUPS Z0, 192(AX)(R9*1)
 	ADDQ    $0x00000100, R9
 	CMPQ    R9, R10
-	JB      whole189
+	JB      whole271
 
-next190:
+next272:
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next192
+	JAE  next274
 
-whole191:
+whole273:
 	VMOVUPS (DX)(R9*1), Z0
 	VMOVUPS Z0, (AX)(R9*1)
 	ADDQ    $0x00000040, R9
 	CMPQ    R9, R10
-	JB      whole191
+	JB      whole273
 
-next192:
+next274:
 	TESTQ     DI, DI
-	JZ        done188
+	JZ        done270
 	VMOVUPS.Z (DX)(R9*1), K1, Z0
 	VMOVUPS   Z0, K1, (AX)(R9*1)
 
-done188:
+done270:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop187
+	JNZ  loop269
 	VZEROUPPER
 	RET
 
-constants185:
-	JMP start186
-
-DATA ramp<>+0(SB)/4, $0xffffffff
-DATA ramp<>+4(SB)/4, $0xffffffff
-DATA ramp<>+8(SB)/4, $0xffffffff
-DATA ramp<>+12(SB)/4, $0xffffffff
-DATA ramp<>+16(SB)/4, $0xffffffff
-DATA ramp<>+20(SB)/4, $0xffffffff
-DATA ramp<>+24(SB)/4, $0xffffffff
-DATA ramp<>+28(SB)/4, $0xffffffff
-DATA ramp<>+32(SB)/4, $0xffffffff
-DATA ramp<>+36(SB)/4, $0xffffffff
-DATA ramp<>+40(SB)/4, $0xffffffff
-DATA ramp<>+44(SB)/4, $0xffffffff
-DATA ramp<>+48(SB)/4, $0xffffffff
-DATA ramp<>+52(SB)/4, $0xffffffff
-DATA ramp<>+56(SB)/4, $0xffffffff
-DATA ramp<>+60(SB)/4, $0xffffffff
-DATA ramp<>+64(SB)/4, $0x00000000
-DATA ramp<>+68(SB)/4, $0x00000000
-DATA ramp<>+72(SB)/4, $0x00000000
-DATA ramp<>+76(SB)/4, $0x00000000
-DATA ramp<>+80(SB)/4, $0x00000000
-DATA ramp<>+84(SB)/4, $0x00000000
-DATA ramp<>+88(SB)/4, $0x00000000
-DATA ramp<>+92(SB)/4, $0x00000000
-DATA ramp<>+96(SB)/4, $0x00000000
-DATA ramp<>+100(SB)/4, $0x00000000
-DATA ramp<>+104(SB)/4, $0x00000000
-DATA ramp<>+108(SB)/4, $0x00000000
-DATA ramp<>+112(SB)/4, $0x00000000
-DATA ramp<>+116(SB)/4, $0x00000000
-DATA ramp<>+120(SB)/4, $0x00000000
-DATA ramp<>+124(SB)/4, $0x00000000
-GLOBL ramp<>(SB), RODATA|NOPTR, $128
+constants267:
+	JMP start268
 
 // func avx512Sqrt(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Sqrt(SB), NOSPLIT, $0-64
-	JMP constants193
+	JMP constants275
 
-start194:
+start276:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5695,48 +7001,49 @@ start194:
 	LEAQ     ramp<>+64(SB), R8
 	NEGQ     DI
 	VMOVUPS  (R8)(DI*4), Z0
+	NEGQ     DI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop195:
+loop277:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next198
+	JAE  next280
 
-whole197:
+whole279:
 	VMOVUPS (DX)(R9*1), Z0
 	VSQRTPS Z0, Z0
 	VMOVUPS Z0, (AX)(R9*1)
 	ADDQ    $0x00000040, R9
 	CMPQ    R9, R10
-	JB      whole197
+	JB      whole279
 
-next198:
+next280:
 	TESTQ     DI, DI
-	JZ        done196
+	JZ        done278
 	VMOVUPS.Z (DX)(R9*1), K1, Z0
 	VSQRTPS   Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R9*1)
 
-done196:
+done278:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop195
+	JNZ  loop277
 	VZEROUPPER
 	RET
 
-constants193:
-	JMP start194
+constants275:
+	JMP start276
 
 // func avx512Exp(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Exp(SB), NOSPLIT, $0-64
-	JMP constants199
+	JMP constants281
 
-start200:
+start282:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5751,17 +7058,18 @@ start200:
 	LEAQ     ramp<>+64(SB), R8
 	NEGQ     DI
 	VMOVUPS  (R8)(DI*4), Z0
+	NEGQ     DI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop201:
+loop283:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next204
+	JAE  next286
 
-whole203:
+whole285:
 	VMOVUPS      (DX)(R9*1), Z0
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
@@ -5780,11 +7088,11 @@ whole203:
 	VMOVUPS      Z0, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole203
+	JB           whole285
 
-next204:
+next286:
 	TESTQ        DI, DI
-	JZ           done202
+	JZ           done284
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
@@ -5802,15 +7110,15 @@ next204:
 	VSCALEFPS    Z11, Z12, Z0
 	VMOVUPS      Z0, K1, (AX)(R9*1)
 
-done202:
+done284:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop201
+	JNZ  loop283
 	VZEROUPPER
 	RET
 
-constants199:
+constants281:
 	VBROADCASTSS word3c088889<>+0(SB), Z6
 	VBROADCASTSS word3d2aaaab<>+0(SB), Z7
 	VBROADCASTSS word3e2aaaab<>+0(SB), Z8
@@ -5821,7 +7129,7 @@ constants199:
 	VBROADCASTSS word42b20000<>+0(SB), Z2
 	VBROADCASTSS wordb95e8083<>+0(SB), Z5
 	VBROADCASTSS wordc2d20000<>+0(SB), Z1
-	JMP          start200
+	JMP          start282
 
 DATA word3ab60b61<>+0(SB)/4, $0x3ab60b61
 GLOBL word3ab60b61<>(SB), RODATA|NOPTR, $4
@@ -5859,9 +7167,9 @@ GLOBL wordc2d20000<>(SB), RODATA|NOPTR, $4
 // func avx512Log(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Log(SB), NOSPLIT, $0-64
-	JMP constants205
+	JMP constants287
 
-start206:
+start288:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -5876,17 +7184,18 @@ start206:
 	LEAQ     ramp<>+64(SB), R8
 	NEGQ     DI
 	VMOVUPS  (R8)(DI*4), Z0
+	NEGQ     DI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop207:
+loop289:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next210
+	JAE  next292
 
-whole209:
+whole291:
 	VMOVUPS      (DX)(R9*1), Z0
 	VPSUBD       Z2, Z0, Z18
 	VPSRAD       $0x17, Z18, Z18
@@ -5913,11 +7222,11 @@ whole209:
 	VMOVUPS      Z14, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole209
+	JB           whole291
 
-next210:
+next292:
 	TESTQ        DI, DI
-	JZ           done208
+	JZ           done290
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VPSUBD       Z2, Z0, Z18
 	VPSRAD       $0x17, Z18, Z18
@@ -5943,15 +7252,15 @@ next210:
 	VBLENDMPS    Z13, Z16, K2, Z17
 	VMOVUPS      Z17, K1, (AX)(R9*1)
 
-done208:
+done290:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop207
+	JNZ  loop289
 	VZEROUPPER
 	RET
 
-constants205:
+constants287:
 	VBROADCASTSS word00000000<>+0(SB), Z8
 	VBROADCASTSS word3e924925<>+0(SB), Z3
 	VBROADCASTSS word3ecccccd<>+0(SB), Z4
@@ -5963,7 +7272,7 @@ constants205:
 	VBROADCASTSS word7f800000<>+0(SB), Z9
 	VBROADCASTSS word7fc00000<>+0(SB), Z11
 	VBROADCASTSS wordff800000<>+0(SB), Z13
-	JMP          start206
+	JMP          start288
 
 DATA word3e638e39<>+0(SB)/4, $0x3e638e39
 GLOBL word3e638e39<>(SB), RODATA|NOPTR, $4
@@ -6001,9 +7310,9 @@ GLOBL wordff800000<>(SB), RODATA|NOPTR, $4
 // func avx512Sigmoid(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Sigmoid(SB), NOSPLIT, $0-64
-	JMP constants211
+	JMP constants293
 
-start212:
+start294:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6018,17 +7327,18 @@ start212:
 	LEAQ     ramp<>+64(SB), R8
 	NEGQ     DI
 	VMOVUPS  (R8)(DI*4), Z0
+	NEGQ     DI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop213:
+loop295:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next216
+	JAE  next298
 
-whole215:
+whole297:
 	VMOVUPS      (DX)(R9*1), Z0
 	VSUBPS       Z0, Z1, Z0
 	VMAXPS       Z0, Z2, Z0
@@ -6050,11 +7360,11 @@ whole215:
 	VMOVUPS      Z0, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole215
+	JB           whole297
 
-next216:
+next298:
 	TESTQ        DI, DI
-	JZ           done214
+	JZ           done296
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VSUBPS       Z0, Z1, Z0
 	VMAXPS       Z0, Z2, Z0
@@ -6075,15 +7385,15 @@ next216:
 	VDIVPS       Z0, Z11, Z0
 	VMOVUPS      Z0, K1, (AX)(R9*1)
 
-done214:
+done296:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop213
+	JNZ  loop295
 	VZEROUPPER
 	RET
 
-constants211:
+constants293:
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VBROADCASTSS word3c088889<>+0(SB), Z7
 	VBROADCASTSS word3d2aaaab<>+0(SB), Z8
@@ -6095,14 +7405,14 @@ constants211:
 	VBROADCASTSS word42b20000<>+0(SB), Z3
 	VBROADCASTSS wordb95e8083<>+0(SB), Z6
 	VBROADCASTSS wordc2d20000<>+0(SB), Z2
-	JMP          start212
+	JMP          start294
 
 // func avx512Tanh(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Tanh(SB), NOSPLIT, $0-64
-	JMP constants217
+	JMP constants299
 
-start218:
+start300:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6117,17 +7427,18 @@ start218:
 	LEAQ     ramp<>+64(SB), R8
 	NEGQ     DI
 	VMOVUPS  (R8)(DI*4), Z0
+	NEGQ     DI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop219:
+loop301:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next222
+	JAE  next304
 
-whole221:
+whole303:
 	VMOVUPS      (DX)(R9*1), Z0
 	VADDPS       Z0, Z0, Z20
 	VSUBPS       Z20, Z1, Z20
@@ -6160,11 +7471,11 @@ whole221:
 	VMOVUPS      Z18, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole221
+	JB           whole303
 
-next222:
+next304:
 	TESTQ        DI, DI
-	JZ           done220
+	JZ           done302
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VADDPS       Z0, Z0, Z20
 	VSUBPS       Z20, Z1, Z20
@@ -6196,15 +7507,15 @@ next222:
 	VBLENDMPS    Z0, Z20, K2, Z19
 	VMOVUPS      Z19, K1, (AX)(R9*1)
 
-done220:
+done302:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop219
+	JNZ  loop301
 	VZEROUPPER
 	RET
 
-constants217:
+constants299:
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VBROADCASTSS word3c088889<>+0(SB), Z7
 	VBROADCASTSS word3d2aaaab<>+0(SB), Z8
@@ -6222,7 +7533,7 @@ constants217:
 	VBROADCASTSS wordbeaaaaab<>+0(SB), Z16
 	VBROADCASTSS wordbf800000<>+0(SB), Z12
 	VBROADCASTSS wordc2d20000<>+0(SB), Z2
-	JMP          start218
+	JMP          start300
 
 DATA word3cb327a4<>+0(SB)/4, $0x3cb327a4
 GLOBL word3cb327a4<>(SB), RODATA|NOPTR, $4
@@ -6245,9 +7556,9 @@ GLOBL wordbf800000<>(SB), RODATA|NOPTR, $4
 // func avx512Floor(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Floor(SB), NOSPLIT, $0-64
-	JMP constants223
+	JMP constants305
 
-start224:
+start306:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6262,48 +7573,49 @@ start224:
 	LEAQ     ramp<>+64(SB), R8
 	NEGQ     DI
 	VMOVUPS  (R8)(DI*4), Z0
+	NEGQ     DI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop225:
+loop307:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next228
+	JAE  next310
 
-whole227:
+whole309:
 	VMOVUPS     (DX)(R9*1), Z0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     Z0, (AX)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, R10
-	JB          whole227
+	JB          whole309
 
-next228:
+next310:
 	TESTQ       DI, DI
-	JZ          done226
+	JZ          done308
 	VMOVUPS.Z   (DX)(R9*1), K1, Z0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     Z0, K1, (AX)(R9*1)
 
-done226:
+done308:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop225
+	JNZ  loop307
 	VZEROUPPER
 	RET
 
-constants223:
-	JMP start224
+constants305:
+	JMP start306
 
 // func avx512Abs(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Abs(SB), NOSPLIT, $0-64
-	JMP constants229
+	JMP constants311
 
-start230:
+start312:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6318,42 +7630,43 @@ start230:
 	LEAQ     ramp<>+64(SB), R8
 	NEGQ     DI
 	VMOVUPS  (R8)(DI*4), Z0
+	NEGQ     DI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop231:
+loop313:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next234
+	JAE  next316
 
-whole233:
+whole315:
 	VMOVUPS (DX)(R9*1), Z0
 	VANDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R9*1)
 	ADDQ    $0x00000040, R9
 	CMPQ    R9, R10
-	JB      whole233
+	JB      whole315
 
-next234:
+next316:
 	TESTQ     DI, DI
-	JZ        done232
+	JZ        done314
 	VMOVUPS.Z (DX)(R9*1), K1, Z0
 	VANDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R9*1)
 
-done232:
+done314:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop231
+	JNZ  loop313
 	VZEROUPPER
 	RET
 
-constants229:
+constants311:
 	VBROADCASTSS word7fffffff<>+0(SB), Z1
-	JMP          start230
+	JMP          start312
 
 DATA word7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL word7fffffff<>(SB), RODATA|NOPTR, $4
@@ -6361,9 +7674,9 @@ GLOBL word7fffffff<>(SB), RODATA|NOPTR, $4
 // func avx512Sin(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Sin(SB), NOSPLIT, $0-64
-	JMP constants235
+	JMP constants317
 
-start236:
+start318:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6378,17 +7691,18 @@ start236:
 	LEAQ     ramp<>+64(SB), R8
 	NEGQ     DI
 	VMOVUPS  (R8)(DI*4), Z0
+	NEGQ     DI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop237:
+loop319:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next240
+	JAE  next322
 
-whole239:
+whole321:
 	VMOVUPS      (DX)(R9*1), Z0
 	VBROADCASTSS word3ea2f983<>+0(SB), Z13
 	VFMADD213PS  Z1, Z0, Z13
@@ -6414,11 +7728,11 @@ whole239:
 	VMOVUPS      Z11, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole239
+	JB           whole321
 
-next240:
+next322:
 	TESTQ        DI, DI
-	JZ           done238
+	JZ           done320
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VBROADCASTSS word3ea2f983<>+0(SB), Z13
 	VFMADD213PS  Z1, Z0, Z13
@@ -6443,15 +7757,15 @@ next240:
 	VBLENDMPS    Z13, Z0, K2, Z12
 	VMOVUPS      Z12, K1, (AX)(R9*1)
 
-done238:
+done320:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop237
+	JNZ  loop319
 	VZEROUPPER
 	RET
 
-constants235:
+constants317:
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VBROADCASTSS word3c08873a<>+0(SB), Z6
 	VBROADCASTSS word3f800000<>+0(SB), Z8
@@ -6462,7 +7776,7 @@ constants235:
 	VBROADCASTSS wordb3bbbd2e<>+0(SB), Z3
 	VBROADCASTSS wordb94fae88<>+0(SB), Z5
 	VBROADCASTSS wordbe2aaaa5<>+0(SB), Z7
-	JMP          start236
+	JMP          start318
 
 DATA word3ea2f983<>+0(SB)/4, $0x3ea2f983
 GLOBL word3ea2f983<>(SB), RODATA|NOPTR, $4
@@ -6494,9 +7808,9 @@ GLOBL wordbe2aaaa5<>(SB), RODATA|NOPTR, $4
 // func avx512Cos(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Cos(SB), NOSPLIT, $0-64
-	JMP constants241
+	JMP constants323
 
-start242:
+start324:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6511,17 +7825,18 @@ start242:
 	LEAQ     ramp<>+64(SB), R8
 	NEGQ     DI
 	VMOVUPS  (R8)(DI*4), Z0
+	NEGQ     DI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop243:
+loop325:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next246
+	JAE  next328
 
-whole245:
+whole327:
 	VMOVUPS      (DX)(R9*1), Z0
 	VBROADCASTSS word3ea2f983<>+0(SB), Z13
 	VFMADD213PS  Z1, Z0, Z13
@@ -6547,11 +7862,11 @@ whole245:
 	VMOVUPS      Z11, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole245
+	JB           whole327
 
-next246:
+next328:
 	TESTQ        DI, DI
-	JZ           done244
+	JZ           done326
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VBROADCASTSS word3ea2f983<>+0(SB), Z13
 	VFMADD213PS  Z1, Z0, Z13
@@ -6576,15 +7891,15 @@ next246:
 	VBLENDMPS    Z13, Z0, K2, Z12
 	VMOVUPS      Z12, K1, (AX)(R9*1)
 
-done244:
+done326:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop243
+	JNZ  loop325
 	VZEROUPPER
 	RET
 
-constants241:
+constants323:
 	VBROADCASTSS word3c08873a<>+0(SB), Z6
 	VBROADCASTSS word3f000000<>+0(SB), Z1
 	VBROADCASTSS word3f800000<>+0(SB), Z8
@@ -6595,14 +7910,14 @@ constants241:
 	VBROADCASTSS wordb3bbbd2e<>+0(SB), Z3
 	VBROADCASTSS wordb94fae88<>+0(SB), Z5
 	VBROADCASTSS wordbe2aaaa5<>+0(SB), Z7
-	JMP          start242
+	JMP          start324
 
 // func avx512Erf(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Erf(SB), NOSPLIT, $0-64
-	JMP constants247
+	JMP constants329
 
-start248:
+start330:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6617,17 +7932,18 @@ start248:
 	LEAQ     ramp<>+64(SB), R8
 	NEGQ     DI
 	VMOVUPS  (R8)(DI*4), Z0
+	NEGQ     DI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R8
 
-loop249:
+loop331:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next252
+	JAE  next334
 
-whole251:
+whole333:
 	VMOVUPS      (DX)(R9*1), Z0
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
@@ -6651,11 +7967,11 @@ whole251:
 	VMOVUPS      Z0, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole251
+	JB           whole333
 
-next252:
+next334:
 	TESTQ        DI, DI
-	JZ           done250
+	JZ           done332
 	VMOVUPS.Z    (DX)(R9*1), K1, Z0
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
@@ -6678,15 +7994,15 @@ next252:
 	VMINPS       Z0, Z12, Z0
 	VMOVUPS      Z0, K1, (AX)(R9*1)
 
-done250:
+done332:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop249
+	JNZ  loop331
 	VZEROUPPER
 	RET
 
-constants247:
+constants329:
 	VBROADCASTSS word399531f5<>+0(SB), Z3
 	VBROADCASTSS word3a9b65d3<>+0(SB), Z8
 	VBROADCASTSS word3b7e8123<>+0(SB), Z4
@@ -6700,7 +8016,7 @@ constants247:
 	VBROADCASTSS word40800000<>+0(SB), Z2
 	VBROADCASTSS wordbf800000<>+0(SB), Z13
 	VBROADCASTSS wordc0800000<>+0(SB), Z1
-	JMP          start248
+	JMP          start330
 
 DATA word3605543a<>+0(SB)/4, $0x3605543a
 GLOBL word3605543a<>(SB), RODATA|NOPTR, $4
@@ -6744,9 +8060,9 @@ GLOBL wordc0800000<>(SB), RODATA|NOPTR, $4
 // func avx512Add(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Add(SB), NOSPLIT, $0-64
-	JMP constants253
+	JMP constants335
 
-start254:
+start336:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6764,17 +8080,18 @@ start254:
 	LEAQ     ramp<>+64(SB), R10
 	NEGQ     R9
 	VMOVUPS  (R10)(R9*4), Z0
+	NEGQ     R9
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop255:
+loop337:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next258
+	JAE  next340
 
-whole257:
+whole339:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VADDPS  Z1, Z0, Z0
@@ -6793,49 +8110,49 @@ whole257:
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
-	JB      whole257
+	JB      whole339
 
-next258:
+next340:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next260
+	JAE  next342
 
-whole259:
+whole341:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	ADDQ    $0x00000040, R11
 	CMPQ    R11, R12
-	JB      whole259
+	JB      whole341
 
-next260:
+next342:
 	TESTQ     R9, R9
-	JZ        done256
+	JZ        done338
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z1
 	VADDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R11*1)
 
-done256:
+done338:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop255
+	JNZ  loop337
 	VZEROUPPER
 	RET
 
-constants253:
-	JMP start254
+constants335:
+	JMP start336
 
 // func avx512Sub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Sub(SB), NOSPLIT, $0-64
-	JMP constants261
+	JMP constants343
 
-start262:
+start344:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6853,17 +8170,18 @@ start262:
 	LEAQ     ramp<>+64(SB), R10
 	NEGQ     R9
 	VMOVUPS  (R10)(R9*4), Z0
+	NEGQ     R9
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop263:
+loop345:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next266
+	JAE  next348
 
-whole265:
+whole347:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VSUBPS  Z1, Z0, Z0
@@ -6882,49 +8200,49 @@ whole265:
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
-	JB      whole265
+	JB      whole347
 
-next266:
+next348:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next268
+	JAE  next350
 
-whole267:
+whole349:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VSUBPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	ADDQ    $0x00000040, R11
 	CMPQ    R11, R12
-	JB      whole267
+	JB      whole349
 
-next268:
+next350:
 	TESTQ     R9, R9
-	JZ        done264
+	JZ        done346
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z1
 	VSUBPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R11*1)
 
-done264:
+done346:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop263
+	JNZ  loop345
 	VZEROUPPER
 	RET
 
-constants261:
-	JMP start262
+constants343:
+	JMP start344
 
 // func avx512Mul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Mul(SB), NOSPLIT, $0-64
-	JMP constants269
+	JMP constants351
 
-start270:
+start352:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -6942,17 +8260,18 @@ start270:
 	LEAQ     ramp<>+64(SB), R10
 	NEGQ     R9
 	VMOVUPS  (R10)(R9*4), Z0
+	NEGQ     R9
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop271:
+loop353:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next274
+	JAE  next356
 
-whole273:
+whole355:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VMULPS  Z1, Z0, Z0
@@ -6971,49 +8290,49 @@ whole273:
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
-	JB      whole273
+	JB      whole355
 
-next274:
+next356:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next276
+	JAE  next358
 
-whole275:
+whole357:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	ADDQ    $0x00000040, R11
 	CMPQ    R11, R12
-	JB      whole275
+	JB      whole357
 
-next276:
+next358:
 	TESTQ     R9, R9
-	JZ        done272
+	JZ        done354
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z1
 	VMULPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R11*1)
 
-done272:
+done354:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop271
+	JNZ  loop353
 	VZEROUPPER
 	RET
 
-constants269:
-	JMP start270
+constants351:
+	JMP start352
 
 // func avx512Max(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Max(SB), NOSPLIT, $0-64
-	JMP constants277
+	JMP constants359
 
-start278:
+start360:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7031,17 +8350,18 @@ start278:
 	LEAQ     ramp<>+64(SB), R10
 	NEGQ     R9
 	VMOVUPS  (R10)(R9*4), Z0
+	NEGQ     R9
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop279:
+loop361:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next282
+	JAE  next364
 
-whole281:
+whole363:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VMAXPS  Z0, Z1, Z0
@@ -7060,49 +8380,49 @@ whole281:
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
-	JB      whole281
+	JB      whole363
 
-next282:
+next364:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next284
+	JAE  next366
 
-whole283:
+whole365:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VMAXPS  Z0, Z1, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	ADDQ    $0x00000040, R11
 	CMPQ    R11, R12
-	JB      whole283
+	JB      whole365
 
-next284:
+next366:
 	TESTQ     R9, R9
-	JZ        done280
+	JZ        done362
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z1
 	VMAXPS    Z0, Z1, Z0
 	VMOVUPS   Z0, K1, (AX)(R11*1)
 
-done280:
+done362:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop279
+	JNZ  loop361
 	VZEROUPPER
 	RET
 
-constants277:
-	JMP start278
+constants359:
+	JMP start360
 
 // func avx512Gate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Gate(SB), NOSPLIT, $0-64
-	JMP constants285
+	JMP constants367
 
-start286:
+start368:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7120,17 +8440,18 @@ start286:
 	LEAQ     ramp<>+64(SB), R10
 	NEGQ     R9
 	VMOVUPS  (R10)(R9*4), Z0
+	NEGQ     R9
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop287:
+loop369:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next290
+	JAE  next372
 
-whole289:
+whole371:
 	VMOVUPS   (DX)(R11*1), Z0
 	VMOVUPS   (SI)(R11*1), Z8
 	VCMPPS    $0x11, Z8, Z1, K2
@@ -7153,15 +8474,15 @@ whole289:
 	VMOVUPS   Z5, 192(AX)(R11*1)
 	ADDQ      $0x00000100, R11
 	CMPQ      R11, R12
-	JB        whole289
+	JB        whole371
 
-next290:
+next372:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next292
+	JAE  next374
 
-whole291:
+whole373:
 	VMOVUPS   (DX)(R11*1), Z0
 	VMOVUPS   (SI)(R11*1), Z8
 	VCMPPS    $0x11, Z8, Z1, K2
@@ -7169,36 +8490,36 @@ whole291:
 	VMOVUPS   Z6, (AX)(R11*1)
 	ADDQ      $0x00000040, R11
 	CMPQ      R11, R12
-	JB        whole291
+	JB        whole373
 
-next292:
+next374:
 	TESTQ     R9, R9
-	JZ        done288
+	JZ        done370
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z8
 	VCMPPS    $0x11, Z8, Z1, K2
 	VBLENDMPS Z0, Z1, K2, Z7
 	VMOVUPS   Z7, K1, (AX)(R11*1)
 
-done288:
+done370:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop287
+	JNZ  loop369
 	VZEROUPPER
 	RET
 
-constants285:
+constants367:
 	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start286
+	JMP          start368
 
 // func avx512Min(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Min(SB), NOSPLIT, $0-64
-	JMP constants293
+	JMP constants375
 
-start294:
+start376:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7216,17 +8537,18 @@ start294:
 	LEAQ     ramp<>+64(SB), R10
 	NEGQ     R9
 	VMOVUPS  (R10)(R9*4), Z0
+	NEGQ     R9
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop295:
+loop377:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next298
+	JAE  next380
 
-whole297:
+whole379:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VMINPS  Z0, Z1, Z0
@@ -7245,49 +8567,49 @@ whole297:
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
-	JB      whole297
+	JB      whole379
 
-next298:
+next380:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next300
+	JAE  next382
 
-whole299:
+whole381:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VMINPS  Z0, Z1, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	ADDQ    $0x00000040, R11
 	CMPQ    R11, R12
-	JB      whole299
+	JB      whole381
 
-next300:
+next382:
 	TESTQ     R9, R9
-	JZ        done296
+	JZ        done378
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z1
 	VMINPS    Z0, Z1, Z0
 	VMOVUPS   Z0, K1, (AX)(R11*1)
 
-done296:
+done378:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop295
+	JNZ  loop377
 	VZEROUPPER
 	RET
 
-constants293:
-	JMP start294
+constants375:
+	JMP start376
 
 // func avx512Div(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Div(SB), NOSPLIT, $0-64
-	JMP constants301
+	JMP constants383
 
-start302:
+start384:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7305,17 +8627,18 @@ start302:
 	LEAQ     ramp<>+64(SB), R10
 	NEGQ     R9
 	VMOVUPS  (R10)(R9*4), Z0
+	NEGQ     R9
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop303:
+loop385:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next306
+	JAE  next388
 
-whole305:
+whole387:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VDIVPS  Z1, Z0, Z0
@@ -7334,49 +8657,49 @@ whole305:
 	VMOVUPS Z0, 192(AX)(R11*1)
 	ADDQ    $0x00000100, R11
 	CMPQ    R11, R12
-	JB      whole305
+	JB      whole387
 
-next306:
+next388:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next308
+	JAE  next390
 
-whole307:
+whole389:
 	VMOVUPS (DX)(R11*1), Z0
 	VMOVUPS (SI)(R11*1), Z1
 	VDIVPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)(R11*1)
 	ADDQ    $0x00000040, R11
 	CMPQ    R11, R12
-	JB      whole307
+	JB      whole389
 
-next308:
+next390:
 	TESTQ     R9, R9
-	JZ        done304
+	JZ        done386
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z1
 	VDIVPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R11*1)
 
-done304:
+done386:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop303
+	JNZ  loop385
 	VZEROUPPER
 	RET
 
-constants301:
-	JMP start302
+constants383:
+	JMP start384
 
 // func avx512Less(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Less(SB), NOSPLIT, $0-64
-	JMP constants309
+	JMP constants391
 
-start310:
+start392:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7394,17 +8717,18 @@ start310:
 	LEAQ     ramp<>+64(SB), R10
 	NEGQ     R9
 	VMOVUPS  (R10)(R9*4), Z0
+	NEGQ     R9
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop311:
+loop393:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next314
+	JAE  next396
 
-whole313:
+whole395:
 	VMOVUPS   (DX)(R11*1), Z0
 	VMOVUPS   (SI)(R11*1), Z9
 	VCMPPS    $0x11, Z9, Z0, K2
@@ -7427,15 +8751,15 @@ whole313:
 	VMOVUPS   Z6, 192(AX)(R11*1)
 	ADDQ      $0x00000100, R11
 	CMPQ      R11, R12
-	JB        whole313
+	JB        whole395
 
-next314:
+next396:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next316
+	JAE  next398
 
-whole315:
+whole397:
 	VMOVUPS   (DX)(R11*1), Z0
 	VMOVUPS   (SI)(R11*1), Z9
 	VCMPPS    $0x11, Z9, Z0, K2
@@ -7443,37 +8767,37 @@ whole315:
 	VMOVUPS   Z7, (AX)(R11*1)
 	ADDQ      $0x00000040, R11
 	CMPQ      R11, R12
-	JB        whole315
+	JB        whole397
 
-next316:
+next398:
 	TESTQ     R9, R9
-	JZ        done312
+	JZ        done394
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z9
 	VCMPPS    $0x11, Z9, Z0, K2
 	VBLENDMPS Z1, Z2, K2, Z8
 	VMOVUPS   Z8, K1, (AX)(R11*1)
 
-done312:
+done394:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop311
+	JNZ  loop393
 	VZEROUPPER
 	RET
 
-constants309:
+constants391:
 	VBROADCASTSS word00000000<>+0(SB), Z2
 	VBROADCASTSS word3f800000<>+0(SB), Z1
-	JMP          start310
+	JMP          start392
 
 // func avx512Equal(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Equal(SB), NOSPLIT, $0-64
-	JMP constants317
+	JMP constants399
 
-start318:
+start400:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7491,17 +8815,18 @@ start318:
 	LEAQ     ramp<>+64(SB), R10
 	NEGQ     R9
 	VMOVUPS  (R10)(R9*4), Z0
+	NEGQ     R9
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop319:
+loop401:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-256, R12
 	CMPQ R11, R12
-	JAE  next322
+	JAE  next404
 
-whole321:
+whole403:
 	VMOVUPS   (DX)(R11*1), Z0
 	VMOVUPS   (SI)(R11*1), Z9
 	VCMPPS    $0x00, Z9, Z0, K2
@@ -7524,15 +8849,15 @@ whole321:
 	VMOVUPS   Z6, 192(AX)(R11*1)
 	ADDQ      $0x00000100, R11
 	CMPQ      R11, R12
-	JB        whole321
+	JB        whole403
 
-next322:
+next404:
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next324
+	JAE  next406
 
-whole323:
+whole405:
 	VMOVUPS   (DX)(R11*1), Z0
 	VMOVUPS   (SI)(R11*1), Z9
 	VCMPPS    $0x00, Z9, Z0, K2
@@ -7540,37 +8865,37 @@ whole323:
 	VMOVUPS   Z7, (AX)(R11*1)
 	ADDQ      $0x00000040, R11
 	CMPQ      R11, R12
-	JB        whole323
+	JB        whole405
 
-next324:
+next406:
 	TESTQ     R9, R9
-	JZ        done320
+	JZ        done402
 	VMOVUPS.Z (DX)(R11*1), K1, Z0
 	VMOVUPS.Z (SI)(R11*1), K1, Z9
 	VCMPPS    $0x00, Z9, Z0, K2
 	VBLENDMPS Z1, Z2, K2, Z8
 	VMOVUPS   Z8, K1, (AX)(R11*1)
 
-done320:
+done402:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop319
+	JNZ  loop401
 	VZEROUPPER
 	RET
 
-constants317:
+constants399:
 	VBROADCASTSS word00000000<>+0(SB), Z2
 	VBROADCASTSS word3f800000<>+0(SB), Z1
-	JMP          start318
+	JMP          start400
 
 // func avx512Pow(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Pow(SB), NOSPLIT, $0-64
-	JMP constants325
+	JMP constants407
 
-start326:
+start408:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7588,17 +8913,18 @@ start326:
 	LEAQ     ramp<>+64(SB), R10
 	NEGQ     R9
 	VMOVUPS  (R10)(R9*4), Z0
+	NEGQ     R9
 	VPMOVD2M Z0, K1
 	MOVQ     rows+48(FP), R10
 
-loop327:
+loop409:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-64, R12
 	CMPQ R11, R12
-	JAE  next330
+	JAE  next412
 
-whole329:
+whole411:
 	VMOVUPS      (DX)(R11*1), Z0
 	VMOVUPS      (SI)(R11*1), Z17
 	VBROADCASTSS word7fffffff<>+0(SB), Z18
@@ -7709,11 +9035,11 @@ whole329:
 	VMOVUPS      Z8, (AX)(R11*1)
 	ADDQ         $0x00000040, R11
 	CMPQ         R11, R12
-	JB           whole329
+	JB           whole411
 
-next330:
+next412:
 	TESTQ        R9, R9
-	JZ           done328
+	JZ           done410
 	VMOVUPS.Z    (DX)(R11*1), K1, Z0
 	VMOVUPS.Z    (SI)(R11*1), K1, Z17
 	VBROADCASTSS word7fffffff<>+0(SB), Z18
@@ -7823,17 +9149,17 @@ next330:
 	VBLENDMPS    Z0, Z15, K2, Z16
 	VMOVUPS      Z16, K1, (AX)(R11*1)
 
-done328:
+done410:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop327
+	JNZ  loop409
 	VZEROUPPER
 	RET
 
-constants325:
-	JMP start326
+constants407:
+	JMP start408
 
 DATA word3e3a2e8c<>+0(SB)/4, $0x3e3a2e8c
 GLOBL word3e3a2e8c<>(SB), RODATA|NOPTR, $4
@@ -7841,9 +9167,9 @@ GLOBL word3e3a2e8c<>(SB), RODATA|NOPTR, $4
 // func avx512Select(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Select(SB), NOSPLIT, $0-80
-	JMP constants331
+	JMP constants413
 
-start332:
+start414:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7864,17 +9190,18 @@ start332:
 	LEAQ     ramp<>+64(SB), R12
 	NEGQ     R11
 	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop333:
+loop415:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
-	JAE  next336
+	JAE  next418
 
-whole335:
+whole417:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -7901,15 +9228,15 @@ whole335:
 	VMOVUPS   Z5, 192(AX)(R13*1)
 	ADDQ      $0x00000100, R13
 	CMPQ      R13, R14
-	JB        whole335
+	JB        whole417
 
-next336:
+next418:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next338
+	JAE  next420
 
-whole337:
+whole419:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -7918,11 +9245,11 @@ whole337:
 	VMOVUPS   Z6, (AX)(R13*1)
 	ADDQ      $0x00000040, R13
 	CMPQ      R13, R14
-	JB        whole337
+	JB        whole419
 
-next338:
+next420:
 	TESTQ     R11, R11
-	JZ        done334
+	JZ        done416
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z8
 	VMOVUPS.Z (R8)(R13*1), K1, Z9
@@ -7930,26 +9257,26 @@ next338:
 	VBLENDMPS Z8, Z9, K2, Z7
 	VMOVUPS   Z7, K1, (AX)(R13*1)
 
-done334:
+done416:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop333
+	JNZ  loop415
 	VZEROUPPER
 	RET
 
-constants331:
+constants413:
 	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start332
+	JMP          start414
 
 // func avx512AddAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512AddAdd(SB), NOSPLIT, $0-80
-	JMP constants339
+	JMP constants421
 
-start340:
+start422:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -7970,1155 +9297,92 @@ start340:
 	LEAQ     ramp<>+64(SB), R12
 	NEGQ     R11
 	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop341:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next344
-
-whole343:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole343
-
-next344:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next346
-
-whole345:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole345
-
-next346:
-	TESTQ     R11, R11
-	JZ        done342
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done342:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop341
-	VZEROUPPER
-	RET
-
-constants339:
-	JMP start340
-
-// func avx512AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddSub(SB), NOSPLIT, $0-80
-	JMP constants347
-
-start348:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
 	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop349:
+loop423:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next352
-
-whole351:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole351
-
-next352:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next354
-
-whole353:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole353
-
-next354:
-	TESTQ     R11, R11
-	JZ        done350
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VSUBPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done350:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop349
-	VZEROUPPER
-	RET
-
-constants347:
-	JMP start348
-
-// func avx512AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddMul(SB), NOSPLIT, $0-80
-	JMP constants355
-
-start356:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop357:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next360
-
-whole359:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole359
-
-next360:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next362
-
-whole361:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole361
-
-next362:
-	TESTQ     R11, R11
-	JZ        done358
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done358:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop357
-	VZEROUPPER
-	RET
-
-constants355:
-	JMP start356
-
-// func avx512AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddMax(SB), NOSPLIT, $0-80
-	JMP constants363
-
-start364:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop365:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next368
-
-whole367:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole367
-
-next368:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next370
-
-whole369:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole369
-
-next370:
-	TESTQ     R11, R11
-	JZ        done366
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VMAXPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done366:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop365
-	VZEROUPPER
-	RET
-
-constants363:
-	JMP start364
-
-// func avx512AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddGate(SB), NOSPLIT, $0-80
-	JMP constants371
-
-start372:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop373:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next376
-
-whole375:
-	VMOVUPS   (DX)(R13*1), Z0
-	VMOVUPS   (SI)(R13*1), Z8
-	VMOVUPS   (R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z2
-	VMOVUPS   Z2, (AX)(R13*1)
-	VMOVUPS   64(DX)(R13*1), Z0
-	VMOVUPS   64(SI)(R13*1), Z8
-	VMOVUPS   64(R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z3
-	VMOVUPS   Z3, 64(AX)(R13*1)
-	VMOVUPS   128(DX)(R13*1), Z0
-	VMOVUPS   128(SI)(R13*1), Z8
-	VMOVUPS   128(R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z4
-	VMOVUPS   Z4, 128(AX)(R13*1)
-	VMOVUPS   192(DX)(R13*1), Z0
-	VMOVUPS   192(SI)(R13*1), Z8
-	VMOVUPS   192(R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z5
-	VMOVUPS   Z5, 192(AX)(R13*1)
-	ADDQ      $0x00000100, R13
-	CMPQ      R13, R14
-	JB        whole375
-
-next376:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next378
-
-whole377:
-	VMOVUPS   (DX)(R13*1), Z0
-	VMOVUPS   (SI)(R13*1), Z8
-	VMOVUPS   (R8)(R13*1), Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z6
-	VMOVUPS   Z6, (AX)(R13*1)
-	ADDQ      $0x00000040, R13
-	CMPQ      R13, R14
-	JB        whole377
-
-next378:
-	TESTQ     R11, R11
-	JZ        done374
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z8
-	VMOVUPS.Z (R8)(R13*1), K1, Z9
-	VADDPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z7
-	VMOVUPS   Z7, K1, (AX)(R13*1)
-
-done374:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop373
-	VZEROUPPER
-	RET
-
-constants371:
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start372
-
-// func avx512AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512AddSubFrom(SB), NOSPLIT, $0-80
-	JMP constants379
-
-start380:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop381:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next384
-
-whole383:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole383
-
-next384:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next386
-
-whole385:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VADDPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole385
-
-next386:
-	TESTQ     R11, R11
-	JZ        done382
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VADDPS    Z1, Z0, Z0
-	VSUBPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done382:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop381
-	VZEROUPPER
-	RET
-
-constants379:
-	JMP start380
-
-// func avx512SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubAdd(SB), NOSPLIT, $0-80
-	JMP constants387
-
-start388:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop389:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next392
-
-whole391:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole391
-
-next392:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next394
-
-whole393:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole393
-
-next394:
-	TESTQ     R11, R11
-	JZ        done390
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done390:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop389
-	VZEROUPPER
-	RET
-
-constants387:
-	JMP start388
-
-// func avx512SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubSub(SB), NOSPLIT, $0-80
-	JMP constants395
-
-start396:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop397:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next400
-
-whole399:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole399
-
-next400:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next402
-
-whole401:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole401
-
-next402:
-	TESTQ     R11, R11
-	JZ        done398
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VSUBPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done398:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop397
-	VZEROUPPER
-	RET
-
-constants395:
-	JMP start396
-
-// func avx512SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubMul(SB), NOSPLIT, $0-80
-	JMP constants403
-
-start404:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop405:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next408
-
-whole407:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole407
-
-next408:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next410
-
-whole409:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole409
-
-next410:
-	TESTQ     R11, R11
-	JZ        done406
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done406:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop405
-	VZEROUPPER
-	RET
-
-constants403:
-	JMP start404
-
-// func avx512SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubMax(SB), NOSPLIT, $0-80
-	JMP constants411
-
-start412:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop413:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next416
-
-whole415:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole415
-
-next416:
-	MOVQ R10, R14
-	ANDQ $-64, R14
-	CMPQ R13, R14
-	JAE  next418
-
-whole417:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole417
-
-next418:
-	TESTQ     R11, R11
-	JZ        done414
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VMAXPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
-
-done414:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	ADDQ DI, SI
-	ADDQ R9, R8
-	DECQ R12
-	JNZ  loop413
-	VZEROUPPER
-	RET
-
-constants411:
-	JMP start412
-
-// func avx512SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubGate(SB), NOSPLIT, $0-80
-	JMP constants419
-
-start420:
-	MOVQ     dst+0(FP), AX
-	MOVQ     dstStride+8(FP), CX
-	SHLQ     $0x02, CX
-	MOVQ     a+16(FP), DX
-	MOVQ     aStride+24(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     b+32(FP), SI
-	MOVQ     bStride+40(FP), DI
-	SHLQ     $0x02, DI
-	MOVQ     c+48(FP), R8
-	MOVQ     cStride+56(FP), R9
-	SHLQ     $0x02, R9
-	MOVQ     cols+72(FP), R10
-	MOVQ     R10, R11
-	ANDQ     $0x0f, R11
-	SUBQ     R11, R10
-	SHLQ     $0x02, R10
-	LEAQ     ramp<>+64(SB), R12
-	NEGQ     R11
-	VMOVUPS  (R12)(R11*4), Z0
-	VPMOVD2M Z0, K1
-	MOVQ     rows+64(FP), R12
-
-loop421:
-	XORQ R13, R13
-	MOVQ R10, R14
-	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next424
-
-whole423:
-	VMOVUPS   (DX)(R13*1), Z0
-	VMOVUPS   (SI)(R13*1), Z8
-	VMOVUPS   (R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z2
-	VMOVUPS   Z2, (AX)(R13*1)
-	VMOVUPS   64(DX)(R13*1), Z0
-	VMOVUPS   64(SI)(R13*1), Z8
-	VMOVUPS   64(R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z3
-	VMOVUPS   Z3, 64(AX)(R13*1)
-	VMOVUPS   128(DX)(R13*1), Z0
-	VMOVUPS   128(SI)(R13*1), Z8
-	VMOVUPS   128(R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z4
-	VMOVUPS   Z4, 128(AX)(R13*1)
-	VMOVUPS   192(DX)(R13*1), Z0
-	VMOVUPS   192(SI)(R13*1), Z8
-	VMOVUPS   192(R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z5
-	VMOVUPS   Z5, 192(AX)(R13*1)
-	ADDQ      $0x00000100, R13
-	CMPQ      R13, R14
-	JB        whole423
-
-next424:
-	MOVQ R10, R14
-	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next426
 
 whole425:
-	VMOVUPS   (DX)(R13*1), Z0
-	VMOVUPS   (SI)(R13*1), Z8
-	VMOVUPS   (R8)(R13*1), Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z6
-	VMOVUPS   Z6, (AX)(R13*1)
-	ADDQ      $0x00000040, R13
-	CMPQ      R13, R14
-	JB        whole425
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole425
 
 next426:
-	TESTQ     R11, R11
-	JZ        done422
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z8
-	VMOVUPS.Z (R8)(R13*1), K1, Z9
-	VSUBPS    Z8, Z0, Z0
-	VCMPPS    $0x11, Z9, Z1, K2
-	VBLENDMPS Z0, Z1, K2, Z7
-	VMOVUPS   Z7, K1, (AX)(R13*1)
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next428
 
-done422:
+whole427:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole427
+
+next428:
+	TESTQ     R11, R11
+	JZ        done424
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VADDPS    Z1, Z0, Z0
+	VADDPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done424:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop421
+	JNZ  loop423
 	VZEROUPPER
 	RET
 
-constants419:
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start420
+constants421:
+	JMP start422
 
-// func avx512SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512SubSubFrom(SB), NOSPLIT, $0-80
-	JMP constants427
+TEXT ·avx512AddSub(SB), NOSPLIT, $0-80
+	JMP constants429
 
-start428:
+start430:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -9139,48 +9403,14 @@ start428:
 	LEAQ     ramp<>+64(SB), R12
 	NEGQ     R11
 	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop429:
+loop431:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next432
-
-whole431:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole431
-
-next432:
-	MOVQ R10, R14
-	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next434
 
@@ -9188,42 +9418,77 @@ whole433:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VSUBPS  Z0, Z2, Z0
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
 	JB      whole433
 
 next434:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next436
+
+whole435:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole435
+
+next436:
 	TESTQ     R11, R11
-	JZ        done430
+	JZ        done432
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VSUBPS    Z0, Z2, Z0
+	VADDPS    Z1, Z0, Z0
+	VSUBPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done430:
+done432:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop429
+	JNZ  loop431
 	VZEROUPPER
 	RET
 
-constants427:
-	JMP start428
+constants429:
+	JMP start430
 
-// func avx512MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulAdd(SB), NOSPLIT, $0-80
-	JMP constants435
+TEXT ·avx512AddMul(SB), NOSPLIT, $0-80
+	JMP constants437
 
-start436:
+start438:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -9244,48 +9509,14 @@ start436:
 	LEAQ     ramp<>+64(SB), R12
 	NEGQ     R11
 	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop437:
+loop439:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next440
-
-whole439:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole439
-
-next440:
-	MOVQ R10, R14
-	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next442
 
@@ -9293,42 +9524,77 @@ whole441:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
 	JB      whole441
 
 next442:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next444
+
+whole443:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole443
+
+next444:
 	TESTQ     R11, R11
-	JZ        done438
+	JZ        done440
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VADDPS    Z2, Z0, Z0
+	VADDPS    Z1, Z0, Z0
+	VMULPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done438:
+done440:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop437
+	JNZ  loop439
 	VZEROUPPER
 	RET
 
-constants435:
-	JMP start436
+constants437:
+	JMP start438
 
-// func avx512MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulSub(SB), NOSPLIT, $0-80
-	JMP constants443
+TEXT ·avx512AddMax(SB), NOSPLIT, $0-80
+	JMP constants445
 
-start444:
+start446:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -9349,48 +9615,14 @@ start444:
 	LEAQ     ramp<>+64(SB), R12
 	NEGQ     R11
 	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop445:
+loop447:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next448
-
-whole447:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole447
-
-next448:
-	MOVQ R10, R14
-	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next450
 
@@ -9398,42 +9630,77 @@ whole449:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
 	JB      whole449
 
 next450:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next452
+
+whole451:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole451
+
+next452:
 	TESTQ     R11, R11
-	JZ        done446
+	JZ        done448
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VSUBPS    Z2, Z0, Z0
+	VADDPS    Z1, Z0, Z0
+	VMAXPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done446:
+done448:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop445
+	JNZ  loop447
 	VZEROUPPER
 	RET
 
-constants443:
-	JMP start444
+constants445:
+	JMP start446
 
-// func avx512MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulMul(SB), NOSPLIT, $0-80
-	JMP constants451
+TEXT ·avx512AddGate(SB), NOSPLIT, $0-80
+	JMP constants453
 
-start452:
+start454:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -9454,91 +9721,99 @@ start452:
 	LEAQ     ramp<>+64(SB), R12
 	NEGQ     R11
 	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop453:
+loop455:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next456
-
-whole455:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole455
-
-next456:
-	MOVQ R10, R14
-	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next458
 
 whole457:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
-	CMPQ    R13, R14
-	JB      whole457
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z2
+	VMOVUPS   Z2, (AX)(R13*1)
+	VMOVUPS   64(DX)(R13*1), Z0
+	VMOVUPS   64(SI)(R13*1), Z8
+	VMOVUPS   64(R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(R13*1)
+	VMOVUPS   128(DX)(R13*1), Z0
+	VMOVUPS   128(SI)(R13*1), Z8
+	VMOVUPS   128(R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z4
+	VMOVUPS   Z4, 128(AX)(R13*1)
+	VMOVUPS   192(DX)(R13*1), Z0
+	VMOVUPS   192(SI)(R13*1), Z8
+	VMOVUPS   192(R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z5
+	VMOVUPS   Z5, 192(AX)(R13*1)
+	ADDQ      $0x00000100, R13
+	CMPQ      R13, R14
+	JB        whole457
 
 next458:
-	TESTQ     R11, R11
-	JZ        done454
-	VMOVUPS.Z (DX)(R13*1), K1, Z0
-	VMOVUPS.Z (SI)(R13*1), K1, Z1
-	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(R13*1)
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next460
 
-done454:
+whole459:
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z6
+	VMOVUPS   Z6, (AX)(R13*1)
+	ADDQ      $0x00000040, R13
+	CMPQ      R13, R14
+	JB        whole459
+
+next460:
+	TESTQ     R11, R11
+	JZ        done456
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z8
+	VMOVUPS.Z (R8)(R13*1), K1, Z9
+	VADDPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z7
+	VMOVUPS   Z7, K1, (AX)(R13*1)
+
+done456:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop453
+	JNZ  loop455
 	VZEROUPPER
 	RET
 
-constants451:
-	JMP start452
+constants453:
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	JMP          start454
 
-// func avx512MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512AddSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulMax(SB), NOSPLIT, $0-80
-	JMP constants459
+TEXT ·avx512AddSubFrom(SB), NOSPLIT, $0-80
+	JMP constants461
 
-start460:
+start462:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -9559,48 +9834,14 @@ start460:
 	LEAQ     ramp<>+64(SB), R12
 	NEGQ     R11
 	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop461:
+loop463:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
-	CMPQ R13, R14
-	JAE  next464
-
-whole463:
-	VMOVUPS (DX)(R13*1), Z0
-	VMOVUPS (SI)(R13*1), Z1
-	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)(R13*1)
-	VMOVUPS 64(DX)(R13*1), Z0
-	VMOVUPS 64(SI)(R13*1), Z1
-	VMOVUPS 64(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 64(AX)(R13*1)
-	VMOVUPS 128(DX)(R13*1), Z0
-	VMOVUPS 128(SI)(R13*1), Z1
-	VMOVUPS 128(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 128(AX)(R13*1)
-	VMOVUPS 192(DX)(R13*1), Z0
-	VMOVUPS 192(SI)(R13*1), Z1
-	VMOVUPS 192(R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
-	VMOVUPS Z0, 192(AX)(R13*1)
-	ADDQ    $0x00000100, R13
-	CMPQ    R13, R14
-	JB      whole463
-
-next464:
-	MOVQ R10, R14
-	ANDQ $-64, R14
 	CMPQ R13, R14
 	JAE  next466
 
@@ -9608,42 +9849,77 @@ whole465:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
-	VMULPS  Z1, Z0, Z0
-	VMAXPS  Z0, Z2, Z0
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
 	VMOVUPS Z0, (AX)(R13*1)
-	ADDQ    $0x00000040, R13
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
 	JB      whole465
 
 next466:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next468
+
+whole467:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VADDPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole467
+
+next468:
 	TESTQ     R11, R11
-	JZ        done462
+	JZ        done464
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
-	VMULPS    Z1, Z0, Z0
-	VMAXPS    Z0, Z2, Z0
+	VADDPS    Z1, Z0, Z0
+	VSUBPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done462:
+done464:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop461
+	JNZ  loop463
 	VZEROUPPER
 	RET
 
-constants459:
-	JMP start460
+constants461:
+	JMP start462
 
-// func avx512MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// func avx512SubAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512MulGate(SB), NOSPLIT, $0-80
-	JMP constants467
+TEXT ·avx512SubAdd(SB), NOSPLIT, $0-80
+	JMP constants469
 
-start468:
+start470:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -9664,17 +9940,1085 @@ start468:
 	LEAQ     ramp<>+64(SB), R12
 	NEGQ     R11
 	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop469:
+loop471:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
-	JAE  next472
+	JAE  next474
 
-whole471:
+whole473:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole473
+
+next474:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next476
+
+whole475:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole475
+
+next476:
+	TESTQ     R11, R11
+	JZ        done472
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VSUBPS    Z1, Z0, Z0
+	VADDPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done472:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop471
+	VZEROUPPER
+	RET
+
+constants469:
+	JMP start470
+
+// func avx512SubSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SubSub(SB), NOSPLIT, $0-80
+	JMP constants477
+
+start478:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop479:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next482
+
+whole481:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole481
+
+next482:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next484
+
+whole483:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole483
+
+next484:
+	TESTQ     R11, R11
+	JZ        done480
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VSUBPS    Z1, Z0, Z0
+	VSUBPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done480:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop479
+	VZEROUPPER
+	RET
+
+constants477:
+	JMP start478
+
+// func avx512SubMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SubMul(SB), NOSPLIT, $0-80
+	JMP constants485
+
+start486:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop487:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next490
+
+whole489:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole489
+
+next490:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next492
+
+whole491:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole491
+
+next492:
+	TESTQ     R11, R11
+	JZ        done488
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VSUBPS    Z1, Z0, Z0
+	VMULPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done488:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop487
+	VZEROUPPER
+	RET
+
+constants485:
+	JMP start486
+
+// func avx512SubMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SubMax(SB), NOSPLIT, $0-80
+	JMP constants493
+
+start494:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop495:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next498
+
+whole497:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole497
+
+next498:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next500
+
+whole499:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole499
+
+next500:
+	TESTQ     R11, R11
+	JZ        done496
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VSUBPS    Z1, Z0, Z0
+	VMAXPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done496:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop495
+	VZEROUPPER
+	RET
+
+constants493:
+	JMP start494
+
+// func avx512SubGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SubGate(SB), NOSPLIT, $0-80
+	JMP constants501
+
+start502:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop503:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next506
+
+whole505:
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z2
+	VMOVUPS   Z2, (AX)(R13*1)
+	VMOVUPS   64(DX)(R13*1), Z0
+	VMOVUPS   64(SI)(R13*1), Z8
+	VMOVUPS   64(R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z3
+	VMOVUPS   Z3, 64(AX)(R13*1)
+	VMOVUPS   128(DX)(R13*1), Z0
+	VMOVUPS   128(SI)(R13*1), Z8
+	VMOVUPS   128(R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z4
+	VMOVUPS   Z4, 128(AX)(R13*1)
+	VMOVUPS   192(DX)(R13*1), Z0
+	VMOVUPS   192(SI)(R13*1), Z8
+	VMOVUPS   192(R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z5
+	VMOVUPS   Z5, 192(AX)(R13*1)
+	ADDQ      $0x00000100, R13
+	CMPQ      R13, R14
+	JB        whole505
+
+next506:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next508
+
+whole507:
+	VMOVUPS   (DX)(R13*1), Z0
+	VMOVUPS   (SI)(R13*1), Z8
+	VMOVUPS   (R8)(R13*1), Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z6
+	VMOVUPS   Z6, (AX)(R13*1)
+	ADDQ      $0x00000040, R13
+	CMPQ      R13, R14
+	JB        whole507
+
+next508:
+	TESTQ     R11, R11
+	JZ        done504
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z8
+	VMOVUPS.Z (R8)(R13*1), K1, Z9
+	VSUBPS    Z8, Z0, Z0
+	VCMPPS    $0x11, Z9, Z1, K2
+	VBLENDMPS Z0, Z1, K2, Z7
+	VMOVUPS   Z7, K1, (AX)(R13*1)
+
+done504:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop503
+	VZEROUPPER
+	RET
+
+constants501:
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	JMP          start502
+
+// func avx512SubSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512SubSubFrom(SB), NOSPLIT, $0-80
+	JMP constants509
+
+start510:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop511:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next514
+
+whole513:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole513
+
+next514:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next516
+
+whole515:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole515
+
+next516:
+	TESTQ     R11, R11
+	JZ        done512
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VSUBPS    Z1, Z0, Z0
+	VSUBPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done512:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop511
+	VZEROUPPER
+	RET
+
+constants509:
+	JMP start510
+
+// func avx512MulAdd(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulAdd(SB), NOSPLIT, $0-80
+	JMP constants517
+
+start518:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop519:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next522
+
+whole521:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole521
+
+next522:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next524
+
+whole523:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole523
+
+next524:
+	TESTQ     R11, R11
+	JZ        done520
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VADDPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done520:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop519
+	VZEROUPPER
+	RET
+
+constants517:
+	JMP start518
+
+// func avx512MulSub(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulSub(SB), NOSPLIT, $0-80
+	JMP constants525
+
+start526:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop527:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next530
+
+whole529:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole529
+
+next530:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next532
+
+whole531:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole531
+
+next532:
+	TESTQ     R11, R11
+	JZ        done528
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VSUBPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done528:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop527
+	VZEROUPPER
+	RET
+
+constants525:
+	JMP start526
+
+// func avx512MulMul(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulMul(SB), NOSPLIT, $0-80
+	JMP constants533
+
+start534:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop535:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next538
+
+whole537:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole537
+
+next538:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next540
+
+whole539:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole539
+
+next540:
+	TESTQ     R11, R11
+	JZ        done536
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VMULPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done536:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop535
+	VZEROUPPER
+	RET
+
+constants533:
+	JMP start534
+
+// func avx512MulMax(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulMax(SB), NOSPLIT, $0-80
+	JMP constants541
+
+start542:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop543:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next546
+
+whole545:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	VMOVUPS 64(DX)(R13*1), Z0
+	VMOVUPS 64(SI)(R13*1), Z1
+	VMOVUPS 64(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 64(AX)(R13*1)
+	VMOVUPS 128(DX)(R13*1), Z0
+	VMOVUPS 128(SI)(R13*1), Z1
+	VMOVUPS 128(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 128(AX)(R13*1)
+	VMOVUPS 192(DX)(R13*1), Z0
+	VMOVUPS 192(SI)(R13*1), Z1
+	VMOVUPS 192(R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, 192(AX)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JB      whole545
+
+next546:
+	MOVQ R10, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JAE  next548
+
+whole547:
+	VMOVUPS (DX)(R13*1), Z0
+	VMOVUPS (SI)(R13*1), Z1
+	VMOVUPS (R8)(R13*1), Z2
+	VMULPS  Z1, Z0, Z0
+	VMAXPS  Z0, Z2, Z0
+	VMOVUPS Z0, (AX)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JB      whole547
+
+next548:
+	TESTQ     R11, R11
+	JZ        done544
+	VMOVUPS.Z (DX)(R13*1), K1, Z0
+	VMOVUPS.Z (SI)(R13*1), K1, Z1
+	VMOVUPS.Z (R8)(R13*1), K1, Z2
+	VMULPS    Z1, Z0, Z0
+	VMAXPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(R13*1)
+
+done544:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	DECQ R12
+	JNZ  loop543
+	VZEROUPPER
+	RET
+
+constants541:
+	JMP start542
+
+// func avx512MulGate(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512MulGate(SB), NOSPLIT, $0-80
+	JMP constants549
+
+start550:
+	MOVQ     dst+0(FP), AX
+	MOVQ     dstStride+8(FP), CX
+	SHLQ     $0x02, CX
+	MOVQ     a+16(FP), DX
+	MOVQ     aStride+24(FP), BX
+	SHLQ     $0x02, BX
+	MOVQ     b+32(FP), SI
+	MOVQ     bStride+40(FP), DI
+	SHLQ     $0x02, DI
+	MOVQ     c+48(FP), R8
+	MOVQ     cStride+56(FP), R9
+	SHLQ     $0x02, R9
+	MOVQ     cols+72(FP), R10
+	MOVQ     R10, R11
+	ANDQ     $0x0f, R11
+	SUBQ     R11, R10
+	SHLQ     $0x02, R10
+	LEAQ     ramp<>+64(SB), R12
+	NEGQ     R11
+	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
+	VPMOVD2M Z0, K1
+	MOVQ     rows+64(FP), R12
+
+loop551:
+	XORQ R13, R13
+	MOVQ R10, R14
+	ANDQ $-256, R14
+	CMPQ R13, R14
+	JAE  next554
+
+whole553:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -9705,15 +11049,15 @@ whole471:
 	VMOVUPS   Z5, 192(AX)(R13*1)
 	ADDQ      $0x00000100, R13
 	CMPQ      R13, R14
-	JB        whole471
+	JB        whole553
 
-next472:
+next554:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next474
+	JAE  next556
 
-whole473:
+whole555:
 	VMOVUPS   (DX)(R13*1), Z0
 	VMOVUPS   (SI)(R13*1), Z8
 	VMOVUPS   (R8)(R13*1), Z9
@@ -9723,11 +11067,11 @@ whole473:
 	VMOVUPS   Z6, (AX)(R13*1)
 	ADDQ      $0x00000040, R13
 	CMPQ      R13, R14
-	JB        whole473
+	JB        whole555
 
-next474:
+next556:
 	TESTQ     R11, R11
-	JZ        done470
+	JZ        done552
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z8
 	VMOVUPS.Z (R8)(R13*1), K1, Z9
@@ -9736,26 +11080,26 @@ next474:
 	VBLENDMPS Z0, Z1, K2, Z7
 	VMOVUPS   Z7, K1, (AX)(R13*1)
 
-done470:
+done552:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop469
+	JNZ  loop551
 	VZEROUPPER
 	RET
 
-constants467:
+constants549:
 	VBROADCASTSS word00000000<>+0(SB), Z1
-	JMP          start468
+	JMP          start550
 
 // func avx512MulSubFrom(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, c *float32, cStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512MulSubFrom(SB), NOSPLIT, $0-80
-	JMP constants475
+	JMP constants557
 
-start476:
+start558:
 	MOVQ     dst+0(FP), AX
 	MOVQ     dstStride+8(FP), CX
 	SHLQ     $0x02, CX
@@ -9776,17 +11120,18 @@ start476:
 	LEAQ     ramp<>+64(SB), R12
 	NEGQ     R11
 	VMOVUPS  (R12)(R11*4), Z0
+	NEGQ     R11
 	VPMOVD2M Z0, K1
 	MOVQ     rows+64(FP), R12
 
-loop477:
+loop559:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-256, R14
 	CMPQ R13, R14
-	JAE  next480
+	JAE  next562
 
-whole479:
+whole561:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -9813,15 +11158,15 @@ whole479:
 	VMOVUPS Z0, 192(AX)(R13*1)
 	ADDQ    $0x00000100, R13
 	CMPQ    R13, R14
-	JB      whole479
+	JB      whole561
 
-next480:
+next562:
 	MOVQ R10, R14
 	ANDQ $-64, R14
 	CMPQ R13, R14
-	JAE  next482
+	JAE  next564
 
-whole481:
+whole563:
 	VMOVUPS (DX)(R13*1), Z0
 	VMOVUPS (SI)(R13*1), Z1
 	VMOVUPS (R8)(R13*1), Z2
@@ -9830,11 +11175,11 @@ whole481:
 	VMOVUPS Z0, (AX)(R13*1)
 	ADDQ    $0x00000040, R13
 	CMPQ    R13, R14
-	JB      whole481
+	JB      whole563
 
-next482:
+next564:
 	TESTQ     R11, R11
-	JZ        done478
+	JZ        done560
 	VMOVUPS.Z (DX)(R13*1), K1, Z0
 	VMOVUPS.Z (SI)(R13*1), K1, Z1
 	VMOVUPS.Z (R8)(R13*1), K1, Z2
@@ -9842,18 +11187,18 @@ next482:
 	VSUBPS    Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (AX)(R13*1)
 
-done478:
+done560:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop477
+	JNZ  loop559
 	VZEROUPPER
 	RET
 
-constants475:
-	JMP start476
+constants557:
+	JMP start558
 
 // func avx512Spread(column *float32, matrix *float32, stride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -9870,48 +11215,49 @@ TEXT ·avx512Spread(SB), NOSPLIT, $0-40
 	LEAQ     ramp<>+64(SB), DI
 	NEGQ     SI
 	VMOVUPS  (DI)(SI*4), Z0
+	NEGQ     SI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+24(FP), DI
 
-loop483:
+loop565:
 	VBROADCASTSS (AX), Z0
 	XORQ         R8, R8
 	MOVQ         BX, R9
 	ANDQ         $-256, R9
 	CMPQ         R8, R9
-	JAE          next486
+	JAE          next568
 
-whole485:
+whole567:
 	VMOVUPS Z0, (CX)(R8*1)
 	VMOVUPS Z0, 64(CX)(R8*1)
 	VMOVUPS Z0, 128(CX)(R8*1)
 	VMOVUPS Z0, 192(CX)(R8*1)
 	ADDQ    $0x00000100, R8
 	CMPQ    R8, R9
-	JB      whole485
+	JB      whole567
 
-next486:
+next568:
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next488
+	JAE  next570
 
-whole487:
+whole569:
 	VMOVUPS Z0, (CX)(R8*1)
 	ADDQ    $0x00000040, R8
 	CMPQ    R8, R9
-	JB      whole487
+	JB      whole569
 
-next488:
+next570:
 	TESTQ   SI, SI
-	JZ      done484
+	JZ      done566
 	VMOVUPS Z0, K1, (CX)(R8*1)
 
-done484:
+done566:
 	ADDQ $0x04, AX
 	ADDQ DX, CX
 	DECQ DI
-	JNZ  loop483
+	JNZ  loop565
 	VZEROUPPER
 	RET
 
@@ -9930,10 +11276,11 @@ TEXT ·avx512RowSums(SB), NOSPLIT, $0-40
 	LEAQ     ramp<>+64(SB), DI
 	NEGQ     SI
 	VMOVUPS  (DI)(SI*4), Z0
+	NEGQ     SI
 	VPMOVD2M Z0, K1
 	MOVQ     rows+24(FP), DI
 
-loop489:
+loop571:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9942,9 +11289,9 @@ loop489:
 	MOVQ   BX, R9
 	ANDQ   $-256, R9
 	CMPQ   R8, R9
-	JAE    next492
+	JAE    next574
 
-whole491:
+whole573:
 	VMOVUPS (CX)(R8*1), Z4
 	VADDPS  Z4, Z0, Z0
 	VMOVUPS 64(CX)(R8*1), Z4
@@ -9955,28 +11302,28 @@ whole491:
 	VADDPS  Z4, Z3, Z3
 	ADDQ    $0x00000100, R8
 	CMPQ    R8, R9
-	JB      whole491
+	JB      whole573
 
-next492:
+next574:
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next494
+	JAE  next576
 
-whole493:
+whole575:
 	VMOVUPS (CX)(R8*1), Z4
 	VADDPS  Z4, Z0, Z0
 	ADDQ    $0x00000040, R8
 	CMPQ    R8, R9
-	JB      whole493
+	JB      whole575
 
-next494:
+next576:
 	TESTQ     SI, SI
-	JZ        done490
+	JZ        done572
 	VMOVUPS.Z (CX)(R8*1), K1, Z4
 	VADDPS    Z4, Z0, Z0
 
-done490:
+done572:
 	VADDPS        Z0, Z1, Z0
 	VADDPS        Z2, Z3, Z1
 	VADDPS        Z0, Z1, Z0
@@ -9992,7 +11339,7 @@ done490:
 	ADDQ          $0x04, AX
 	ADDQ          DX, CX
 	DECQ          DI
-	JNZ           loop489
+	JNZ           loop571
 	VZEROUPPER
 	RET
 
@@ -10012,7 +11359,7 @@ TEXT ·avx512Uniform(SB), NOSPLIT, $0-40
 	VBROADCASTSS wordcd9e8d57<>+0(SB), Z3
 	MOVQ         batches+8(FP), DX
 
-loop495:
+loop577:
 	VMOVUPS      Z0, Z4
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
@@ -10200,7 +11547,7 @@ loop495:
 	VMOVUPS      Z4, (AX)
 	ADDQ         $0x40, AX
 	DECQ         DX
-	JNZ          loop495
+	JNZ          loop577
 	VZEROUPPER
 	RET
 
@@ -10248,24 +11595,25 @@ TEXT ·avx512MaxPool(SB), NOSPLIT, $0-64
 	LEAQ     ramp<>+64(SB), DI
 	NEGQ     SI
 	VMOVUPS  (DI)(SI*4), Z0
+	NEGQ     SI
 	VPMOVD2M Z0, K1
 	MOVQ     pixels+48(FP), DI
 
-loop496:
+loop578:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next499
+	JAE  next581
 
-whole498:
+whole580:
 	VBROADCASTSS wordff800000<>+0(SB), Z0
 	MOVQ         taps+32(FP), R10
 	VBROADCASTSS 4(R10), Z5
 	MOVQ         taps+32(FP), R10
 	MOVQ         count+40(FP), R11
 
-loop500:
+loop582:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Z6
@@ -10279,23 +11627,23 @@ loop500:
 	VMOVUPS      Z2, Z0
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop500
+	JNZ          loop582
 	VMOVUPS      Z0, (AX)(R8*1)
 	VMOVUPS      Z5, (CX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
-	JB           whole498
+	JB           whole580
 
-next499:
+next581:
 	TESTQ        SI, SI
-	JZ           done497
+	JZ           done579
 	VBROADCASTSS wordff800000<>+0(SB), Z0
 	MOVQ         taps+32(FP), R9
 	VBROADCASTSS 4(R9), Z5
 	MOVQ         taps+32(FP), R9
 	MOVQ         count+40(FP), R10
 
-loop501:
+loop583:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Z6
@@ -10309,11 +11657,11 @@ loop501:
 	VMOVUPS      Z4, Z0
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop501
+	JNZ          loop583
 	VMOVUPS      Z0, K1, (AX)(R8*1)
 	VMOVUPS      Z5, K1, (CX)(R8*1)
 
-done497:
+done579:
 	MOVQ channels+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -10324,7 +11672,7 @@ done497:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop496
+	JNZ  loop578
 	VZEROUPPER
 	RET
 
@@ -10342,23 +11690,24 @@ TEXT ·avx512MaxPoolGrad(SB), NOSPLIT, $0-64
 	LEAQ     ramp<>+64(SB), DI
 	NEGQ     SI
 	VMOVUPS  (DI)(SI*4), Z0
+	NEGQ     SI
 	VPMOVD2M Z0, K1
 	MOVQ     pixels+48(FP), DI
 
-loop502:
+loop584:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JAE  next505
+	JAE  next587
 
-whole504:
+whole586:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z3, Z3, Z3
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop506:
+loop588:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Z4
@@ -10369,21 +11718,21 @@ loop506:
 	VADDPS       Z1, Z0, Z0
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop506
+	JNZ          loop588
 	VMOVUPS      Z0, (AX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
-	JB           whole504
+	JB           whole586
 
-next505:
+next587:
 	TESTQ  SI, SI
-	JZ     done503
+	JZ     done585
 	VXORPS Z0, Z0, Z0
 	VXORPS Z3, Z3, Z3
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop507:
+loop589:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Z4
@@ -10394,10 +11743,10 @@ loop507:
 	VADDPS       Z2, Z0, Z0
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop507
+	JNZ          loop589
 	VMOVUPS      Z0, K1, (AX)(R8*1)
 
-done503:
+done585:
 	MOVQ stride+24(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -10408,7 +11757,7 @@ done503:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop502
+	JNZ  loop584
 	VZEROUPPER
 	RET
 
@@ -10430,17 +11779,18 @@ TEXT ·avx512Depthwise1x1(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), DX
 	NEGQ     CX
 	VMOVUPS  (DX)(CX*4), Z0
+	NEGQ     CX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), DX
 
-loop508:
+loop590:
 	XORQ BX, BX
 	MOVQ AX, SI
 	ANDQ $-64, SI
 	CMPQ BX, SI
-	JAE  next511
+	JAE  next593
 
-whole510:
+whole592:
 	VXORPS Z0, Z0, Z0
 	MOVQ   8(SP), DI
 	ADDQ   BX, DI
@@ -10449,7 +11799,7 @@ whole510:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop512:
+loop594:
 	MOVLQSX      4(R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VMOVUPS      (R11), Z1
@@ -10459,19 +11809,19 @@ loop512:
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop512
+	JNZ          loop594
 	MOVQ         bias+64(FP), DI
 	TESTQ        DI, DI
-	JZ           biased513
+	JZ           biased595
 	VMOVUPS      (DI)(BX*1), Z1
 	VADDPS       Z1, Z0, Z0
 	MOVQ         floor+72(FP), DI
 	TESTQ        DI, DI
-	JZ           biased513
+	JZ           biased595
 	VBROADCASTSS (DI), Z1
 	VMAXPS       Z0, Z1, Z0
 
-biased513:
+biased595:
 	MOVQ    (SP), DI
 	MOVQ    channels+56(FP), R8
 	SHLQ    $0x02, R8
@@ -10479,11 +11829,11 @@ biased513:
 	ADDQ    R8, DI
 	ADDQ    $0x00000040, BX
 	CMPQ    BX, SI
-	JB      whole510
+	JB      whole592
 
-next511:
+next593:
 	TESTQ  CX, CX
-	JZ     done509
+	JZ     done591
 	VXORPS Z0, Z0, Z0
 	MOVQ   8(SP), SI
 	ADDQ   BX, SI
@@ -10492,7 +11842,7 @@ next511:
 	MOVQ   taps+32(FP), R8
 	MOVQ   count+40(FP), R9
 
-loop514:
+loop596:
 	MOVLQSX      4(R8), R10
 	LEAQ         (DI)(R10*4), R10
 	VMOVUPS.Z    (R10), K1, Z1
@@ -10502,26 +11852,26 @@ loop514:
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         $0x08, R8
 	DECQ         R9
-	JNZ          loop514
+	JNZ          loop596
 	MOVQ         bias+64(FP), SI
 	TESTQ        SI, SI
-	JZ           biased515
+	JZ           biased597
 	VMOVUPS.Z    (SI)(BX*1), K1, Z1
 	VADDPS       Z1, Z0, Z0
 	MOVQ         floor+72(FP), SI
 	TESTQ        SI, SI
-	JZ           biased515
+	JZ           biased597
 	VBROADCASTSS (SI), Z1
 	VMAXPS       Z0, Z1, Z0
 
-biased515:
+biased597:
 	MOVQ    (SP), SI
 	MOVQ    channels+56(FP), DI
 	SHLQ    $0x02, DI
 	VMOVUPS Z0, K1, (SI)(BX*1)
 	ADDQ    DI, SI
 
-done509:
+done591:
 	MOVQ   channels+56(FP), BX
 	SHLQ   $0x02, BX
 	IMUL3Q $0x01, BX, BX
@@ -10531,7 +11881,7 @@ done509:
 	IMUL3Q $0x01, BX, BX
 	ADDQ   BX, 8(SP)
 	DECQ   DX
-	JNZ    loop508
+	JNZ    loop590
 	VZEROUPPER
 	RET
 
@@ -10553,17 +11903,18 @@ TEXT ·avx512Depthwise2x1(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), BX
 	NEGQ     DX
 	VMOVUPS  (BX)(DX*4), Z0
+	NEGQ     DX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), BX
 
-loop516:
+loop598:
 	XORQ SI, SI
 	MOVQ CX, DI
 	ANDQ $-64, DI
 	CMPQ SI, DI
-	JAE  next519
+	JAE  next601
 
-whole518:
+whole600:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(SP), R8
@@ -10573,7 +11924,7 @@ whole518:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop520:
+loop602:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS      (R12), Z2
@@ -10585,21 +11936,21 @@ loop520:
 	VFMADD231PS  Z3, Z2, Z1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop520
+	JNZ          loop602
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased521
+	JZ           biased603
 	VMOVUPS      (R8)(SI*1), Z2
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z2, Z1, Z1
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased521
+	JZ           biased603
 	VBROADCASTSS (R8), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-biased521:
+biased603:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -10609,11 +11960,11 @@ biased521:
 	ADDQ    R9, R8
 	ADDQ    $0x00000040, SI
 	CMPQ    SI, DI
-	JB      whole518
+	JB      whole600
 
-next519:
+next601:
 	TESTQ  DX, DX
-	JZ     done517
+	JZ     done599
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(SP), DI
@@ -10623,7 +11974,7 @@ next519:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop522:
+loop604:
 	MOVLQSX      4(R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VMOVUPS.Z    (R11), K1, Z2
@@ -10635,21 +11986,21 @@ loop522:
 	VFMADD231PS  Z3, Z2, Z1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop522
+	JNZ          loop604
 	MOVQ         bias+64(FP), DI
 	TESTQ        DI, DI
-	JZ           biased523
+	JZ           biased605
 	VMOVUPS.Z    (DI)(SI*1), K1, Z2
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z2, Z1, Z1
 	MOVQ         floor+72(FP), DI
 	TESTQ        DI, DI
-	JZ           biased523
+	JZ           biased605
 	VBROADCASTSS (DI), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-biased523:
+biased605:
 	MOVQ    (SP), DI
 	MOVQ    channels+56(FP), R8
 	SHLQ    $0x02, R8
@@ -10658,7 +12009,7 @@ biased523:
 	VMOVUPS Z1, K1, (DI)(SI*1)
 	ADDQ    R8, DI
 
-done517:
+done599:
 	MOVQ   channels+56(FP), SI
 	SHLQ   $0x02, SI
 	IMUL3Q $0x02, SI, SI
@@ -10668,7 +12019,7 @@ done517:
 	IMUL3Q $0x02, SI, SI
 	ADDQ   SI, 8(SP)
 	DECQ   BX
-	JNZ    loop516
+	JNZ    loop598
 	VZEROUPPER
 	RET
 
@@ -10690,17 +12041,18 @@ TEXT ·avx512Depthwise3x1(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), BX
 	NEGQ     DX
 	VMOVUPS  (BX)(DX*4), Z0
+	NEGQ     DX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), BX
 
-loop524:
+loop606:
 	XORQ SI, SI
 	MOVQ CX, DI
 	ANDQ $-64, DI
 	CMPQ SI, DI
-	JAE  next527
+	JAE  next609
 
-whole526:
+whole608:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10711,7 +12063,7 @@ whole526:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop528:
+loop610:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS      (R12), Z3
@@ -10725,23 +12077,23 @@ loop528:
 	VFMADD231PS  Z4, Z3, Z2
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop528
+	JNZ          loop610
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased529
+	JZ           biased611
 	VMOVUPS      (R8)(SI*1), Z3
 	VADDPS       Z3, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z3, Z2, Z2
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased529
+	JZ           biased611
 	VBROADCASTSS (R8), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-biased529:
+biased611:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -10753,11 +12105,11 @@ biased529:
 	ADDQ    R9, R8
 	ADDQ    $0x00000040, SI
 	CMPQ    SI, DI
-	JB      whole526
+	JB      whole608
 
-next527:
+next609:
 	TESTQ  DX, DX
-	JZ     done525
+	JZ     done607
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10768,7 +12120,7 @@ next527:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop530:
+loop612:
 	MOVLQSX      4(R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VMOVUPS.Z    (R11), K1, Z3
@@ -10782,23 +12134,23 @@ loop530:
 	VFMADD231PS  Z4, Z3, Z2
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop530
+	JNZ          loop612
 	MOVQ         bias+64(FP), DI
 	TESTQ        DI, DI
-	JZ           biased531
+	JZ           biased613
 	VMOVUPS.Z    (DI)(SI*1), K1, Z3
 	VADDPS       Z3, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z3, Z2, Z2
 	MOVQ         floor+72(FP), DI
 	TESTQ        DI, DI
-	JZ           biased531
+	JZ           biased613
 	VBROADCASTSS (DI), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-biased531:
+biased613:
 	MOVQ    (SP), DI
 	MOVQ    channels+56(FP), R8
 	SHLQ    $0x02, R8
@@ -10809,7 +12161,7 @@ biased531:
 	VMOVUPS Z2, K1, (DI)(SI*1)
 	ADDQ    R8, DI
 
-done525:
+done607:
 	MOVQ   channels+56(FP), SI
 	SHLQ   $0x02, SI
 	IMUL3Q $0x03, SI, SI
@@ -10819,7 +12171,7 @@ done525:
 	IMUL3Q $0x03, SI, SI
 	ADDQ   SI, 8(SP)
 	DECQ   BX
-	JNZ    loop524
+	JNZ    loop606
 	VZEROUPPER
 	RET
 
@@ -10841,17 +12193,18 @@ TEXT ·avx512Depthwise4x1(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), SI
 	NEGQ     BX
 	VMOVUPS  (SI)(BX*4), Z0
+	NEGQ     BX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop532:
+loop614:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next535
+	JAE  next617
 
-whole534:
+whole616:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10863,7 +12216,7 @@ whole534:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop536:
+loop618:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Z4
@@ -10879,10 +12232,10 @@ loop536:
 	VFMADD231PS  Z5, Z4, Z3
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          loop536
+	JNZ          loop618
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased537
+	JZ           biased619
 	VMOVUPS      (R9)(DI*1), Z4
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z4, Z1, Z1
@@ -10890,14 +12243,14 @@ loop536:
 	VADDPS       Z4, Z3, Z3
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased537
+	JZ           biased619
 	VBROADCASTSS (R9), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-biased537:
+biased619:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -10911,11 +12264,11 @@ biased537:
 	ADDQ    R10, R9
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, R8
-	JB      whole534
+	JB      whole616
 
-next535:
+next617:
 	TESTQ  BX, BX
-	JZ     done533
+	JZ     done615
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10927,7 +12280,7 @@ next535:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop538:
+loop620:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS.Z    (R12), K1, Z4
@@ -10943,10 +12296,10 @@ loop538:
 	VFMADD231PS  Z5, Z4, Z3
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop538
+	JNZ          loop620
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased539
+	JZ           biased621
 	VMOVUPS.Z    (R8)(DI*1), K1, Z4
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z4, Z1, Z1
@@ -10954,14 +12307,14 @@ loop538:
 	VADDPS       Z4, Z3, Z3
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased539
+	JZ           biased621
 	VBROADCASTSS (R8), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-biased539:
+biased621:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -10974,7 +12327,7 @@ biased539:
 	VMOVUPS Z3, K1, (R8)(DI*1)
 	ADDQ    R9, R8
 
-done533:
+done615:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x04, DI, DI
@@ -10984,7 +12337,7 @@ done533:
 	IMUL3Q $0x04, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop532
+	JNZ    loop614
 	VZEROUPPER
 	RET
 
@@ -11006,17 +12359,18 @@ TEXT ·avx512Depthwise5x1(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), SI
 	NEGQ     BX
 	VMOVUPS  (SI)(BX*4), Z0
+	NEGQ     BX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop540:
+loop622:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next543
+	JAE  next625
 
-whole542:
+whole624:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11029,7 +12383,7 @@ whole542:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop544:
+loop626:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Z5
@@ -11048,10 +12402,10 @@ loop544:
 	VFMADD231PS  Z6, Z5, Z4
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          loop544
+	JNZ          loop626
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased545
+	JZ           biased627
 	VMOVUPS      (R9)(DI*1), Z5
 	VADDPS       Z5, Z0, Z0
 	VADDPS       Z5, Z1, Z1
@@ -11060,7 +12414,7 @@ loop544:
 	VADDPS       Z5, Z4, Z4
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased545
+	JZ           biased627
 	VBROADCASTSS (R9), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -11068,7 +12422,7 @@ loop544:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-biased545:
+biased627:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -11084,11 +12438,11 @@ biased545:
 	ADDQ    R10, R9
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, R8
-	JB      whole542
+	JB      whole624
 
-next543:
+next625:
 	TESTQ  BX, BX
-	JZ     done541
+	JZ     done623
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11101,7 +12455,7 @@ next543:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop546:
+loop628:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS.Z    (R12), K1, Z5
@@ -11120,10 +12474,10 @@ loop546:
 	VFMADD231PS  Z6, Z5, Z4
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop546
+	JNZ          loop628
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased547
+	JZ           biased629
 	VMOVUPS.Z    (R8)(DI*1), K1, Z5
 	VADDPS       Z5, Z0, Z0
 	VADDPS       Z5, Z1, Z1
@@ -11132,7 +12486,7 @@ loop546:
 	VADDPS       Z5, Z4, Z4
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased547
+	JZ           biased629
 	VBROADCASTSS (R8), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -11140,7 +12494,7 @@ loop546:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-biased547:
+biased629:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -11155,7 +12509,7 @@ biased547:
 	VMOVUPS Z4, K1, (R8)(DI*1)
 	ADDQ    R9, R8
 
-done541:
+done623:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x05, DI, DI
@@ -11165,7 +12519,7 @@ done541:
 	IMUL3Q $0x05, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop540
+	JNZ    loop622
 	VZEROUPPER
 	RET
 
@@ -11187,17 +12541,18 @@ TEXT ·avx512Depthwise6x1(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), SI
 	NEGQ     BX
 	VMOVUPS  (SI)(BX*4), Z0
+	NEGQ     BX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop548:
+loop630:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next551
+	JAE  next633
 
-whole550:
+whole632:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11211,7 +12566,7 @@ whole550:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop552:
+loop634:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Z6
@@ -11232,10 +12587,10 @@ loop552:
 	VFMADD231PS  Z7, Z6, Z5
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          loop552
+	JNZ          loop634
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased553
+	JZ           biased635
 	VMOVUPS      (R9)(DI*1), Z6
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z6, Z1, Z1
@@ -11245,7 +12600,7 @@ loop552:
 	VADDPS       Z6, Z5, Z5
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased553
+	JZ           biased635
 	VBROADCASTSS (R9), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
@@ -11254,7 +12609,7 @@ loop552:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-biased553:
+biased635:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -11272,11 +12627,11 @@ biased553:
 	ADDQ    R10, R9
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, R8
-	JB      whole550
+	JB      whole632
 
-next551:
+next633:
 	TESTQ  BX, BX
-	JZ     done549
+	JZ     done631
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11290,7 +12645,7 @@ next551:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop554:
+loop636:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS.Z    (R12), K1, Z6
@@ -11311,10 +12666,10 @@ loop554:
 	VFMADD231PS  Z7, Z6, Z5
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop554
+	JNZ          loop636
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased555
+	JZ           biased637
 	VMOVUPS.Z    (R8)(DI*1), K1, Z6
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z6, Z1, Z1
@@ -11324,7 +12679,7 @@ loop554:
 	VADDPS       Z6, Z5, Z5
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased555
+	JZ           biased637
 	VBROADCASTSS (R8), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
@@ -11333,7 +12688,7 @@ loop554:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-biased555:
+biased637:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -11350,7 +12705,7 @@ biased555:
 	VMOVUPS Z5, K1, (R8)(DI*1)
 	ADDQ    R9, R8
 
-done549:
+done631:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x06, DI, DI
@@ -11360,7 +12715,7 @@ done549:
 	IMUL3Q $0x06, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop548
+	JNZ    loop630
 	VZEROUPPER
 	RET
 
@@ -11382,17 +12737,18 @@ TEXT ·avx512Depthwise7x1(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), SI
 	NEGQ     BX
 	VMOVUPS  (SI)(BX*4), Z0
+	NEGQ     BX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop556:
+loop638:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next559
+	JAE  next641
 
-whole558:
+whole640:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11407,7 +12763,7 @@ whole558:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop560:
+loop642:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Z7
@@ -11430,10 +12786,10 @@ loop560:
 	VFMADD231PS  Z8, Z7, Z6
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          loop560
+	JNZ          loop642
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased561
+	JZ           biased643
 	VMOVUPS      (R9)(DI*1), Z7
 	VADDPS       Z7, Z0, Z0
 	VADDPS       Z7, Z1, Z1
@@ -11444,7 +12800,7 @@ loop560:
 	VADDPS       Z7, Z6, Z6
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased561
+	JZ           biased643
 	VBROADCASTSS (R9), Z7
 	VMAXPS       Z0, Z7, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -11454,7 +12810,7 @@ loop560:
 	VMAXPS       Z5, Z7, Z5
 	VMAXPS       Z6, Z7, Z6
 
-biased561:
+biased643:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -11474,11 +12830,11 @@ biased561:
 	ADDQ    R10, R9
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, R8
-	JB      whole558
+	JB      whole640
 
-next559:
+next641:
 	TESTQ  BX, BX
-	JZ     done557
+	JZ     done639
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11493,7 +12849,7 @@ next559:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop562:
+loop644:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS.Z    (R12), K1, Z7
@@ -11516,10 +12872,10 @@ loop562:
 	VFMADD231PS  Z8, Z7, Z6
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop562
+	JNZ          loop644
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased563
+	JZ           biased645
 	VMOVUPS.Z    (R8)(DI*1), K1, Z7
 	VADDPS       Z7, Z0, Z0
 	VADDPS       Z7, Z1, Z1
@@ -11530,7 +12886,7 @@ loop562:
 	VADDPS       Z7, Z6, Z6
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased563
+	JZ           biased645
 	VBROADCASTSS (R8), Z7
 	VMAXPS       Z0, Z7, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -11540,7 +12896,7 @@ loop562:
 	VMAXPS       Z5, Z7, Z5
 	VMAXPS       Z6, Z7, Z6
 
-biased563:
+biased645:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -11559,7 +12915,7 @@ biased563:
 	VMOVUPS Z6, K1, (R8)(DI*1)
 	ADDQ    R9, R8
 
-done557:
+done639:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x07, DI, DI
@@ -11569,7 +12925,7 @@ done557:
 	IMUL3Q $0x07, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop556
+	JNZ    loop638
 	VZEROUPPER
 	RET
 
@@ -11591,17 +12947,18 @@ TEXT ·avx512Depthwise8x1(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), SI
 	NEGQ     BX
 	VMOVUPS  (SI)(BX*4), Z0
+	NEGQ     BX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop564:
+loop646:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next567
+	JAE  next649
 
-whole566:
+whole648:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11617,7 +12974,7 @@ whole566:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop568:
+loop650:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Z8
@@ -11642,10 +12999,10 @@ loop568:
 	VFMADD231PS  Z9, Z8, Z7
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          loop568
+	JNZ          loop650
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased569
+	JZ           biased651
 	VMOVUPS      (R9)(DI*1), Z8
 	VADDPS       Z8, Z0, Z0
 	VADDPS       Z8, Z1, Z1
@@ -11657,7 +13014,7 @@ loop568:
 	VADDPS       Z8, Z7, Z7
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased569
+	JZ           biased651
 	VBROADCASTSS (R9), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -11668,7 +13025,7 @@ loop568:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 
-biased569:
+biased651:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -11690,11 +13047,11 @@ biased569:
 	ADDQ    R10, R9
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, R8
-	JB      whole566
+	JB      whole648
 
-next567:
+next649:
 	TESTQ  BX, BX
-	JZ     done565
+	JZ     done647
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11710,7 +13067,7 @@ next567:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop570:
+loop652:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS.Z    (R12), K1, Z8
@@ -11735,10 +13092,10 @@ loop570:
 	VFMADD231PS  Z9, Z8, Z7
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop570
+	JNZ          loop652
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased571
+	JZ           biased653
 	VMOVUPS.Z    (R8)(DI*1), K1, Z8
 	VADDPS       Z8, Z0, Z0
 	VADDPS       Z8, Z1, Z1
@@ -11750,7 +13107,7 @@ loop570:
 	VADDPS       Z8, Z7, Z7
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased571
+	JZ           biased653
 	VBROADCASTSS (R8), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -11761,7 +13118,7 @@ loop570:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 
-biased571:
+biased653:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -11782,7 +13139,7 @@ biased571:
 	VMOVUPS Z7, K1, (R8)(DI*1)
 	ADDQ    R9, R8
 
-done565:
+done647:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x08, DI, DI
@@ -11792,7 +13149,7 @@ done565:
 	IMUL3Q $0x08, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop564
+	JNZ    loop646
 	VZEROUPPER
 	RET
 
@@ -11814,17 +13171,18 @@ TEXT ·avx512Depthwise1x3(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), BX
 	NEGQ     DX
 	VMOVUPS  (BX)(DX*4), Z0
+	NEGQ     DX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), BX
 
-loop572:
+loop654:
 	XORQ SI, SI
 	MOVQ CX, DI
 	ANDQ $-64, DI
 	CMPQ SI, DI
-	JAE  next575
+	JAE  next657
 
-whole574:
+whole656:
 	VXORPS Z0, Z0, Z0
 	MOVQ   8(SP), R8
 	ADDQ   SI, R8
@@ -11833,7 +13191,7 @@ whole574:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop576:
+loop658:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS      (R12), Z1
@@ -11849,19 +13207,19 @@ loop576:
 	VFMADD231PS  Z1, Z3, Z0
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop576
+	JNZ          loop658
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased577
+	JZ           biased659
 	VMOVUPS      (R8)(SI*1), Z1
 	VADDPS       Z1, Z0, Z0
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased577
+	JZ           biased659
 	VBROADCASTSS (R8), Z1
 	VMAXPS       Z0, Z1, Z0
 
-biased577:
+biased659:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -11869,11 +13227,11 @@ biased577:
 	ADDQ    R9, R8
 	ADDQ    $0x00000040, SI
 	CMPQ    SI, DI
-	JB      whole574
+	JB      whole656
 
-next575:
+next657:
 	TESTQ  DX, DX
-	JZ     done573
+	JZ     done655
 	VXORPS Z0, Z0, Z0
 	MOVQ   8(SP), DI
 	ADDQ   SI, DI
@@ -11882,7 +13240,7 @@ next575:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop578:
+loop660:
 	MOVLQSX      4(R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VMOVUPS.Z    (R11), K1, Z1
@@ -11898,26 +13256,26 @@ loop578:
 	VFMADD231PS  Z1, Z3, Z0
 	ADDQ         $0x18, R9
 	DECQ         R10
-	JNZ          loop578
+	JNZ          loop660
 	MOVQ         bias+64(FP), DI
 	TESTQ        DI, DI
-	JZ           biased579
+	JZ           biased661
 	VMOVUPS.Z    (DI)(SI*1), K1, Z1
 	VADDPS       Z1, Z0, Z0
 	MOVQ         floor+72(FP), DI
 	TESTQ        DI, DI
-	JZ           biased579
+	JZ           biased661
 	VBROADCASTSS (DI), Z1
 	VMAXPS       Z0, Z1, Z0
 
-biased579:
+biased661:
 	MOVQ    (SP), DI
 	MOVQ    channels+56(FP), R8
 	SHLQ    $0x02, R8
 	VMOVUPS Z0, K1, (DI)(SI*1)
 	ADDQ    R8, DI
 
-done573:
+done655:
 	MOVQ   channels+56(FP), SI
 	SHLQ   $0x02, SI
 	IMUL3Q $0x01, SI, SI
@@ -11927,7 +13285,7 @@ done573:
 	IMUL3Q $0x01, SI, SI
 	ADDQ   SI, 8(SP)
 	DECQ   BX
-	JNZ    loop572
+	JNZ    loop654
 	VZEROUPPER
 	RET
 
@@ -11949,17 +13307,18 @@ TEXT ·avx512Depthwise2x3(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), SI
 	NEGQ     BX
 	VMOVUPS  (SI)(BX*4), Z0
+	NEGQ     BX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop580:
+loop662:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next583
+	JAE  next665
 
-whole582:
+whole664:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(SP), R9
@@ -11969,7 +13328,7 @@ whole582:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop584:
+loop666:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Z2
@@ -11989,21 +13348,21 @@ loop584:
 	VFMADD231PS  Z2, Z4, Z1
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop584
+	JNZ          loop666
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased585
+	JZ           biased667
 	VMOVUPS      (R9)(DI*1), Z2
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z2, Z1, Z1
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased585
+	JZ           biased667
 	VBROADCASTSS (R9), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-biased585:
+biased667:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -12013,11 +13372,11 @@ biased585:
 	ADDQ    R10, R9
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, R8
-	JB      whole582
+	JB      whole664
 
-next583:
+next665:
 	TESTQ  BX, BX
-	JZ     done581
+	JZ     done663
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(SP), R8
@@ -12027,7 +13386,7 @@ next583:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop586:
+loop668:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS.Z    (R12), K1, Z2
@@ -12047,21 +13406,21 @@ loop586:
 	VFMADD231PS  Z2, Z4, Z1
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop586
+	JNZ          loop668
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased587
+	JZ           biased669
 	VMOVUPS.Z    (R8)(DI*1), K1, Z2
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z2, Z1, Z1
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased587
+	JZ           biased669
 	VBROADCASTSS (R8), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-biased587:
+biased669:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -12070,7 +13429,7 @@ biased587:
 	VMOVUPS Z1, K1, (R8)(DI*1)
 	ADDQ    R9, R8
 
-done581:
+done663:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x02, DI, DI
@@ -12080,7 +13439,7 @@ done581:
 	IMUL3Q $0x02, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop580
+	JNZ    loop662
 	VZEROUPPER
 	RET
 
@@ -12102,17 +13461,18 @@ TEXT ·avx512Depthwise3x3(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), SI
 	NEGQ     BX
 	VMOVUPS  (SI)(BX*4), Z0
+	NEGQ     BX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop588:
+loop670:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next591
+	JAE  next673
 
-whole590:
+whole672:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12123,7 +13483,7 @@ whole590:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop592:
+loop674:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Z3
@@ -12148,23 +13508,23 @@ loop592:
 	VFMADD231PS  Z3, Z5, Z2
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop592
+	JNZ          loop674
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased593
+	JZ           biased675
 	VMOVUPS      (R9)(DI*1), Z3
 	VADDPS       Z3, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z3, Z2, Z2
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased593
+	JZ           biased675
 	VBROADCASTSS (R9), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-biased593:
+biased675:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -12176,11 +13536,11 @@ biased593:
 	ADDQ    R10, R9
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, R8
-	JB      whole590
+	JB      whole672
 
-next591:
+next673:
 	TESTQ  BX, BX
-	JZ     done589
+	JZ     done671
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12191,7 +13551,7 @@ next591:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop594:
+loop676:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS.Z    (R12), K1, Z3
@@ -12216,23 +13576,23 @@ loop594:
 	VFMADD231PS  Z3, Z5, Z2
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop594
+	JNZ          loop676
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased595
+	JZ           biased677
 	VMOVUPS.Z    (R8)(DI*1), K1, Z3
 	VADDPS       Z3, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z3, Z2, Z2
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased595
+	JZ           biased677
 	VBROADCASTSS (R8), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-biased595:
+biased677:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -12243,7 +13603,7 @@ biased595:
 	VMOVUPS Z2, K1, (R8)(DI*1)
 	ADDQ    R9, R8
 
-done589:
+done671:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x03, DI, DI
@@ -12253,7 +13613,7 @@ done589:
 	IMUL3Q $0x03, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop588
+	JNZ    loop670
 	VZEROUPPER
 	RET
 
@@ -12275,17 +13635,18 @@ TEXT ·avx512Depthwise4x3(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), SI
 	NEGQ     BX
 	VMOVUPS  (SI)(BX*4), Z0
+	NEGQ     BX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop596:
+loop678:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next599
+	JAE  next681
 
-whole598:
+whole680:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12297,7 +13658,7 @@ whole598:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop600:
+loop682:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Z4
@@ -12326,10 +13687,10 @@ loop600:
 	VFMADD231PS  Z4, Z6, Z3
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop600
+	JNZ          loop682
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased601
+	JZ           biased683
 	VMOVUPS      (R9)(DI*1), Z4
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z4, Z1, Z1
@@ -12337,14 +13698,14 @@ loop600:
 	VADDPS       Z4, Z3, Z3
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased601
+	JZ           biased683
 	VBROADCASTSS (R9), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-biased601:
+biased683:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -12358,11 +13719,11 @@ biased601:
 	ADDQ    R10, R9
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, R8
-	JB      whole598
+	JB      whole680
 
-next599:
+next681:
 	TESTQ  BX, BX
-	JZ     done597
+	JZ     done679
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12374,7 +13735,7 @@ next599:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop602:
+loop684:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS.Z    (R12), K1, Z4
@@ -12403,10 +13764,10 @@ loop602:
 	VFMADD231PS  Z4, Z6, Z3
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop602
+	JNZ          loop684
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased603
+	JZ           biased685
 	VMOVUPS.Z    (R8)(DI*1), K1, Z4
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z4, Z1, Z1
@@ -12414,14 +13775,14 @@ loop602:
 	VADDPS       Z4, Z3, Z3
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased603
+	JZ           biased685
 	VBROADCASTSS (R8), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-biased603:
+biased685:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -12434,7 +13795,7 @@ biased603:
 	VMOVUPS Z3, K1, (R8)(DI*1)
 	ADDQ    R9, R8
 
-done597:
+done679:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x04, DI, DI
@@ -12444,7 +13805,7 @@ done597:
 	IMUL3Q $0x04, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop596
+	JNZ    loop678
 	VZEROUPPER
 	RET
 
@@ -12466,17 +13827,18 @@ TEXT ·avx512Depthwise5x3(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), SI
 	NEGQ     BX
 	VMOVUPS  (SI)(BX*4), Z0
+	NEGQ     BX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop604:
+loop686:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next607
+	JAE  next689
 
-whole606:
+whole688:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12489,7 +13851,7 @@ whole606:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop608:
+loop690:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Z5
@@ -12522,10 +13884,10 @@ loop608:
 	VFMADD231PS  Z5, Z7, Z4
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop608
+	JNZ          loop690
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased609
+	JZ           biased691
 	VMOVUPS      (R9)(DI*1), Z5
 	VADDPS       Z5, Z0, Z0
 	VADDPS       Z5, Z1, Z1
@@ -12534,7 +13896,7 @@ loop608:
 	VADDPS       Z5, Z4, Z4
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased609
+	JZ           biased691
 	VBROADCASTSS (R9), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -12542,7 +13904,7 @@ loop608:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-biased609:
+biased691:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -12558,11 +13920,11 @@ biased609:
 	ADDQ    R10, R9
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, R8
-	JB      whole606
+	JB      whole688
 
-next607:
+next689:
 	TESTQ  BX, BX
-	JZ     done605
+	JZ     done687
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12575,7 +13937,7 @@ next607:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop610:
+loop692:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS.Z    (R12), K1, Z5
@@ -12608,10 +13970,10 @@ loop610:
 	VFMADD231PS  Z5, Z7, Z4
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop610
+	JNZ          loop692
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased611
+	JZ           biased693
 	VMOVUPS.Z    (R8)(DI*1), K1, Z5
 	VADDPS       Z5, Z0, Z0
 	VADDPS       Z5, Z1, Z1
@@ -12620,7 +13982,7 @@ loop610:
 	VADDPS       Z5, Z4, Z4
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased611
+	JZ           biased693
 	VBROADCASTSS (R8), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -12628,7 +13990,7 @@ loop610:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-biased611:
+biased693:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -12643,7 +14005,7 @@ biased611:
 	VMOVUPS Z4, K1, (R8)(DI*1)
 	ADDQ    R9, R8
 
-done605:
+done687:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x05, DI, DI
@@ -12653,7 +14015,7 @@ done605:
 	IMUL3Q $0x05, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop604
+	JNZ    loop686
 	VZEROUPPER
 	RET
 
@@ -12675,17 +14037,18 @@ TEXT ·avx512Depthwise6x3(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), SI
 	NEGQ     BX
 	VMOVUPS  (SI)(BX*4), Z0
+	NEGQ     BX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop612:
+loop694:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next615
+	JAE  next697
 
-whole614:
+whole696:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12699,7 +14062,7 @@ whole614:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop616:
+loop698:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Z6
@@ -12736,10 +14099,10 @@ loop616:
 	VFMADD231PS  Z6, Z8, Z5
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop616
+	JNZ          loop698
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased617
+	JZ           biased699
 	VMOVUPS      (R9)(DI*1), Z6
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z6, Z1, Z1
@@ -12749,7 +14112,7 @@ loop616:
 	VADDPS       Z6, Z5, Z5
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased617
+	JZ           biased699
 	VBROADCASTSS (R9), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
@@ -12758,7 +14121,7 @@ loop616:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-biased617:
+biased699:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -12776,11 +14139,11 @@ biased617:
 	ADDQ    R10, R9
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, R8
-	JB      whole614
+	JB      whole696
 
-next615:
+next697:
 	TESTQ  BX, BX
-	JZ     done613
+	JZ     done695
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12794,7 +14157,7 @@ next615:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop618:
+loop700:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS.Z    (R12), K1, Z6
@@ -12831,10 +14194,10 @@ loop618:
 	VFMADD231PS  Z6, Z8, Z5
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop618
+	JNZ          loop700
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased619
+	JZ           biased701
 	VMOVUPS.Z    (R8)(DI*1), K1, Z6
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z6, Z1, Z1
@@ -12844,7 +14207,7 @@ loop618:
 	VADDPS       Z6, Z5, Z5
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased619
+	JZ           biased701
 	VBROADCASTSS (R8), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
@@ -12853,7 +14216,7 @@ loop618:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-biased619:
+biased701:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -12870,7 +14233,7 @@ biased619:
 	VMOVUPS Z5, K1, (R8)(DI*1)
 	ADDQ    R9, R8
 
-done613:
+done695:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x06, DI, DI
@@ -12880,7 +14243,7 @@ done613:
 	IMUL3Q $0x06, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop612
+	JNZ    loop694
 	VZEROUPPER
 	RET
 
@@ -12902,17 +14265,18 @@ TEXT ·avx512Depthwise7x3(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), SI
 	NEGQ     BX
 	VMOVUPS  (SI)(BX*4), Z0
+	NEGQ     BX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop620:
+loop702:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next623
+	JAE  next705
 
-whole622:
+whole704:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12927,7 +14291,7 @@ whole622:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop624:
+loop706:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Z7
@@ -12969,10 +14333,10 @@ loop624:
 	VFMADD231PS  Z7, Z9, Z6
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop624
+	JNZ          loop706
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased625
+	JZ           biased707
 	VMOVUPS      (R9)(DI*1), Z7
 	VADDPS       Z7, Z0, Z0
 	VADDPS       Z7, Z1, Z1
@@ -12983,7 +14347,7 @@ loop624:
 	VADDPS       Z7, Z6, Z6
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased625
+	JZ           biased707
 	VBROADCASTSS (R9), Z7
 	VMAXPS       Z0, Z7, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -12993,7 +14357,7 @@ loop624:
 	VMAXPS       Z5, Z7, Z5
 	VMAXPS       Z6, Z7, Z6
 
-biased625:
+biased707:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -13013,11 +14377,11 @@ biased625:
 	ADDQ    R10, R9
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, R8
-	JB      whole622
+	JB      whole704
 
-next623:
+next705:
 	TESTQ  BX, BX
-	JZ     done621
+	JZ     done703
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13032,7 +14396,7 @@ next623:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop626:
+loop708:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS.Z    (R12), K1, Z7
@@ -13074,10 +14438,10 @@ loop626:
 	VFMADD231PS  Z7, Z9, Z6
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop626
+	JNZ          loop708
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased627
+	JZ           biased709
 	VMOVUPS.Z    (R8)(DI*1), K1, Z7
 	VADDPS       Z7, Z0, Z0
 	VADDPS       Z7, Z1, Z1
@@ -13088,7 +14452,7 @@ loop626:
 	VADDPS       Z7, Z6, Z6
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased627
+	JZ           biased709
 	VBROADCASTSS (R8), Z7
 	VMAXPS       Z0, Z7, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -13098,7 +14462,7 @@ loop626:
 	VMAXPS       Z5, Z7, Z5
 	VMAXPS       Z6, Z7, Z6
 
-biased627:
+biased709:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -13117,7 +14481,7 @@ biased627:
 	VMOVUPS Z6, K1, (R8)(DI*1)
 	ADDQ    R9, R8
 
-done621:
+done703:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x07, DI, DI
@@ -13127,7 +14491,7 @@ done621:
 	IMUL3Q $0x07, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop620
+	JNZ    loop702
 	VZEROUPPER
 	RET
 
@@ -13149,17 +14513,18 @@ TEXT ·avx512Depthwise8x3(SB), NOSPLIT, $16-80
 	LEAQ     ramp<>+64(SB), SI
 	NEGQ     BX
 	VMOVUPS  (SI)(BX*4), Z0
+	NEGQ     BX
 	VPMOVD2M Z0, K1
 	MOVQ     strips+48(FP), SI
 
-loop628:
+loop710:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JAE  next631
+	JAE  next713
 
-whole630:
+whole712:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13175,7 +14540,7 @@ whole630:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop632:
+loop714:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Z8
@@ -13221,10 +14586,10 @@ loop632:
 	VFMADD231PS  Z8, Z10, Z7
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop632
+	JNZ          loop714
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased633
+	JZ           biased715
 	VMOVUPS      (R9)(DI*1), Z8
 	VADDPS       Z8, Z0, Z0
 	VADDPS       Z8, Z1, Z1
@@ -13236,7 +14601,7 @@ loop632:
 	VADDPS       Z8, Z7, Z7
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased633
+	JZ           biased715
 	VBROADCASTSS (R9), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -13247,7 +14612,7 @@ loop632:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 
-biased633:
+biased715:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -13269,11 +14634,11 @@ biased633:
 	ADDQ    R10, R9
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, R8
-	JB      whole630
+	JB      whole712
 
-next631:
+next713:
 	TESTQ  BX, BX
-	JZ     done629
+	JZ     done711
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13289,7 +14654,7 @@ next631:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop634:
+loop716:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS.Z    (R12), K1, Z8
@@ -13335,10 +14700,10 @@ loop634:
 	VFMADD231PS  Z8, Z10, Z7
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop634
+	JNZ          loop716
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased635
+	JZ           biased717
 	VMOVUPS.Z    (R8)(DI*1), K1, Z8
 	VADDPS       Z8, Z0, Z0
 	VADDPS       Z8, Z1, Z1
@@ -13350,7 +14715,7 @@ loop634:
 	VADDPS       Z8, Z7, Z7
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased635
+	JZ           biased717
 	VBROADCASTSS (R8), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -13361,7 +14726,7 @@ loop634:
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 
-biased635:
+biased717:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -13382,7 +14747,7 @@ biased635:
 	VMOVUPS Z7, K1, (R8)(DI*1)
 	ADDQ    R9, R8
 
-done629:
+done711:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x08, DI, DI
@@ -13392,7 +14757,7 @@ done629:
 	IMUL3Q $0x08, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop628
+	JNZ    loop710
 	VZEROUPPER
 	RET
 
@@ -13422,17 +14787,18 @@ TEXT ·avx512FromInputsF4x3(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z8
+	NEGQ         DI
 	VPMOVD2M     Z8, K1
 	MOVQ         count+48(FP), R8
 
-loop636:
+loop718:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next639
+	JAE  next721
 
-whole638:
+whole720:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z8
 	ADDQ         BX, R11
@@ -13483,11 +14849,11 @@ whole638:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole638
+	JB           whole720
 
-next639:
+next721:
 	TESTQ        DI, DI
-	JZ           done637
+	JZ           done719
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z8
 	ADDQ         BX, R10
@@ -13537,7 +14903,7 @@ next639:
 	VMOVUPS      Z8, K1, (R9)
 	ADDQ         CX, R9
 
-done637:
+done719:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -13545,7 +14911,7 @@ done637:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop636
+	JNZ  loop718
 	VZEROUPPER
 	RET
 
@@ -13598,17 +14964,18 @@ TEXT ·avx512FromTapsF4x3(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z7
+	NEGQ         DI
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop640:
+loop722:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next643
+	JAE  next725
 
-whole642:
+whole724:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -13650,11 +15017,11 @@ whole642:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole642
+	JB           whole724
 
-next643:
+next725:
 	TESTQ        DI, DI
-	JZ           done641
+	JZ           done723
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -13695,7 +15062,7 @@ next643:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done641:
+done723:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -13703,7 +15070,7 @@ done641:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop640
+	JNZ  loop722
 	VZEROUPPER
 	RET
 
@@ -13749,17 +15116,18 @@ TEXT ·avx512ToOutputsF4x3(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z6
+	NEGQ         DI
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop644:
+loop726:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next647
+	JAE  next729
 
-whole646:
+whole728:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -13804,11 +15172,11 @@ whole646:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole646
+	JB           whole728
 
-next647:
+next729:
 	TESTQ        DI, DI
-	JZ           done645
+	JZ           done727
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -13852,7 +15220,7 @@ next647:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done645:
+done727:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -13860,7 +15228,7 @@ done645:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop644
+	JNZ  loop726
 	VZEROUPPER
 	RET
 
@@ -13894,17 +15262,18 @@ TEXT ·avx512FromOutputsF4x3(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z6
+	NEGQ         DI
 	VPMOVD2M     Z6, K1
 	MOVQ         count+48(FP), R8
 
-loop648:
+loop730:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next651
+	JAE  next733
 
-whole650:
+whole732:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z6
 	ADDQ         BX, R11
@@ -13947,11 +15316,11 @@ whole650:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole650
+	JB           whole732
 
-next651:
+next733:
 	TESTQ        DI, DI
-	JZ           done649
+	JZ           done731
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z6
 	ADDQ         BX, R10
@@ -13993,7 +15362,7 @@ next651:
 	VMOVUPS      Z6, K1, (R9)
 	ADDQ         CX, R9
 
-done649:
+done731:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -14001,7 +15370,7 @@ done649:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop648
+	JNZ  loop730
 	VZEROUPPER
 	RET
 
@@ -14030,17 +15399,18 @@ TEXT ·avx512ToTapsF4x3(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z7
+	NEGQ         DI
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop652:
+loop734:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next655
+	JAE  next737
 
-whole654:
+whole736:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -14079,11 +15449,11 @@ whole654:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole654
+	JB           whole736
 
-next655:
+next737:
 	TESTQ        DI, DI
-	JZ           done653
+	JZ           done735
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -14121,7 +15491,7 @@ next655:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done653:
+done735:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -14129,7 +15499,7 @@ done653:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop652
+	JNZ  loop734
 	VZEROUPPER
 	RET
 
@@ -14169,17 +15539,18 @@ TEXT ·avx512FromInputsF5x3(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z18
+	NEGQ         DI
 	VPMOVD2M     Z18, K1
 	MOVQ         count+48(FP), R8
 
-loop656:
+loop738:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next659
+	JAE  next741
 
-whole658:
+whole740:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z18
 	ADDQ         BX, R11
@@ -14252,11 +15623,11 @@ whole658:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole658
+	JB           whole740
 
-next659:
+next741:
 	TESTQ        DI, DI
-	JZ           done657
+	JZ           done739
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z18
 	ADDQ         BX, R10
@@ -14328,7 +15699,7 @@ next659:
 	VMOVUPS      Z19, K1, (R9)
 	ADDQ         CX, R9
 
-done657:
+done739:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -14336,7 +15707,7 @@ done657:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop656
+	JNZ  loop738
 	VZEROUPPER
 	RET
 
@@ -14426,17 +15797,18 @@ TEXT ·avx512FromTapsF5x3(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z14
+	NEGQ         DI
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop660:
+loop742:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next663
+	JAE  next745
 
-whole662:
+whole744:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -14486,11 +15858,11 @@ whole662:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole662
+	JB           whole744
 
-next663:
+next745:
 	TESTQ        DI, DI
-	JZ           done661
+	JZ           done743
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -14539,7 +15911,7 @@ next663:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done661:
+done743:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -14547,7 +15919,7 @@ done661:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop660
+	JNZ  loop742
 	VZEROUPPER
 	RET
 
@@ -14608,17 +15980,18 @@ TEXT ·avx512ToOutputsF5x3(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z12
+	NEGQ         DI
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop664:
+loop746:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next667
+	JAE  next749
 
-whole666:
+whole748:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -14681,11 +16054,11 @@ whole666:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole666
+	JB           whole748
 
-next667:
+next749:
 	TESTQ        DI, DI
-	JZ           done665
+	JZ           done747
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -14747,7 +16120,7 @@ next667:
 	VMOVUPS      Z18, K1, (R9)
 	ADDQ         CX, R9
 
-done665:
+done747:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -14755,7 +16128,7 @@ done665:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop664
+	JNZ  loop746
 	VZEROUPPER
 	RET
 
@@ -14813,17 +16186,18 @@ TEXT ·avx512FromOutputsF5x3(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z12
+	NEGQ         DI
 	VPMOVD2M     Z12, K1
 	MOVQ         count+48(FP), R8
 
-loop668:
+loop750:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next671
+	JAE  next753
 
-whole670:
+whole752:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z12
 	ADDQ         BX, R11
@@ -14883,11 +16257,11 @@ whole670:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole670
+	JB           whole752
 
-next671:
+next753:
 	TESTQ        DI, DI
-	JZ           done669
+	JZ           done751
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z12
 	ADDQ         BX, R10
@@ -14946,7 +16320,7 @@ next671:
 	VMOVUPS      Z12, K1, (R9)
 	ADDQ         CX, R9
 
-done669:
+done751:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -14954,7 +16328,7 @@ done669:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop668
+	JNZ  loop750
 	VZEROUPPER
 	RET
 
@@ -14990,17 +16364,18 @@ TEXT ·avx512ToTapsF5x3(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z14
+	NEGQ         DI
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop672:
+loop754:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next675
+	JAE  next757
 
-whole674:
+whole756:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -15046,11 +16421,11 @@ whole674:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole674
+	JB           whole756
 
-next675:
+next757:
 	TESTQ        DI, DI
-	JZ           done673
+	JZ           done755
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -15095,7 +16470,7 @@ next675:
 	VMOVUPS      Z20, K1, (R9)
 	ADDQ         CX, R9
 
-done673:
+done755:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -15103,7 +16478,7 @@ done673:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop672
+	JNZ  loop754
 	VZEROUPPER
 	RET
 
@@ -15134,17 +16509,18 @@ TEXT ·avx512FromInputsF4x5(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z10
+	NEGQ         DI
 	VPMOVD2M     Z10, K1
 	MOVQ         count+48(FP), R8
 
-loop676:
+loop758:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next679
+	JAE  next761
 
-whole678:
+whole760:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z10
 	ADDQ         BX, R11
@@ -15225,11 +16601,11 @@ whole678:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole678
+	JB           whole760
 
-next679:
+next761:
 	TESTQ        DI, DI
-	JZ           done677
+	JZ           done759
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z10
 	ADDQ         BX, R10
@@ -15309,7 +16685,7 @@ next679:
 	VMOVUPS      Z10, K1, (R9)
 	ADDQ         CX, R9
 
-done677:
+done759:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -15317,7 +16693,7 @@ done677:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop676
+	JNZ  loop758
 	VZEROUPPER
 	RET
 
@@ -15367,17 +16743,18 @@ TEXT ·avx512FromTapsF4x5(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z14
+	NEGQ         DI
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop680:
+loop762:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next683
+	JAE  next765
 
-whole682:
+whole764:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -15447,11 +16824,11 @@ whole682:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole682
+	JB           whole764
 
-next683:
+next765:
 	TESTQ        DI, DI
-	JZ           done681
+	JZ           done763
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -15520,7 +16897,7 @@ next683:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done681:
+done763:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -15528,7 +16905,7 @@ done681:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop680
+	JNZ  loop762
 	VZEROUPPER
 	RET
 
@@ -15577,17 +16954,18 @@ TEXT ·avx512ToOutputsF4x5(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z7
+	NEGQ         DI
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop684:
+loop766:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next687
+	JAE  next769
 
-whole686:
+whole768:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -15642,11 +17020,11 @@ whole686:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole686
+	JB           whole768
 
-next687:
+next769:
 	TESTQ        DI, DI
-	JZ           done685
+	JZ           done767
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -15700,7 +17078,7 @@ next687:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done685:
+done767:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -15708,7 +17086,7 @@ done685:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop684
+	JNZ  loop766
 	VZEROUPPER
 	RET
 
@@ -15742,17 +17120,18 @@ TEXT ·avx512FromOutputsF4x5(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z7
+	NEGQ         DI
 	VPMOVD2M     Z7, K1
 	MOVQ         count+48(FP), R8
 
-loop688:
+loop770:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next691
+	JAE  next773
 
-whole690:
+whole772:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z7
 	ADDQ         BX, R11
@@ -15807,11 +17186,11 @@ whole690:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole690
+	JB           whole772
 
-next691:
+next773:
 	TESTQ        DI, DI
-	JZ           done689
+	JZ           done771
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z7
 	ADDQ         BX, R10
@@ -15865,7 +17244,7 @@ next691:
 	VMOVUPS      Z7, K1, (R9)
 	ADDQ         CX, R9
 
-done689:
+done771:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -15873,7 +17252,7 @@ done689:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop688
+	JNZ  loop770
 	VZEROUPPER
 	RET
 
@@ -15908,17 +17287,18 @@ TEXT ·avx512ToTapsF4x5(SB), NOSPLIT, $0-64
 	LEAQ         ramp<>+64(SB), R8
 	NEGQ         DI
 	VMOVUPS      (R8)(DI*4), Z14
+	NEGQ         DI
 	VPMOVD2M     Z14, K1
 	MOVQ         count+48(FP), R8
 
-loop692:
+loop774:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JAE  next695
+	JAE  next777
 
-whole694:
+whole776:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Z14
 	ADDQ         BX, R11
@@ -15985,11 +17365,11 @@ whole694:
 	ADDQ         CX, R11
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JB           whole694
+	JB           whole776
 
-next695:
+next777:
 	TESTQ        DI, DI
-	JZ           done693
+	JZ           done775
 	LEAQ         (DX)(R9*1), R10
 	VMOVUPS.Z    (R10), K1, Z14
 	ADDQ         BX, R10
@@ -16055,7 +17435,7 @@ next695:
 	VMOVUPS      Z14, K1, (R9)
 	ADDQ         CX, R9
 
-done693:
+done775:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -16063,7 +17443,7 @@ done693:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop692
+	JNZ  loop774
 	VZEROUPPER
 	RET
 
@@ -16081,18 +17461,18 @@ TEXT ·avx2Tile1x8(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop696:
+loop778:
 	VXORPS  Y0, Y0, Y0
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh697
+	JZ      fresh779
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
 
-fresh697:
+fresh779:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -16102,7 +17482,7 @@ fresh697:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop699:
+loop781:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y1
 	VBROADCASTSS (BX)(R8*4), Y2
@@ -16110,19 +17490,19 @@ loop699:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          loop699
+	JNZ          loop781
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased700
+	JZ           biased782
 	VMOVUPS      (DX), Y1
 	VADDPS       Y1, Y0, Y0
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased700
+	JZ           biased782
 	VBROADCASTSS (DX), Y1
 	VMAXPS       Y0, Y1, Y0
 
-biased700:
+biased782:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16130,7 +17510,7 @@ biased700:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop696
+	JNZ     loop778
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -16151,12 +17531,12 @@ TEXT ·avx2Tile2x8(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop701:
+loop783:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh702
+	JZ      fresh784
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16165,7 +17545,7 @@ loop701:
 	VMOVUPS (DX), Y1
 	ADDQ    BX, DX
 
-fresh702:
+fresh784:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -16177,7 +17557,7 @@ fresh702:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop704:
+loop786:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y2
 	VBROADCASTSS (SI)(R9*4), Y3
@@ -16187,21 +17567,21 @@ loop704:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          loop704
+	JNZ          loop786
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased705
+	JZ           biased787
 	VMOVUPS      (DX), Y2
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y2, Y1, Y1
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased705
+	JZ           biased787
 	VBROADCASTSS (DX), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
 
-biased705:
+biased787:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16211,7 +17591,7 @@ biased705:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop701
+	JNZ     loop783
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -16232,13 +17612,13 @@ TEXT ·avx2Tile3x8(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop706:
+loop788:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh707
+	JZ      fresh789
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16249,7 +17629,7 @@ loop706:
 	VMOVUPS (DX), Y2
 	ADDQ    BX, DX
 
-fresh707:
+fresh789:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -16263,7 +17643,7 @@ fresh707:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop709:
+loop791:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y3
 	VBROADCASTSS (SI)(R10*4), Y4
@@ -16275,23 +17655,23 @@ loop709:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          loop709
+	JNZ          loop791
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased710
+	JZ           biased792
 	VMOVUPS      (DX), Y3
 	VADDPS       Y3, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y3, Y2, Y2
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased710
+	JZ           biased792
 	VBROADCASTSS (DX), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 
-biased710:
+biased792:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16303,7 +17683,7 @@ biased710:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop706
+	JNZ     loop788
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -16324,14 +17704,14 @@ TEXT ·avx2Tile4x8(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop711:
+loop793:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh712
+	JZ      fresh794
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16344,7 +17724,7 @@ loop711:
 	VMOVUPS (DX), Y3
 	ADDQ    BX, DX
 
-fresh712:
+fresh794:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -16360,7 +17740,7 @@ fresh712:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop714:
+loop796:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (SI)(R11*4), Y5
@@ -16374,10 +17754,10 @@ loop714:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          loop714
+	JNZ          loop796
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased715
+	JZ           biased797
 	VMOVUPS      (DX), Y4
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y4, Y1, Y1
@@ -16385,14 +17765,14 @@ loop714:
 	VADDPS       Y4, Y3, Y3
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased715
+	JZ           biased797
 	VBROADCASTSS (DX), Y4
 	VMAXPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-biased715:
+biased797:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16406,7 +17786,7 @@ biased715:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop711
+	JNZ     loop793
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -16427,7 +17807,7 @@ TEXT ·avx2Tile5x8(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop716:
+loop798:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -16435,7 +17815,7 @@ loop716:
 	VXORPS  Y4, Y4, Y4
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh717
+	JZ      fresh799
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16450,7 +17830,7 @@ loop716:
 	VMOVUPS (DX), Y4
 	ADDQ    BX, DX
 
-fresh717:
+fresh799:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -16468,7 +17848,7 @@ fresh717:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 
-loop719:
+loop801:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y5
 	VBROADCASTSS (SI)(R12*4), Y6
@@ -16484,10 +17864,10 @@ loop719:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          loop719
+	JNZ          loop801
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased720
+	JZ           biased802
 	VMOVUPS      (DX), Y5
 	VADDPS       Y5, Y0, Y0
 	VADDPS       Y5, Y1, Y1
@@ -16496,7 +17876,7 @@ loop719:
 	VADDPS       Y5, Y4, Y4
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased720
+	JZ           biased802
 	VBROADCASTSS (DX), Y5
 	VMAXPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y5, Y1
@@ -16504,7 +17884,7 @@ loop719:
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 
-biased720:
+biased802:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16520,7 +17900,7 @@ biased720:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop716
+	JNZ     loop798
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -16541,7 +17921,7 @@ TEXT ·avx2Tile6x8(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop721:
+loop803:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -16550,7 +17930,7 @@ loop721:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh722
+	JZ      fresh804
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16567,7 +17947,7 @@ loop721:
 	VMOVUPS (DX), Y5
 	ADDQ    BX, DX
 
-fresh722:
+fresh804:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -16587,7 +17967,7 @@ fresh722:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 
-loop724:
+loop806:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (SI)(R13*4), Y7
@@ -16605,10 +17985,10 @@ loop724:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R11
 	DECQ         R12
-	JNZ          loop724
+	JNZ          loop806
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased725
+	JZ           biased807
 	VMOVUPS      (DX), Y6
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y6, Y1, Y1
@@ -16618,7 +17998,7 @@ loop724:
 	VADDPS       Y6, Y5, Y5
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased725
+	JZ           biased807
 	VBROADCASTSS (DX), Y6
 	VMAXPS       Y0, Y6, Y0
 	VMAXPS       Y1, Y6, Y1
@@ -16627,7 +18007,7 @@ loop724:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-biased725:
+biased807:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16645,7 +18025,7 @@ biased725:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop721
+	JNZ     loop803
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -16666,7 +18046,7 @@ TEXT ·avx2Tile7x8(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop726:
+loop808:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -16676,7 +18056,7 @@ loop726:
 	VXORPS  Y6, Y6, Y6
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh727
+	JZ      fresh809
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16695,7 +18075,7 @@ loop726:
 	VMOVUPS (DX), Y6
 	ADDQ    BX, DX
 
-fresh727:
+fresh809:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -16717,23 +18097,23 @@ fresh727:
 	MOVQ    b+40(FP), R12
 	MOVQ    depth+48(FP), R13
 	SUBQ    $0x08, R13
-	JL      rest730
+	JL      rest812
 
-unrolled729:
+unrolled811:
 	TESTQ      $0x00000007, AX
-	JNZ        between731
+	JNZ        between813
 	MOVQ       16(AX), R14
 	TESTQ      R14, R14
-	JZ         ended732
+	JZ         ended814
 	PREFETCHT1 (R14)
 	PREFETCHT1 64(R14)
 	PREFETCHT1 128(R14)
 	PREFETCHT1 192(R14)
 
-between731:
+between813:
 	ADDQ 16(SP), AX
 
-ended732:
+ended814:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -16865,13 +18245,13 @@ ended732:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x08, R13
-	JGE          unrolled729
+	JGE          unrolled811
 
-rest730:
+rest812:
 	ADDQ $0x08, R13
-	JZ   done728
+	JZ   done810
 
-loop733:
+loop815:
 	MOVLQSX      (DX), R14
 	VMOVUPS      (R12), Y7
 	VBROADCASTSS (SI)(R14*4), Y8
@@ -16891,12 +18271,12 @@ loop733:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R12
 	DECQ         R13
-	JNZ          loop733
+	JNZ          loop815
 
-done728:
+done810:
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased734
+	JZ           biased816
 	VMOVUPS      (DX), Y7
 	VADDPS       Y7, Y0, Y0
 	VADDPS       Y7, Y1, Y1
@@ -16907,7 +18287,7 @@ done728:
 	VADDPS       Y7, Y6, Y6
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased734
+	JZ           biased816
 	VBROADCASTSS (DX), Y7
 	VMAXPS       Y0, Y7, Y0
 	VMAXPS       Y1, Y7, Y1
@@ -16917,7 +18297,7 @@ done728:
 	VMAXPS       Y5, Y7, Y5
 	VMAXPS       Y6, Y7, Y6
 
-biased734:
+biased816:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16937,7 +18317,7 @@ biased734:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop726
+	JNZ     loop808
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -16958,7 +18338,7 @@ TEXT ·avx2Tile8x8(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop735:
+loop817:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -16969,7 +18349,7 @@ loop735:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh736
+	JZ      fresh818
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -16990,7 +18370,7 @@ loop735:
 	VMOVUPS (DX), Y7
 	ADDQ    BX, DX
 
-fresh736:
+fresh818:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -17014,23 +18394,23 @@ fresh736:
 	MOVQ    b+40(FP), R13
 	MOVQ    depth+48(FP), R14
 	SUBQ    $0x08, R14
-	JL      rest739
+	JL      rest821
 
-unrolled738:
+unrolled820:
 	TESTQ      $0x00000007, AX
-	JNZ        between740
+	JNZ        between822
 	MOVQ       16(AX), R15
 	TESTQ      R15, R15
-	JZ         ended741
+	JZ         ended823
 	PREFETCHT1 (R15)
 	PREFETCHT1 64(R15)
 	PREFETCHT1 128(R15)
 	PREFETCHT1 192(R15)
 
-between740:
+between822:
 	ADDQ 16(SP), AX
 
-ended741:
+ended823:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -17178,13 +18558,13 @@ ended741:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000100, R13
 	SUBQ         $0x08, R14
-	JGE          unrolled738
+	JGE          unrolled820
 
-rest739:
+rest821:
 	ADDQ $0x08, R14
-	JZ   done737
+	JZ   done819
 
-loop742:
+loop824:
 	MOVLQSX      (DX), R15
 	VMOVUPS      (R13), Y8
 	VBROADCASTSS (SI)(R15*4), Y9
@@ -17206,12 +18586,12 @@ loop742:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000020, R13
 	DECQ         R14
-	JNZ          loop742
+	JNZ          loop824
 
-done737:
+done819:
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased743
+	JZ           biased825
 	VMOVUPS      (DX), Y8
 	VADDPS       Y8, Y0, Y0
 	VADDPS       Y8, Y1, Y1
@@ -17223,7 +18603,7 @@ done737:
 	VADDPS       Y8, Y7, Y7
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased743
+	JZ           biased825
 	VBROADCASTSS (DX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -17234,7 +18614,7 @@ done737:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-biased743:
+biased825:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -17256,7 +18636,7 @@ biased743:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop735
+	JNZ     loop817
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -17277,12 +18657,12 @@ TEXT ·avx2Tile1x16(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop744:
+loop826:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh745
+	JZ      fresh827
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -17290,7 +18670,7 @@ loop744:
 	VMOVUPS 32(DX), Y1
 	ADDQ    BX, DX
 
-fresh745:
+fresh827:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), BX
@@ -17300,7 +18680,7 @@ fresh745:
 	MOVQ    b+40(FP), SI
 	MOVQ    depth+48(FP), DI
 
-loop747:
+loop829:
 	MOVLQSX      (DX), R8
 	VMOVUPS      (SI), Y2
 	VMOVUPS      32(SI), Y3
@@ -17310,22 +18690,22 @@ loop747:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, SI
 	DECQ         DI
-	JNZ          loop747
+	JNZ          loop829
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased748
+	JZ           biased830
 	VMOVUPS      (DX), Y2
 	VADDPS       Y2, Y0, Y0
 	VMOVUPS      32(DX), Y2
 	VADDPS       Y2, Y1, Y1
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased748
+	JZ           biased830
 	VBROADCASTSS (DX), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
 
-biased748:
+biased830:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -17334,7 +18714,7 @@ biased748:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop744
+	JNZ     loop826
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -17355,14 +18735,14 @@ TEXT ·avx2Tile2x16(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop749:
+loop831:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh750
+	JZ      fresh832
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -17373,7 +18753,7 @@ loop749:
 	VMOVUPS 32(DX), Y3
 	ADDQ    BX, DX
 
-fresh750:
+fresh832:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -17385,7 +18765,7 @@ fresh750:
 	MOVQ    b+40(FP), DI
 	MOVQ    depth+48(FP), R8
 
-loop752:
+loop834:
 	MOVLQSX      (DX), R9
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
@@ -17398,10 +18778,10 @@ loop752:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, DI
 	DECQ         R8
-	JNZ          loop752
+	JNZ          loop834
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased753
+	JZ           biased835
 	VMOVUPS      (DX), Y4
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y4, Y2, Y2
@@ -17410,14 +18790,14 @@ loop752:
 	VADDPS       Y4, Y3, Y3
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased753
+	JZ           biased835
 	VBROADCASTSS (DX), Y4
 	VMAXPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-biased753:
+biased835:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -17429,7 +18809,7 @@ biased753:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop749
+	JNZ     loop831
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -17450,7 +18830,7 @@ TEXT ·avx2Tile3x16(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop754:
+loop836:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -17459,7 +18839,7 @@ loop754:
 	VXORPS  Y5, Y5, Y5
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh755
+	JZ      fresh837
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -17473,7 +18853,7 @@ loop754:
 	VMOVUPS 32(DX), Y5
 	ADDQ    BX, DX
 
-fresh755:
+fresh837:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -17487,7 +18867,7 @@ fresh755:
 	MOVQ    b+40(FP), R8
 	MOVQ    depth+48(FP), R9
 
-loop757:
+loop839:
 	MOVLQSX      (DX), R10
 	VMOVUPS      (R8), Y6
 	VMOVUPS      32(R8), Y7
@@ -17503,10 +18883,10 @@ loop757:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R8
 	DECQ         R9
-	JNZ          loop757
+	JNZ          loop839
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased758
+	JZ           biased840
 	VMOVUPS      (DX), Y6
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y6, Y2, Y2
@@ -17517,7 +18897,7 @@ loop757:
 	VADDPS       Y6, Y5, Y5
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased758
+	JZ           biased840
 	VBROADCASTSS (DX), Y6
 	VMAXPS       Y0, Y6, Y0
 	VMAXPS       Y1, Y6, Y1
@@ -17526,7 +18906,7 @@ loop757:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-biased758:
+biased840:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -17541,7 +18921,7 @@ biased758:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop754
+	JNZ     loop836
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -17562,7 +18942,7 @@ TEXT ·avx2Tile4x16(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop759:
+loop841:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -17573,7 +18953,7 @@ loop759:
 	VXORPS  Y7, Y7, Y7
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh760
+	JZ      fresh842
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -17590,7 +18970,7 @@ loop759:
 	VMOVUPS 32(DX), Y7
 	ADDQ    BX, DX
 
-fresh760:
+fresh842:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -17606,7 +18986,7 @@ fresh760:
 	MOVQ    b+40(FP), R9
 	MOVQ    depth+48(FP), R10
 
-loop762:
+loop844:
 	MOVLQSX      (DX), R11
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
@@ -17625,10 +19005,10 @@ loop762:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R9
 	DECQ         R10
-	JNZ          loop762
+	JNZ          loop844
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased763
+	JZ           biased845
 	VMOVUPS      (DX), Y8
 	VADDPS       Y8, Y0, Y0
 	VADDPS       Y8, Y2, Y2
@@ -17641,7 +19021,7 @@ loop762:
 	VADDPS       Y8, Y7, Y7
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased763
+	JZ           biased845
 	VBROADCASTSS (DX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -17652,7 +19032,7 @@ loop762:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-biased763:
+biased845:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -17670,7 +19050,7 @@ biased763:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop759
+	JNZ     loop841
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -17691,7 +19071,7 @@ TEXT ·avx2Tile5x16(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop764:
+loop846:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -17704,7 +19084,7 @@ loop764:
 	VXORPS  Y9, Y9, Y9
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh765
+	JZ      fresh847
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -17724,7 +19104,7 @@ loop764:
 	VMOVUPS 32(DX), Y9
 	ADDQ    BX, DX
 
-fresh765:
+fresh847:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -17742,23 +19122,23 @@ fresh765:
 	MOVQ    b+40(FP), R10
 	MOVQ    depth+48(FP), R11
 	SUBQ    $0x08, R11
-	JL      rest768
+	JL      rest850
 
-unrolled767:
+unrolled849:
 	TESTQ      $0x00000007, AX
-	JNZ        between769
+	JNZ        between851
 	MOVQ       16(AX), R12
 	TESTQ      R12, R12
-	JZ         ended770
+	JZ         ended852
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 
-between769:
+between851:
 	ADDQ 16(SP), AX
 
-ended770:
+ended852:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -17906,13 +19286,13 @@ ended770:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x08, R11
-	JGE          unrolled767
+	JGE          unrolled849
 
-rest768:
+rest850:
 	ADDQ $0x08, R11
-	JZ   done766
+	JZ   done848
 
-loop771:
+loop853:
 	MOVLQSX      (DX), R12
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
@@ -17934,12 +19314,12 @@ loop771:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R10
 	DECQ         R11
-	JNZ          loop771
+	JNZ          loop853
 
-done766:
+done848:
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased772
+	JZ           biased854
 	VMOVUPS      (DX), Y10
 	VADDPS       Y10, Y0, Y0
 	VADDPS       Y10, Y2, Y2
@@ -17954,7 +19334,7 @@ done766:
 	VADDPS       Y10, Y9, Y9
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased772
+	JZ           biased854
 	VBROADCASTSS (DX), Y10
 	VMAXPS       Y0, Y10, Y0
 	VMAXPS       Y1, Y10, Y1
@@ -17967,7 +19347,7 @@ done766:
 	VMAXPS       Y8, Y10, Y8
 	VMAXPS       Y9, Y10, Y9
 
-biased772:
+biased854:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -17988,7 +19368,7 @@ biased772:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop764
+	JNZ     loop846
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
@@ -18009,7 +19389,7 @@ TEXT ·avx2Tile6x16(SB), NOSPLIT, $24-96
 	ADDQ (CX), AX
 	MOVQ strips+56(FP), CX
 
-loop773:
+loop855:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -18024,7 +19404,7 @@ loop773:
 	VXORPS  Y11, Y11, Y11
 	MOVB    accumulate+64(FP), DL
 	TESTB   DL, DL
-	JZ      fresh774
+	JZ      fresh856
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -18047,7 +19427,7 @@ loop773:
 	VMOVUPS 32(DX), Y11
 	ADDQ    BX, DX
 
-fresh774:
+fresh856:
 	MOVQ    a+16(FP), DX
 	MOVQ    8(SP), BX
 	MOVLQSX (BX), SI
@@ -18067,23 +19447,23 @@ fresh774:
 	MOVQ    b+40(FP), R11
 	MOVQ    depth+48(FP), R12
 	SUBQ    $0x08, R12
-	JL      rest777
+	JL      rest859
 
-unrolled776:
+unrolled858:
 	TESTQ      $0x00000007, AX
-	JNZ        between778
+	JNZ        between860
 	MOVQ       16(AX), R13
 	TESTQ      R13, R13
-	JZ         ended779
+	JZ         ended861
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 
-between778:
+between860:
 	ADDQ 16(SP), AX
 
-ended779:
+ended861:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -18255,13 +19635,13 @@ ended779:
 	ADDQ         $0x20, DX
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x08, R12
-	JGE          unrolled776
+	JGE          unrolled858
 
-rest777:
+rest859:
 	ADDQ $0x08, R12
-	JZ   done775
+	JZ   done857
 
-loop780:
+loop862:
 	MOVLQSX      (DX), R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
@@ -18286,12 +19666,12 @@ loop780:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, R11
 	DECQ         R12
-	JNZ          loop780
+	JNZ          loop862
 
-done775:
+done857:
 	MOVQ         bias+80(FP), DX
 	TESTQ        DX, DX
-	JZ           biased781
+	JZ           biased863
 	VMOVUPS      (DX), Y12
 	VADDPS       Y12, Y0, Y0
 	VADDPS       Y12, Y2, Y2
@@ -18308,7 +19688,7 @@ done775:
 	VADDPS       Y12, Y11, Y11
 	MOVQ         floor+88(FP), DX
 	TESTQ        DX, DX
-	JZ           biased781
+	JZ           biased863
 	VBROADCASTSS (DX), Y12
 	VMAXPS       Y0, Y12, Y0
 	VMAXPS       Y1, Y12, Y1
@@ -18323,7 +19703,7 @@ done775:
 	VMAXPS       Y10, Y12, Y10
 	VMAXPS       Y11, Y12, Y11
 
-biased781:
+biased863:
 	MOVQ    stride+8(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    (SP), DX
@@ -18347,10 +19727,2142 @@ biased781:
 	ADDQ    BX, DX
 	MOVQ    DX, (SP)
 	DECQ    CX
-	JNZ     loop773
+	JNZ     loop855
 	MOVQ    ahead+72(FP), CX
 	SUBQ    CX, AX
 	MOVQ    AX, (CX)
+	VZEROUPPER
+	RET
+
+// func avx2Tile1x24(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Tile1x24(SB), NOSPLIT, $24-96
+	MOVQ c+0(FP), AX
+	MOVQ AX, (SP)
+	MOVQ rows+24(FP), AX
+	MOVQ AX, 8(SP)
+	MOVQ ahead+72(FP), CX
+	MOVQ 8(CX), AX
+	MOVQ AX, 16(SP)
+	MOVQ CX, AX
+	ADDQ (CX), AX
+	MOVQ strips+56(FP), CX
+
+loop864:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	MOVB    accumulate+64(FP), DL
+	TESTB   DL, DL
+	JZ      fresh865
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	ADDQ    BX, DX
+
+fresh865:
+	MOVQ    a+16(FP), DX
+	MOVQ    8(SP), BX
+	MOVLQSX (BX), BX
+	LEAQ    (DX)(BX*4), BX
+	ADDQ    $0x04, 8(SP)
+	MOVQ    terms+32(FP), DX
+	MOVQ    b+40(FP), SI
+	MOVQ    depth+48(FP), DI
+
+loop867:
+	MOVLQSX      (DX), R8
+	VMOVUPS      (SI), Y3
+	VMOVUPS      32(SI), Y4
+	VMOVUPS      64(SI), Y5
+	VBROADCASTSS (BX)(R8*4), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	ADDQ         $0x04, DX
+	ADDQ         $0x00000060, SI
+	DECQ         DI
+	JNZ          loop867
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased868
+	VMOVUPS      (DX), Y3
+	VADDPS       Y3, Y0, Y0
+	VMOVUPS      32(DX), Y3
+	VADDPS       Y3, Y1, Y1
+	VMOVUPS      64(DX), Y3
+	VADDPS       Y3, Y2, Y2
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased868
+	VBROADCASTSS (DX), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+
+biased868:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop864
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
+	VZEROUPPER
+	RET
+
+// func avx2Tile2x24(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
+// Requires: AVX, FMA3
+TEXT ·avx2Tile2x24(SB), NOSPLIT, $24-96
+	MOVQ c+0(FP), AX
+	MOVQ AX, (SP)
+	MOVQ rows+24(FP), AX
+	MOVQ AX, 8(SP)
+	MOVQ ahead+72(FP), CX
+	MOVQ 8(CX), AX
+	MOVQ AX, 16(SP)
+	MOVQ CX, AX
+	ADDQ (CX), AX
+	MOVQ strips+56(FP), CX
+
+loop869:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVB    accumulate+64(FP), DL
+	TESTB   DL, DL
+	JZ      fresh870
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y3
+	VMOVUPS 32(DX), Y4
+	VMOVUPS 64(DX), Y5
+	ADDQ    BX, DX
+
+fresh870:
+	MOVQ    a+16(FP), DX
+	MOVQ    8(SP), BX
+	MOVLQSX (BX), SI
+	LEAQ    (DX)(SI*4), SI
+	MOVLQSX 4(BX), BX
+	LEAQ    (DX)(BX*4), BX
+	ADDQ    $0x08, 8(SP)
+	MOVQ    terms+32(FP), DX
+	MOVQ    b+40(FP), DI
+	MOVQ    depth+48(FP), R8
+
+loop872:
+	MOVLQSX      (DX), R9
+	VMOVUPS      (DI), Y6
+	VMOVUPS      32(DI), Y7
+	VMOVUPS      64(DI), Y8
+	VBROADCASTSS (SI)(R9*4), Y9
+	VFMADD231PS  Y6, Y9, Y0
+	VFMADD231PS  Y7, Y9, Y1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (BX)(R9*4), Y9
+	VFMADD231PS  Y6, Y9, Y3
+	VFMADD231PS  Y7, Y9, Y4
+	VFMADD231PS  Y8, Y9, Y5
+	ADDQ         $0x04, DX
+	ADDQ         $0x00000060, DI
+	DECQ         R8
+	JNZ          loop872
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased873
+	VMOVUPS      (DX), Y6
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      32(DX), Y6
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y6, Y4, Y4
+	VMOVUPS      64(DX), Y6
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y6, Y5, Y5
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased873
+	VBROADCASTSS (DX), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+
+biased873:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Y3, (DX)
+	VMOVUPS Y4, 32(DX)
+	VMOVUPS Y5, 64(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop869
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
+	VZEROUPPER
+	RET
+
+// func avx2Tile3x24(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Tile3x24(SB), NOSPLIT, $24-96
+	MOVQ c+0(FP), AX
+	MOVQ AX, (SP)
+	MOVQ rows+24(FP), AX
+	MOVQ AX, 8(SP)
+	MOVQ ahead+72(FP), CX
+	MOVQ 8(CX), AX
+	MOVQ AX, 16(SP)
+	MOVQ CX, AX
+	ADDQ (CX), AX
+	MOVQ strips+56(FP), CX
+
+loop874:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	MOVB    accumulate+64(FP), DL
+	TESTB   DL, DL
+	JZ      fresh875
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y3
+	VMOVUPS 32(DX), Y4
+	VMOVUPS 64(DX), Y5
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	ADDQ    BX, DX
+
+fresh875:
+	MOVQ    a+16(FP), DX
+	MOVQ    8(SP), BX
+	MOVLQSX (BX), SI
+	LEAQ    (DX)(SI*4), SI
+	MOVLQSX 4(BX), DI
+	LEAQ    (DX)(DI*4), DI
+	MOVLQSX 8(BX), BX
+	LEAQ    (DX)(BX*4), BX
+	ADDQ    $0x0c, 8(SP)
+	MOVQ    terms+32(FP), DX
+	MOVQ    b+40(FP), R8
+	MOVQ    depth+48(FP), R9
+	SUBQ    $0x08, R9
+	JL      rest878
+
+unrolled877:
+	TESTQ      $0x00000007, AX
+	JNZ        between879
+	MOVQ       16(AX), R10
+	TESTQ      R10, R10
+	JZ         ended880
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+
+between879:
+	ADDQ 16(SP), AX
+
+ended880:
+	MOVLQSX      (DX), R10
+	VMOVUPS      (R8), Y9
+	VMOVUPS      32(R8), Y10
+	VMOVUPS      64(R8), Y11
+	VBROADCASTSS (SI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (DI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (BX)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	MOVLQSX      4(DX), R10
+	VMOVUPS      96(R8), Y9
+	VMOVUPS      128(R8), Y10
+	VMOVUPS      160(R8), Y11
+	VBROADCASTSS (SI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (DI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (BX)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	MOVLQSX      8(DX), R10
+	VMOVUPS      192(R8), Y9
+	VMOVUPS      224(R8), Y10
+	VMOVUPS      256(R8), Y11
+	VBROADCASTSS (SI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (DI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (BX)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	MOVLQSX      12(DX), R10
+	VMOVUPS      288(R8), Y9
+	VMOVUPS      320(R8), Y10
+	VMOVUPS      352(R8), Y11
+	VBROADCASTSS (SI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (DI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (BX)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	MOVLQSX      16(DX), R10
+	VMOVUPS      384(R8), Y9
+	VMOVUPS      416(R8), Y10
+	VMOVUPS      448(R8), Y11
+	VBROADCASTSS (SI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (DI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (BX)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	MOVLQSX      20(DX), R10
+	VMOVUPS      480(R8), Y9
+	VMOVUPS      512(R8), Y10
+	VMOVUPS      544(R8), Y11
+	VBROADCASTSS (SI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (DI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (BX)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	MOVLQSX      24(DX), R10
+	VMOVUPS      576(R8), Y9
+	VMOVUPS      608(R8), Y10
+	VMOVUPS      640(R8), Y11
+	VBROADCASTSS (SI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (DI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (BX)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	MOVLQSX      28(DX), R10
+	VMOVUPS      672(R8), Y9
+	VMOVUPS      704(R8), Y10
+	VMOVUPS      736(R8), Y11
+	VBROADCASTSS (SI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (DI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (BX)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	ADDQ         $0x20, DX
+	ADDQ         $0x00000300, R8
+	SUBQ         $0x08, R9
+	JGE          unrolled877
+
+rest878:
+	ADDQ $0x08, R9
+	JZ   done876
+
+loop881:
+	MOVLQSX      (DX), R10
+	VMOVUPS      (R8), Y9
+	VMOVUPS      32(R8), Y10
+	VMOVUPS      64(R8), Y11
+	VBROADCASTSS (SI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (DI)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (BX)(R10*4), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	ADDQ         $0x04, DX
+	ADDQ         $0x00000060, R8
+	DECQ         R9
+	JNZ          loop881
+
+done876:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased882
+	VMOVUPS      (DX), Y9
+	VADDPS       Y9, Y0, Y0
+	VADDPS       Y9, Y3, Y3
+	VADDPS       Y9, Y6, Y6
+	VMOVUPS      32(DX), Y9
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y9, Y4, Y4
+	VADDPS       Y9, Y7, Y7
+	VMOVUPS      64(DX), Y9
+	VADDPS       Y9, Y2, Y2
+	VADDPS       Y9, Y5, Y5
+	VADDPS       Y9, Y8, Y8
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased882
+	VBROADCASTSS (DX), Y9
+	VMAXPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+
+biased882:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Y3, (DX)
+	VMOVUPS Y4, 32(DX)
+	VMOVUPS Y5, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	VMOVUPS Y8, 64(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop874
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
+	VZEROUPPER
+	RET
+
+// func avx2Tile4x24(c *float32, stride int, a *float32, rows *int32, terms *int32, b *float32, depth int, strips int, accumulate bool, ahead *int, bias *float32, floor *float32)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Tile4x24(SB), NOSPLIT, $24-96
+	MOVQ c+0(FP), AX
+	MOVQ AX, (SP)
+	MOVQ rows+24(FP), AX
+	MOVQ AX, 8(SP)
+	MOVQ ahead+72(FP), CX
+	MOVQ 8(CX), AX
+	MOVQ AX, 16(SP)
+	MOVQ CX, AX
+	ADDQ (CX), AX
+	MOVQ strips+56(FP), CX
+
+loop883:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	MOVB    accumulate+64(FP), DL
+	TESTB   DL, DL
+	JZ      fresh884
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y3
+	VMOVUPS 32(DX), Y4
+	VMOVUPS 64(DX), Y5
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y9
+	VMOVUPS 32(DX), Y10
+	VMOVUPS 64(DX), Y11
+	ADDQ    BX, DX
+
+fresh884:
+	MOVQ    a+16(FP), DX
+	MOVQ    8(SP), BX
+	MOVLQSX (BX), SI
+	LEAQ    (DX)(SI*4), SI
+	MOVLQSX 4(BX), DI
+	LEAQ    (DX)(DI*4), DI
+	MOVLQSX 8(BX), R8
+	LEAQ    (DX)(R8*4), R8
+	MOVLQSX 12(BX), BX
+	LEAQ    (DX)(BX*4), BX
+	ADDQ    $0x10, 8(SP)
+	MOVQ    terms+32(FP), DX
+	MOVQ    b+40(FP), R9
+	MOVQ    depth+48(FP), R10
+	SUBQ    $0x08, R10
+	JL      rest887
+
+unrolled886:
+	TESTQ      $0x00000007, AX
+	JNZ        between888
+	MOVQ       16(AX), R11
+	TESTQ      R11, R11
+	JZ         ended889
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+
+between888:
+	ADDQ 16(SP), AX
+
+ended889:
+	MOVLQSX      (DX), R11
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	VMOVUPS      64(R9), Y14
+	VBROADCASTSS (SI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (R8)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (BX)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	MOVLQSX      4(DX), R11
+	VMOVUPS      96(R9), Y12
+	VMOVUPS      128(R9), Y13
+	VMOVUPS      160(R9), Y14
+	VBROADCASTSS (SI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (R8)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (BX)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	MOVLQSX      8(DX), R11
+	VMOVUPS      192(R9), Y12
+	VMOVUPS      224(R9), Y13
+	VMOVUPS      256(R9), Y14
+	VBROADCASTSS (SI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (R8)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (BX)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	MOVLQSX      12(DX), R11
+	VMOVUPS      288(R9), Y12
+	VMOVUPS      320(R9), Y13
+	VMOVUPS      352(R9), Y14
+	VBROADCASTSS (SI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (R8)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (BX)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	MOVLQSX      16(DX), R11
+	VMOVUPS      384(R9), Y12
+	VMOVUPS      416(R9), Y13
+	VMOVUPS      448(R9), Y14
+	VBROADCASTSS (SI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (R8)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (BX)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	MOVLQSX      20(DX), R11
+	VMOVUPS      480(R9), Y12
+	VMOVUPS      512(R9), Y13
+	VMOVUPS      544(R9), Y14
+	VBROADCASTSS (SI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (R8)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (BX)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	MOVLQSX      24(DX), R11
+	VMOVUPS      576(R9), Y12
+	VMOVUPS      608(R9), Y13
+	VMOVUPS      640(R9), Y14
+	VBROADCASTSS (SI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (R8)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (BX)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	MOVLQSX      28(DX), R11
+	VMOVUPS      672(R9), Y12
+	VMOVUPS      704(R9), Y13
+	VMOVUPS      736(R9), Y14
+	VBROADCASTSS (SI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (R8)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (BX)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	ADDQ         $0x20, DX
+	ADDQ         $0x00000300, R9
+	SUBQ         $0x08, R10
+	JGE          unrolled886
+
+rest887:
+	ADDQ $0x08, R10
+	JZ   done885
+
+loop890:
+	MOVLQSX      (DX), R11
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	VMOVUPS      64(R9), Y14
+	VBROADCASTSS (SI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (R8)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (BX)(R11*4), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	ADDQ         $0x04, DX
+	ADDQ         $0x00000060, R9
+	DECQ         R10
+	JNZ          loop890
+
+done885:
+	MOVQ         bias+80(FP), DX
+	TESTQ        DX, DX
+	JZ           biased891
+	VMOVUPS      (DX), Y12
+	VADDPS       Y12, Y0, Y0
+	VADDPS       Y12, Y3, Y3
+	VADDPS       Y12, Y6, Y6
+	VADDPS       Y12, Y9, Y9
+	VMOVUPS      32(DX), Y12
+	VADDPS       Y12, Y1, Y1
+	VADDPS       Y12, Y4, Y4
+	VADDPS       Y12, Y7, Y7
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      64(DX), Y12
+	VADDPS       Y12, Y2, Y2
+	VADDPS       Y12, Y5, Y5
+	VADDPS       Y12, Y8, Y8
+	VADDPS       Y12, Y11, Y11
+	MOVQ         floor+88(FP), DX
+	TESTQ        DX, DX
+	JZ           biased891
+	VBROADCASTSS (DX), Y12
+	VMAXPS       Y0, Y12, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y11, Y12, Y11
+
+biased891:
+	MOVQ    stride+8(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    (SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Y3, (DX)
+	VMOVUPS Y4, 32(DX)
+	VMOVUPS Y5, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	VMOVUPS Y8, 64(DX)
+	ADDQ    BX, DX
+	VMOVUPS Y9, (DX)
+	VMOVUPS Y10, 32(DX)
+	VMOVUPS Y11, 64(DX)
+	ADDQ    BX, DX
+	MOVQ    DX, (SP)
+	DECQ    CX
+	JNZ     loop883
+	MOVQ    ahead+72(FP), CX
+	SUBQ    CX, AX
+	MOVQ    AX, (CX)
+	VZEROUPPER
+	RET
+
+// func avx2SparseTile8(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·avx2SparseTile8(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop892:
+	VXORPS  Y0, Y0, Y0
+	TESTB   R9, R9
+	JZ      fresh893
+	VMOVUPS (AX), Y0
+
+fresh893:
+	TESTQ      $0x00000007, R10
+	JNZ        between894
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended895
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between894:
+	ADDQ (SP), R10
+
+ended895:
+	TESTQ      $0x00000007, R10
+	JNZ        between896
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended897
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between896:
+	ADDQ (SP), R10
+
+ended897:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done899
+
+term898:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Y1
+	IMUL3Q       $0x00000020, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Y1, Y0
+	BLSRQ        R12, R12
+	JNZ          term898
+
+done899:
+	VMOVUPS Y0, (AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop892
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx2SparseTile16(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·avx2SparseTile16(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop900:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	TESTB   R9, R9
+	JZ      fresh901
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+
+fresh901:
+	TESTQ      $0x00000007, R10
+	JNZ        between902
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended903
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between902:
+	ADDQ (SP), R10
+
+ended903:
+	TESTQ      $0x00000007, R10
+	JNZ        between904
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended905
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between904:
+	ADDQ (SP), R10
+
+ended905:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done907
+
+term906:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Y2
+	IMUL3Q       $0x00000040, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Y2, Y0
+	VFMADD231PS  32(R13), Y2, Y1
+	BLSRQ        R12, R12
+	JNZ          term906
+
+done907:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop900
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx2SparseTile24(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·avx2SparseTile24(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop908:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	TESTB   R9, R9
+	JZ      fresh909
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+
+fresh909:
+	TESTQ      $0x00000007, R10
+	JNZ        between910
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended911
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between910:
+	ADDQ (SP), R10
+
+ended911:
+	TESTQ      $0x00000007, R10
+	JNZ        between912
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended913
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between912:
+	ADDQ (SP), R10
+
+ended913:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done915
+
+term914:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Y3
+	IMUL3Q       $0x00000060, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Y3, Y0
+	VFMADD231PS  32(R13), Y3, Y1
+	VFMADD231PS  64(R13), Y3, Y2
+	BLSRQ        R12, R12
+	JNZ          term914
+
+done915:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop908
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx2SparseTile32(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·avx2SparseTile32(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop916:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	TESTB   R9, R9
+	JZ      fresh917
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+
+fresh917:
+	TESTQ      $0x00000007, R10
+	JNZ        between918
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended919
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between918:
+	ADDQ (SP), R10
+
+ended919:
+	TESTQ      $0x00000007, R10
+	JNZ        between920
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended921
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between920:
+	ADDQ (SP), R10
+
+ended921:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done923
+
+term922:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Y4
+	IMUL3Q       $0x00000080, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Y4, Y0
+	VFMADD231PS  32(R13), Y4, Y1
+	VFMADD231PS  64(R13), Y4, Y2
+	VFMADD231PS  96(R13), Y4, Y3
+	BLSRQ        R12, R12
+	JNZ          term922
+
+done923:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop916
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx2SparseTile40(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·avx2SparseTile40(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop924:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	TESTB   R9, R9
+	JZ      fresh925
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+
+fresh925:
+	TESTQ      $0x00000007, R10
+	JNZ        between926
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended927
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between926:
+	ADDQ (SP), R10
+
+ended927:
+	TESTQ      $0x00000007, R10
+	JNZ        between928
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended929
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between928:
+	ADDQ (SP), R10
+
+ended929:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done931
+
+term930:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Y5
+	IMUL3Q       $0x000000a0, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Y5, Y0
+	VFMADD231PS  32(R13), Y5, Y1
+	VFMADD231PS  64(R13), Y5, Y2
+	VFMADD231PS  96(R13), Y5, Y3
+	VFMADD231PS  128(R13), Y5, Y4
+	BLSRQ        R12, R12
+	JNZ          term930
+
+done931:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop924
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx2SparseTile48(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·avx2SparseTile48(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop932:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	TESTB   R9, R9
+	JZ      fresh933
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+
+fresh933:
+	TESTQ      $0x00000007, R10
+	JNZ        between934
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended935
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between934:
+	ADDQ (SP), R10
+
+ended935:
+	TESTQ      $0x00000007, R10
+	JNZ        between936
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended937
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between936:
+	ADDQ (SP), R10
+
+ended937:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done939
+
+term938:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Y6
+	IMUL3Q       $0x000000c0, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Y6, Y0
+	VFMADD231PS  32(R13), Y6, Y1
+	VFMADD231PS  64(R13), Y6, Y2
+	VFMADD231PS  96(R13), Y6, Y3
+	VFMADD231PS  128(R13), Y6, Y4
+	VFMADD231PS  160(R13), Y6, Y5
+	BLSRQ        R12, R12
+	JNZ          term938
+
+done939:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop932
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx2SparseTile56(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·avx2SparseTile56(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop940:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	TESTB   R9, R9
+	JZ      fresh941
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+
+fresh941:
+	TESTQ      $0x00000007, R10
+	JNZ        between942
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended943
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between942:
+	ADDQ (SP), R10
+
+ended943:
+	TESTQ      $0x00000007, R10
+	JNZ        between944
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended945
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between944:
+	ADDQ (SP), R10
+
+ended945:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done947
+
+term946:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Y7
+	IMUL3Q       $0x000000e0, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Y7, Y0
+	VFMADD231PS  32(R13), Y7, Y1
+	VFMADD231PS  64(R13), Y7, Y2
+	VFMADD231PS  96(R13), Y7, Y3
+	VFMADD231PS  128(R13), Y7, Y4
+	VFMADD231PS  160(R13), Y7, Y5
+	VFMADD231PS  192(R13), Y7, Y6
+	BLSRQ        R12, R12
+	JNZ          term946
+
+done947:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop940
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx2SparseTile64(c *float32, stride int, a *float32, aStride int, masks *uint64, words int, b *float32, rows int, accumulate bool, ahead *int)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·avx2SparseTile64(SB), NOSPLIT, $8-80
+	MOVQ c+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ a+16(FP), DX
+	MOVQ aStride+24(FP), BX
+	SHLQ $0x02, BX
+	MOVQ masks+32(FP), SI
+	MOVQ words+40(FP), DI
+	MOVQ b+48(FP), R8
+	MOVB accumulate+64(FP), R9
+	MOVQ ahead+72(FP), R11
+	MOVQ 8(R11), R10
+	MOVQ R10, (SP)
+	MOVQ R11, R10
+	ADDQ (R11), R10
+	MOVQ rows+56(FP), R11
+
+loop948:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTB   R9, R9
+	JZ      fresh949
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+
+fresh949:
+	TESTQ      $0x00000007, R10
+	JNZ        between950
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended951
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between950:
+	ADDQ (SP), R10
+
+ended951:
+	TESTQ      $0x00000007, R10
+	JNZ        between952
+	MOVQ       16(R10), R12
+	TESTQ      R12, R12
+	JZ         ended953
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+
+between952:
+	ADDQ (SP), R10
+
+ended953:
+	MOVQ  (SI), R12
+	TESTQ R12, R12
+	JZ    done955
+
+term954:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (DX)(R13*4), Y8
+	IMUL3Q       $0x00000100, R13, R13
+	ADDQ         R8, R13
+	VFMADD231PS  (R13), Y8, Y0
+	VFMADD231PS  32(R13), Y8, Y1
+	VFMADD231PS  64(R13), Y8, Y2
+	VFMADD231PS  96(R13), Y8, Y3
+	VFMADD231PS  128(R13), Y8, Y4
+	VFMADD231PS  160(R13), Y8, Y5
+	VFMADD231PS  192(R13), Y8, Y6
+	VFMADD231PS  224(R13), Y8, Y7
+	BLSRQ        R12, R12
+	JNZ          term954
+
+done955:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	LEAQ    (SI)(DI*8), SI
+	DECQ    R11
+	JNZ     loop948
+	MOVQ    ahead+72(FP), AX
+	SUBQ    AX, R10
+	MOVQ    R10, (AX)
+	VZEROUPPER
+	RET
+
+// func avx2Nonzeros(masks *uint64, words int, a *float32, stride int, rows int, cols int)
+// Requires: AVX
+TEXT ·avx2Nonzeros(SB), NOSPLIT, $0-48
+	MOVQ    masks+0(FP), AX
+	MOVQ    words+8(FP), CX
+	SHLQ    $0x03, CX
+	MOVQ    a+16(FP), DX
+	MOVQ    stride+24(FP), BX
+	SHLQ    $0x02, BX
+	VXORPS  Y0, Y0, Y0
+	MOVQ    cols+40(FP), SI
+	MOVQ    SI, DI
+	ANDQ    $0x07, DI
+	SUBQ    DI, SI
+	SHLQ    $0x02, SI
+	LEAQ    ramp<>+64(SB), R8
+	NEGQ    DI
+	VMOVUPS (R8)(DI*4), Y1
+	NEGQ    DI
+	MOVQ    rows+32(FP), R8
+
+loop956:
+	MOVQ AX, R9
+	XORQ R10, R10
+	MOVQ SI, R11
+	ANDQ $-32, R11
+	CMPQ R10, R11
+	JAE  next959
+
+whole958:
+	VMOVUPS   (DX)(R10*1), Y2
+	VCMPPS    $0x04, Y0, Y2, Y2
+	VMOVMSKPS Y2, R12
+	MOVB      R12, (R9)
+	ADDQ      $0x01, R9
+	ADDQ      $0x00000020, R10
+	CMPQ      R10, R11
+	JB        whole958
+
+next959:
+	TESTQ      DI, DI
+	JZ         done957
+	VMASKMOVPS (DX)(R10*1), Y1, Y2
+	VCMPPS     $0x04, Y0, Y2, Y2
+	VMOVMSKPS  Y2, R10
+	MOVB       R10, (R9)
+	ADDQ       $0x01, R9
+
+done957:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	DECQ R8
+	JNZ  loop956
+	VZEROUPPER
+	RET
+
+// func avx2WinnerTile8(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2WinnerTile8(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel960:
+	VXORPS Y0, Y0, Y0
+	MOVQ   pixels+32(FP), DX
+	MOVQ   dy+48(FP), BX
+	MOVQ   taps+56(FP), SI
+	SUBQ   BX, SI
+	ADDQ   8(SP), BX
+
+pixel961:
+	VCVTTSS2SIQ  (BX)(SI*1), DI
+	MOVL         (AX)(DI*4), DI
+	ADDL         (DX), DI
+	VBROADCASTSS (BX), Y1
+	VFMADD231PS  (CX)(DI*4), Y1, Y0
+	ADDQ         16(SP), BX
+	ADDQ         $0x04, DX
+	CMPQ         DX, 24(SP)
+	JB           pixel961
+	MOVQ         (SP), DX
+	VADDPS       (DX), Y0, Y0
+	VMOVUPS      Y0, (DX)
+	MOVQ         stride+8(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, DX
+	MOVQ         DX, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), DX
+	CMPQ         DX, 16(SP)
+	JB           channel960
+	VZEROUPPER
+	RET
+
+// func avx2WinnerTile16(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2WinnerTile16(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), DX
+	LEAQ    (AX)(DX*4), DX
+	MOVLQSX 4(CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel962:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   pixels+32(FP), BX
+	MOVQ   dy+48(FP), SI
+	MOVQ   taps+56(FP), DI
+	SUBQ   SI, DI
+	ADDQ   8(SP), SI
+
+pixel963:
+	VCVTTSS2SIQ  (SI)(DI*1), R8
+	MOVL         (AX)(R8*4), R8
+	ADDL         (BX), R8
+	VBROADCASTSS (SI), Y2
+	VFMADD231PS  (DX)(R8*4), Y2, Y0
+	VFMADD231PS  (CX)(R8*4), Y2, Y1
+	ADDQ         16(SP), SI
+	ADDQ         $0x04, BX
+	CMPQ         BX, 24(SP)
+	JB           pixel963
+	MOVQ         (SP), BX
+	VADDPS       (BX), Y0, Y0
+	VMOVUPS      Y0, (BX)
+	VADDPS       32(BX), Y1, Y1
+	VMOVUPS      Y1, 32(BX)
+	MOVQ         stride+8(FP), SI
+	SHLQ         $0x02, SI
+	ADDQ         SI, BX
+	MOVQ         BX, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), BX
+	CMPQ         BX, 16(SP)
+	JB           channel962
+	VZEROUPPER
+	RET
+
+// func avx2WinnerTile24(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2WinnerTile24(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), DX
+	LEAQ    (AX)(DX*4), DX
+	MOVLQSX 4(CX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVLQSX 8(CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel964:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   pixels+32(FP), SI
+	MOVQ   dy+48(FP), DI
+	MOVQ   taps+56(FP), R8
+	SUBQ   DI, R8
+	ADDQ   8(SP), DI
+
+pixel965:
+	VCVTTSS2SIQ  (DI)(R8*1), R9
+	MOVL         (AX)(R9*4), R9
+	ADDL         (SI), R9
+	VBROADCASTSS (DI), Y3
+	VFMADD231PS  (DX)(R9*4), Y3, Y0
+	VFMADD231PS  (BX)(R9*4), Y3, Y1
+	VFMADD231PS  (CX)(R9*4), Y3, Y2
+	ADDQ         16(SP), DI
+	ADDQ         $0x04, SI
+	CMPQ         SI, 24(SP)
+	JB           pixel965
+	MOVQ         (SP), SI
+	VADDPS       (SI), Y0, Y0
+	VMOVUPS      Y0, (SI)
+	VADDPS       32(SI), Y1, Y1
+	VMOVUPS      Y1, 32(SI)
+	VADDPS       64(SI), Y2, Y2
+	VMOVUPS      Y2, 64(SI)
+	MOVQ         stride+8(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DI, SI
+	MOVQ         SI, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), SI
+	CMPQ         SI, 16(SP)
+	JB           channel964
+	VZEROUPPER
+	RET
+
+// func avx2WinnerTile32(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2WinnerTile32(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), DX
+	LEAQ    (AX)(DX*4), DX
+	MOVLQSX 4(CX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVLQSX 8(CX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVLQSX 12(CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel966:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   pixels+32(FP), DI
+	MOVQ   dy+48(FP), R8
+	MOVQ   taps+56(FP), R9
+	SUBQ   R8, R9
+	ADDQ   8(SP), R8
+
+pixel967:
+	VCVTTSS2SIQ  (R8)(R9*1), R10
+	MOVL         (AX)(R10*4), R10
+	ADDL         (DI), R10
+	VBROADCASTSS (R8), Y4
+	VFMADD231PS  (DX)(R10*4), Y4, Y0
+	VFMADD231PS  (BX)(R10*4), Y4, Y1
+	VFMADD231PS  (SI)(R10*4), Y4, Y2
+	VFMADD231PS  (CX)(R10*4), Y4, Y3
+	ADDQ         16(SP), R8
+	ADDQ         $0x04, DI
+	CMPQ         DI, 24(SP)
+	JB           pixel967
+	MOVQ         (SP), DI
+	VADDPS       (DI), Y0, Y0
+	VMOVUPS      Y0, (DI)
+	VADDPS       32(DI), Y1, Y1
+	VMOVUPS      Y1, 32(DI)
+	VADDPS       64(DI), Y2, Y2
+	VMOVUPS      Y2, 64(DI)
+	VADDPS       96(DI), Y3, Y3
+	VMOVUPS      Y3, 96(DI)
+	MOVQ         stride+8(FP), R8
+	SHLQ         $0x02, R8
+	ADDQ         R8, DI
+	MOVQ         DI, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), DI
+	CMPQ         DI, 16(SP)
+	JB           channel966
+	VZEROUPPER
+	RET
+
+// func avx2WinnerTile40(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2WinnerTile40(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), DX
+	LEAQ    (AX)(DX*4), DX
+	MOVLQSX 4(CX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVLQSX 8(CX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVLQSX 12(CX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVLQSX 16(CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel968:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   pixels+32(FP), R8
+	MOVQ   dy+48(FP), R9
+	MOVQ   taps+56(FP), R10
+	SUBQ   R9, R10
+	ADDQ   8(SP), R9
+
+pixel969:
+	VCVTTSS2SIQ  (R9)(R10*1), R11
+	MOVL         (AX)(R11*4), R11
+	ADDL         (R8), R11
+	VBROADCASTSS (R9), Y5
+	VFMADD231PS  (DX)(R11*4), Y5, Y0
+	VFMADD231PS  (BX)(R11*4), Y5, Y1
+	VFMADD231PS  (SI)(R11*4), Y5, Y2
+	VFMADD231PS  (DI)(R11*4), Y5, Y3
+	VFMADD231PS  (CX)(R11*4), Y5, Y4
+	ADDQ         16(SP), R9
+	ADDQ         $0x04, R8
+	CMPQ         R8, 24(SP)
+	JB           pixel969
+	MOVQ         (SP), R8
+	VADDPS       (R8), Y0, Y0
+	VMOVUPS      Y0, (R8)
+	VADDPS       32(R8), Y1, Y1
+	VMOVUPS      Y1, 32(R8)
+	VADDPS       64(R8), Y2, Y2
+	VMOVUPS      Y2, 64(R8)
+	VADDPS       96(R8), Y3, Y3
+	VMOVUPS      Y3, 96(R8)
+	VADDPS       128(R8), Y4, Y4
+	VMOVUPS      Y4, 128(R8)
+	MOVQ         stride+8(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         R9, R8
+	MOVQ         R8, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), R8
+	CMPQ         R8, 16(SP)
+	JB           channel968
+	VZEROUPPER
+	RET
+
+// func avx2WinnerTile48(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2WinnerTile48(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), DX
+	LEAQ    (AX)(DX*4), DX
+	MOVLQSX 4(CX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVLQSX 8(CX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVLQSX 12(CX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVLQSX 16(CX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVLQSX 20(CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel970:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   pixels+32(FP), R9
+	MOVQ   dy+48(FP), R10
+	MOVQ   taps+56(FP), R11
+	SUBQ   R10, R11
+	ADDQ   8(SP), R10
+
+pixel971:
+	VCVTTSS2SIQ  (R10)(R11*1), R12
+	MOVL         (AX)(R12*4), R12
+	ADDL         (R9), R12
+	VBROADCASTSS (R10), Y6
+	VFMADD231PS  (DX)(R12*4), Y6, Y0
+	VFMADD231PS  (BX)(R12*4), Y6, Y1
+	VFMADD231PS  (SI)(R12*4), Y6, Y2
+	VFMADD231PS  (DI)(R12*4), Y6, Y3
+	VFMADD231PS  (R8)(R12*4), Y6, Y4
+	VFMADD231PS  (CX)(R12*4), Y6, Y5
+	ADDQ         16(SP), R10
+	ADDQ         $0x04, R9
+	CMPQ         R9, 24(SP)
+	JB           pixel971
+	MOVQ         (SP), R9
+	VADDPS       (R9), Y0, Y0
+	VMOVUPS      Y0, (R9)
+	VADDPS       32(R9), Y1, Y1
+	VMOVUPS      Y1, 32(R9)
+	VADDPS       64(R9), Y2, Y2
+	VMOVUPS      Y2, 64(R9)
+	VADDPS       96(R9), Y3, Y3
+	VMOVUPS      Y3, 96(R9)
+	VADDPS       128(R9), Y4, Y4
+	VMOVUPS      Y4, 128(R9)
+	VADDPS       160(R9), Y5, Y5
+	VMOVUPS      Y5, 160(R9)
+	MOVQ         stride+8(FP), R10
+	SHLQ         $0x02, R10
+	ADDQ         R10, R9
+	MOVQ         R9, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), R9
+	CMPQ         R9, 16(SP)
+	JB           channel970
+	VZEROUPPER
+	RET
+
+// func avx2WinnerTile56(c *float32, stride int, x *float32, pieces *int32, pixels *int32, shifts *int32, dy *float32, taps *float32, count int, channels int)
+// Requires: AVX, FMA3
+TEXT ·avx2WinnerTile56(SB), NOSPLIT, $32-80
+	MOVQ    c+0(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    channels+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    AX, 16(SP)
+	MOVQ    count+64(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    pixels+32(FP), CX
+	ADDQ    CX, AX
+	MOVQ    AX, 24(SP)
+	MOVQ    x+16(FP), AX
+	MOVQ    pieces+24(FP), CX
+	MOVLQSX (CX), DX
+	LEAQ    (AX)(DX*4), DX
+	MOVLQSX 4(CX), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVLQSX 8(CX), SI
+	LEAQ    (AX)(SI*4), SI
+	MOVLQSX 12(CX), DI
+	LEAQ    (AX)(DI*4), DI
+	MOVLQSX 16(CX), R8
+	LEAQ    (AX)(R8*4), R8
+	MOVLQSX 20(CX), R9
+	LEAQ    (AX)(R9*4), R9
+	MOVLQSX 24(CX), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    shifts+40(FP), AX
+
+channel972:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   pixels+32(FP), R10
+	MOVQ   dy+48(FP), R11
+	MOVQ   taps+56(FP), R12
+	SUBQ   R11, R12
+	ADDQ   8(SP), R11
+
+pixel973:
+	VCVTTSS2SIQ  (R11)(R12*1), R13
+	MOVL         (AX)(R13*4), R13
+	ADDL         (R10), R13
+	VBROADCASTSS (R11), Y7
+	VFMADD231PS  (DX)(R13*4), Y7, Y0
+	VFMADD231PS  (BX)(R13*4), Y7, Y1
+	VFMADD231PS  (SI)(R13*4), Y7, Y2
+	VFMADD231PS  (DI)(R13*4), Y7, Y3
+	VFMADD231PS  (R8)(R13*4), Y7, Y4
+	VFMADD231PS  (R9)(R13*4), Y7, Y5
+	VFMADD231PS  (CX)(R13*4), Y7, Y6
+	ADDQ         16(SP), R11
+	ADDQ         $0x04, R10
+	CMPQ         R10, 24(SP)
+	JB           pixel973
+	MOVQ         (SP), R10
+	VADDPS       (R10), Y0, Y0
+	VMOVUPS      Y0, (R10)
+	VADDPS       32(R10), Y1, Y1
+	VMOVUPS      Y1, 32(R10)
+	VADDPS       64(R10), Y2, Y2
+	VMOVUPS      Y2, 64(R10)
+	VADDPS       96(R10), Y3, Y3
+	VMOVUPS      Y3, 96(R10)
+	VADDPS       128(R10), Y4, Y4
+	VMOVUPS      Y4, 128(R10)
+	VADDPS       160(R10), Y5, Y5
+	VMOVUPS      Y5, 160(R10)
+	VADDPS       192(R10), Y6, Y6
+	VMOVUPS      Y6, 192(R10)
+	MOVQ         stride+8(FP), R11
+	SHLQ         $0x02, R11
+	ADDQ         R11, R10
+	MOVQ         R10, (SP)
+	ADDQ         $0x04, 8(SP)
+	MOVQ         8(SP), R10
+	CMPQ         R10, 16(SP)
+	JB           channel972
 	VZEROUPPER
 	RET
 
@@ -18367,7 +21879,7 @@ TEXT ·avx2Transpose(SB), NOSPLIT, $0-40
 	LEAQ (SI)(DX*4), DI
 	MOVQ quads+32(FP), R8
 
-loop782:
+loop974:
 	VMOVUPS     (SI), X0
 	VINSERTF128 $0x01, (DI), Y0, Y0
 	VMOVUPS     (SI)(DX*1), X1
@@ -18395,7 +21907,7 @@ loop782:
 	ADDQ        $0x10, SI
 	ADDQ        $0x10, DI
 	DECQ        R8
-	JNZ         loop782
+	JNZ         loop974
 	VZEROUPPER
 	RET
 
@@ -18406,14 +21918,14 @@ TEXT ·avx2CastBytes(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ vectors+16(FP), DX
 
-loop783:
+loop975:
 	VPMOVZXBD (CX), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (AX)
 	ADDQ      $0x08, CX
 	ADDQ      $0x20, AX
 	DECQ      DX
-	JNZ       loop783
+	JNZ       loop975
 	VZEROUPPER
 	RET
 
@@ -18434,16 +21946,17 @@ TEXT ·avx2Copy(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    rows+48(FP), R8
 
-loop784:
+loop976:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-128, R10
 	CMPQ R9, R10
-	JAE  next787
+	JAE  next979
 
-whole786:
+whole978:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	VMOVUPS 32(DX)(R9*1), Y1
@@ -18454,32 +21967,68 @@ whole786:
 	VMOVUPS Y1, 96(AX)(R9*1)
 	ADDQ    $0x00000080, R9
 	CMPQ    R9, R10
-	JB      whole786
+	JB      whole978
 
-next787:
+next979:
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next789
+	JAE  next981
 
-whole788:
+whole980:
 	VMOVUPS (DX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
-	JB      whole788
+	JB      whole980
 
-next789:
-	TESTQ      DI, DI
-	JZ         done785
-	VMASKMOVPS (DX)(R9*1), Y0, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R9*1)
+next981:
+	TESTQ        DI, DI
+	JZ           done977
+	VMASKMOVPS   (DX)(R9*1), Y0, Y1
+	TESTQ        $0x00000004, DI
+	JZ           shorter982
+	VMOVUPS      X1, (AX)(R9*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter984
+	VMOVSD       X1, 16(AX)(R9*1)
+	TESTQ        $0x00000001, DI
+	JZ           stored985
+	VEXTRACTPS   $0x02, X1, 24(AX)(R9*1)
+	JMP          stored985
 
-done785:
+shorter984:
+	TESTQ  $0x00000001, DI
+	JZ     shorter986
+	VMOVSS X1, 16(AX)(R9*1)
+
+shorter986:
+stored985:
+	JMP stored983
+
+shorter982:
+	TESTQ      $0x00000002, DI
+	JZ         shorter988
+	VMOVSD     X1, (AX)(R9*1)
+	TESTQ      $0x00000001, DI
+	JZ         stored989
+	VEXTRACTPS $0x02, X1, 8(AX)(R9*1)
+	JMP        stored989
+
+shorter988:
+	TESTQ  $0x00000001, DI
+	JZ     shorter990
+	VMOVSS X1, (AX)(R9*1)
+
+shorter990:
+stored989:
+stored983:
+done977:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop784
+	JNZ  loop976
 	VZEROUPPER
 	RET
 
@@ -18500,35 +22049,72 @@ TEXT ·avx2Sqrt(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    rows+48(FP), R8
 
-loop790:
+loop992:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next793
+	JAE  next995
 
-whole792:
+whole994:
 	VMOVUPS (DX)(R9*1), Y1
 	VSQRTPS Y1, Y1
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
-	JB      whole792
+	JB      whole994
 
-next793:
-	TESTQ      DI, DI
-	JZ         done791
-	VMASKMOVPS (DX)(R9*1), Y0, Y1
-	VSQRTPS    Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R9*1)
+next995:
+	TESTQ        DI, DI
+	JZ           done993
+	VMASKMOVPS   (DX)(R9*1), Y0, Y1
+	VSQRTPS      Y1, Y1
+	TESTQ        $0x00000004, DI
+	JZ           shorter996
+	VMOVUPS      X1, (AX)(R9*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter998
+	VMOVSD       X1, 16(AX)(R9*1)
+	TESTQ        $0x00000001, DI
+	JZ           stored999
+	VEXTRACTPS   $0x02, X1, 24(AX)(R9*1)
+	JMP          stored999
 
-done791:
+shorter998:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1000
+	VMOVSS X1, 16(AX)(R9*1)
+
+shorter1000:
+stored999:
+	JMP stored997
+
+shorter996:
+	TESTQ      $0x00000002, DI
+	JZ         shorter1002
+	VMOVSD     X1, (AX)(R9*1)
+	TESTQ      $0x00000001, DI
+	JZ         stored1003
+	VEXTRACTPS $0x02, X1, 8(AX)(R9*1)
+	JMP        stored1003
+
+shorter1002:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1004
+	VMOVSS X1, (AX)(R9*1)
+
+shorter1004:
+stored1003:
+stored997:
+done993:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop790
+	JNZ  loop992
 	VZEROUPPER
 	RET
 
@@ -18549,16 +22135,17 @@ TEXT ·avx2Exp(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    rows+48(FP), R8
 
-loop794:
+loop1006:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next797
+	JAE  next1009
 
-whole796:
+whole1008:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS wordc2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -18598,11 +22185,11 @@ whole796:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole796
+	JB           whole1008
 
-next797:
+next1009:
 	TESTQ        DI, DI
-	JZ           done795
+	JZ           done1007
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS wordc2d20000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -18639,13 +22226,49 @@ next797:
 	VPADDD       Y3, Y1, Y1
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+	TESTQ        $0x00000004, DI
+	JZ           shorter1010
+	VMOVUPS      X1, (AX)(R9*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter1012
+	VMOVSD       X1, 16(AX)(R9*1)
+	TESTQ        $0x00000001, DI
+	JZ           stored1013
+	VEXTRACTPS   $0x02, X1, 24(AX)(R9*1)
+	JMP          stored1013
 
-done795:
+shorter1012:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1014
+	VMOVSS X1, 16(AX)(R9*1)
+
+shorter1014:
+stored1013:
+	JMP stored1011
+
+shorter1010:
+	TESTQ      $0x00000002, DI
+	JZ         shorter1016
+	VMOVSD     X1, (AX)(R9*1)
+	TESTQ      $0x00000001, DI
+	JZ         stored1017
+	VEXTRACTPS $0x02, X1, 8(AX)(R9*1)
+	JMP        stored1017
+
+shorter1016:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1018
+	VMOVSS X1, (AX)(R9*1)
+
+shorter1018:
+stored1017:
+stored1011:
+done1007:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop794
+	JNZ  loop1006
 	VZEROUPPER
 	RET
 
@@ -18669,16 +22292,17 @@ TEXT ·avx2Log(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    rows+48(FP), R8
 
-loop798:
+loop1020:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next801
+	JAE  next1023
 
-whole800:
+whole1022:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word3f3504f3<>+0(SB), Y3
@@ -18716,11 +22340,11 @@ whole800:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole800
+	JB           whole1022
 
-next801:
+next1023:
 	TESTQ        DI, DI
-	JZ           done799
+	JZ           done1021
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word3f3504f3<>+0(SB), Y3
@@ -18755,13 +22379,49 @@ next801:
 	VCMPPS       $0x00, Y3, Y1, Y1
 	VBROADCASTSS wordff800000<>+0(SB), Y3
 	VBLENDVPS    Y1, Y3, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+	TESTQ        $0x00000004, DI
+	JZ           shorter1024
+	VMOVUPS      X1, (AX)(R9*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter1026
+	VMOVSD       X1, 16(AX)(R9*1)
+	TESTQ        $0x00000001, DI
+	JZ           stored1027
+	VEXTRACTPS   $0x02, X1, 24(AX)(R9*1)
+	JMP          stored1027
 
-done799:
+shorter1026:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1028
+	VMOVSS X1, 16(AX)(R9*1)
+
+shorter1028:
+stored1027:
+	JMP stored1025
+
+shorter1024:
+	TESTQ      $0x00000002, DI
+	JZ         shorter1030
+	VMOVSD     X1, (AX)(R9*1)
+	TESTQ      $0x00000001, DI
+	JZ         stored1031
+	VEXTRACTPS $0x02, X1, 8(AX)(R9*1)
+	JMP        stored1031
+
+shorter1030:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1032
+	VMOVSS X1, (AX)(R9*1)
+
+shorter1032:
+stored1031:
+stored1025:
+done1021:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop798
+	JNZ  loop1020
 	VZEROUPPER
 	RET
 
@@ -18782,16 +22442,17 @@ TEXT ·avx2Sigmoid(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    rows+48(FP), R8
 
-loop802:
+loop1034:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next805
+	JAE  next1037
 
-whole804:
+whole1036:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y1
@@ -18836,11 +22497,11 @@ whole804:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole804
+	JB           whole1036
 
-next805:
+next1037:
 	TESTQ        DI, DI
-	JZ           done803
+	JZ           done1035
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VSUBPS       Y1, Y2, Y1
@@ -18882,13 +22543,49 @@ next805:
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VADDPS       Y2, Y1, Y1
 	VDIVPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+	TESTQ        $0x00000004, DI
+	JZ           shorter1038
+	VMOVUPS      X1, (AX)(R9*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter1040
+	VMOVSD       X1, 16(AX)(R9*1)
+	TESTQ        $0x00000001, DI
+	JZ           stored1041
+	VEXTRACTPS   $0x02, X1, 24(AX)(R9*1)
+	JMP          stored1041
 
-done803:
+shorter1040:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1042
+	VMOVSS X1, 16(AX)(R9*1)
+
+shorter1042:
+stored1041:
+	JMP stored1039
+
+shorter1038:
+	TESTQ      $0x00000002, DI
+	JZ         shorter1044
+	VMOVSD     X1, (AX)(R9*1)
+	TESTQ      $0x00000001, DI
+	JZ         stored1045
+	VEXTRACTPS $0x02, X1, 8(AX)(R9*1)
+	JMP        stored1045
+
+shorter1044:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1046
+	VMOVSS X1, (AX)(R9*1)
+
+shorter1046:
+stored1045:
+stored1039:
+done1035:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop802
+	JNZ  loop1034
 	VZEROUPPER
 	RET
 
@@ -18909,16 +22606,17 @@ TEXT ·avx2Tanh(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    rows+48(FP), R8
 
-loop806:
+loop1048:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next809
+	JAE  next1051
 
-whole808:
+whole1050:
 	VMOVUPS      (DX)(R9*1), Y1
 	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -18981,11 +22679,11 @@ whole808:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole808
+	JB           whole1050
 
-next809:
+next1051:
 	TESTQ        DI, DI
-	JZ           done807
+	JZ           done1049
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VADDPS       Y1, Y1, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -19045,13 +22743,49 @@ next809:
 	VBROADCASTSS word3db851ec<>+0(SB), Y4
 	VCMPPS       $0x11, Y4, Y3, Y3
 	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+	TESTQ        $0x00000004, DI
+	JZ           shorter1052
+	VMOVUPS      X1, (AX)(R9*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter1054
+	VMOVSD       X1, 16(AX)(R9*1)
+	TESTQ        $0x00000001, DI
+	JZ           stored1055
+	VEXTRACTPS   $0x02, X1, 24(AX)(R9*1)
+	JMP          stored1055
 
-done807:
+shorter1054:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1056
+	VMOVSS X1, 16(AX)(R9*1)
+
+shorter1056:
+stored1055:
+	JMP stored1053
+
+shorter1052:
+	TESTQ      $0x00000002, DI
+	JZ         shorter1058
+	VMOVSD     X1, (AX)(R9*1)
+	TESTQ      $0x00000001, DI
+	JZ         stored1059
+	VEXTRACTPS $0x02, X1, 8(AX)(R9*1)
+	JMP        stored1059
+
+shorter1058:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1060
+	VMOVSS X1, (AX)(R9*1)
+
+shorter1060:
+stored1059:
+stored1053:
+done1049:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop806
+	JNZ  loop1048
 	VZEROUPPER
 	RET
 
@@ -19072,35 +22806,72 @@ TEXT ·avx2Floor(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    rows+48(FP), R8
 
-loop810:
+loop1062:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next813
+	JAE  next1065
 
-whole812:
+whole1064:
 	VMOVUPS  (DX)(R9*1), Y1
 	VROUNDPS $0x09, Y1, Y1
 	VMOVUPS  Y1, (AX)(R9*1)
 	ADDQ     $0x00000020, R9
 	CMPQ     R9, R10
-	JB       whole812
+	JB       whole1064
 
-next813:
-	TESTQ      DI, DI
-	JZ         done811
-	VMASKMOVPS (DX)(R9*1), Y0, Y1
-	VROUNDPS   $0x09, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R9*1)
+next1065:
+	TESTQ        DI, DI
+	JZ           done1063
+	VMASKMOVPS   (DX)(R9*1), Y0, Y1
+	VROUNDPS     $0x09, Y1, Y1
+	TESTQ        $0x00000004, DI
+	JZ           shorter1066
+	VMOVUPS      X1, (AX)(R9*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter1068
+	VMOVSD       X1, 16(AX)(R9*1)
+	TESTQ        $0x00000001, DI
+	JZ           stored1069
+	VEXTRACTPS   $0x02, X1, 24(AX)(R9*1)
+	JMP          stored1069
 
-done811:
+shorter1068:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1070
+	VMOVSS X1, 16(AX)(R9*1)
+
+shorter1070:
+stored1069:
+	JMP stored1067
+
+shorter1066:
+	TESTQ      $0x00000002, DI
+	JZ         shorter1072
+	VMOVSD     X1, (AX)(R9*1)
+	TESTQ      $0x00000001, DI
+	JZ         stored1073
+	VEXTRACTPS $0x02, X1, 8(AX)(R9*1)
+	JMP        stored1073
+
+shorter1072:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1074
+	VMOVSS X1, (AX)(R9*1)
+
+shorter1074:
+stored1073:
+stored1067:
+done1063:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop810
+	JNZ  loop1062
 	VZEROUPPER
 	RET
 
@@ -19121,37 +22892,74 @@ TEXT ·avx2Abs(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    rows+48(FP), R8
 
-loop814:
+loop1076:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next817
+	JAE  next1079
 
-whole816:
+whole1078:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole816
+	JB           whole1078
 
-next817:
+next1079:
 	TESTQ        DI, DI
-	JZ           done815
+	JZ           done1077
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+	TESTQ        $0x00000004, DI
+	JZ           shorter1080
+	VMOVUPS      X1, (AX)(R9*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter1082
+	VMOVSD       X1, 16(AX)(R9*1)
+	TESTQ        $0x00000001, DI
+	JZ           stored1083
+	VEXTRACTPS   $0x02, X1, 24(AX)(R9*1)
+	JMP          stored1083
 
-done815:
+shorter1082:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1084
+	VMOVSS X1, 16(AX)(R9*1)
+
+shorter1084:
+stored1083:
+	JMP stored1081
+
+shorter1080:
+	TESTQ      $0x00000002, DI
+	JZ         shorter1086
+	VMOVSD     X1, (AX)(R9*1)
+	TESTQ      $0x00000001, DI
+	JZ         stored1087
+	VEXTRACTPS $0x02, X1, 8(AX)(R9*1)
+	JMP        stored1087
+
+shorter1086:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1088
+	VMOVSS X1, (AX)(R9*1)
+
+shorter1088:
+stored1087:
+stored1081:
+done1077:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop814
+	JNZ  loop1076
 	VZEROUPPER
 	RET
 
@@ -19172,16 +22980,17 @@ TEXT ·avx2Sin(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    rows+48(FP), R8
 
-loop818:
+loop1090:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next821
+	JAE  next1093
 
-whole820:
+whole1092:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -19218,11 +23027,11 @@ whole820:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole820
+	JB           whole1092
 
-next821:
+next1093:
 	TESTQ        DI, DI
-	JZ           done819
+	JZ           done1091
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -19256,13 +23065,49 @@ next821:
 	VBROADCASTSS word48000000<>+0(SB), Y4
 	VCMPPS       $0x11, Y4, Y3, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+	TESTQ        $0x00000004, DI
+	JZ           shorter1094
+	VMOVUPS      X1, (AX)(R9*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter1096
+	VMOVSD       X1, 16(AX)(R9*1)
+	TESTQ        $0x00000001, DI
+	JZ           stored1097
+	VEXTRACTPS   $0x02, X1, 24(AX)(R9*1)
+	JMP          stored1097
 
-done819:
+shorter1096:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1098
+	VMOVSS X1, 16(AX)(R9*1)
+
+shorter1098:
+stored1097:
+	JMP stored1095
+
+shorter1094:
+	TESTQ      $0x00000002, DI
+	JZ         shorter1100
+	VMOVSD     X1, (AX)(R9*1)
+	TESTQ      $0x00000001, DI
+	JZ         stored1101
+	VEXTRACTPS $0x02, X1, 8(AX)(R9*1)
+	JMP        stored1101
+
+shorter1100:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1102
+	VMOVSS X1, (AX)(R9*1)
+
+shorter1102:
+stored1101:
+stored1095:
+done1091:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop818
+	JNZ  loop1090
 	VZEROUPPER
 	RET
 
@@ -19283,16 +23128,17 @@ TEXT ·avx2Cos(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    rows+48(FP), R8
 
-loop822:
+loop1104:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next825
+	JAE  next1107
 
-whole824:
+whole1106:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word3f000000<>+0(SB), Y3
@@ -19329,11 +23175,11 @@ whole824:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole824
+	JB           whole1106
 
-next825:
+next1107:
 	TESTQ        DI, DI
-	JZ           done823
+	JZ           done1105
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS word3ea2f983<>+0(SB), Y2
 	VBROADCASTSS word3f000000<>+0(SB), Y3
@@ -19367,13 +23213,49 @@ next825:
 	VBROADCASTSS word48000000<>+0(SB), Y4
 	VCMPPS       $0x11, Y4, Y3, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+	TESTQ        $0x00000004, DI
+	JZ           shorter1108
+	VMOVUPS      X1, (AX)(R9*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter1110
+	VMOVSD       X1, 16(AX)(R9*1)
+	TESTQ        $0x00000001, DI
+	JZ           stored1111
+	VEXTRACTPS   $0x02, X1, 24(AX)(R9*1)
+	JMP          stored1111
 
-done823:
+shorter1110:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1112
+	VMOVSS X1, 16(AX)(R9*1)
+
+shorter1112:
+stored1111:
+	JMP stored1109
+
+shorter1108:
+	TESTQ      $0x00000002, DI
+	JZ         shorter1114
+	VMOVSD     X1, (AX)(R9*1)
+	TESTQ      $0x00000001, DI
+	JZ         stored1115
+	VEXTRACTPS $0x02, X1, 8(AX)(R9*1)
+	JMP        stored1115
+
+shorter1114:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1116
+	VMOVSS X1, (AX)(R9*1)
+
+shorter1116:
+stored1115:
+stored1109:
+done1105:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop822
+	JNZ  loop1104
 	VZEROUPPER
 	RET
 
@@ -19394,16 +23276,17 @@ TEXT ·avx2Erf(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    rows+48(FP), R8
 
-loop826:
+loop1118:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next829
+	JAE  next1121
 
-whole828:
+whole1120:
 	VMOVUPS      (DX)(R9*1), Y1
 	VBROADCASTSS wordc0800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -19441,11 +23324,11 @@ whole828:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole828
+	JB           whole1120
 
-next829:
+next1121:
 	TESTQ        DI, DI
-	JZ           done827
+	JZ           done1119
 	VMASKMOVPS   (DX)(R9*1), Y0, Y1
 	VBROADCASTSS wordc0800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -19480,13 +23363,49 @@ next829:
 	VMAXPS       Y1, Y2, Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R9*1)
+	TESTQ        $0x00000004, DI
+	JZ           shorter1122
+	VMOVUPS      X1, (AX)(R9*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter1124
+	VMOVSD       X1, 16(AX)(R9*1)
+	TESTQ        $0x00000001, DI
+	JZ           stored1125
+	VEXTRACTPS   $0x02, X1, 24(AX)(R9*1)
+	JMP          stored1125
 
-done827:
+shorter1124:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1126
+	VMOVSS X1, 16(AX)(R9*1)
+
+shorter1126:
+stored1125:
+	JMP stored1123
+
+shorter1122:
+	TESTQ      $0x00000002, DI
+	JZ         shorter1128
+	VMOVSD     X1, (AX)(R9*1)
+	TESTQ      $0x00000001, DI
+	JZ         stored1129
+	VEXTRACTPS $0x02, X1, 8(AX)(R9*1)
+	JMP        stored1129
+
+shorter1128:
+	TESTQ  $0x00000001, DI
+	JZ     shorter1130
+	VMOVSS X1, (AX)(R9*1)
+
+shorter1130:
+stored1129:
+stored1123:
+done1119:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	DECQ R8
-	JNZ  loop826
+	JNZ  loop1118
 	VZEROUPPER
 	RET
 
@@ -19510,16 +23429,17 @@ TEXT ·avx2Add(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R10
 	NEGQ    R9
 	VMOVUPS (R10)(R9*4), Y0
+	NEGQ    R9
 	MOVQ    rows+48(FP), R10
 
-loop830:
+loop1132:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next833
+	JAE  next1135
 
-whole832:
+whole1134:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VADDPS  Y2, Y1, Y1
@@ -19538,37 +23458,73 @@ whole832:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole832
+	JB      whole1134
 
-next833:
+next1135:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next835
+	JAE  next1137
 
-whole834:
+whole1136:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole834
+	JB      whole1136
 
-next835:
-	TESTQ      R9, R9
-	JZ         done831
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+next1137:
+	TESTQ        R9, R9
+	JZ           done1133
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VADDPS       Y2, Y1, Y1
+	TESTQ        $0x00000004, R9
+	JZ           shorter1138
+	VMOVUPS      X1, (AX)(R11*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R9
+	JZ           shorter1140
+	VMOVSD       X1, 16(AX)(R11*1)
+	TESTQ        $0x00000001, R9
+	JZ           stored1141
+	VEXTRACTPS   $0x02, X1, 24(AX)(R11*1)
+	JMP          stored1141
 
-done831:
+shorter1140:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1142
+	VMOVSS X1, 16(AX)(R11*1)
+
+shorter1142:
+stored1141:
+	JMP stored1139
+
+shorter1138:
+	TESTQ      $0x00000002, R9
+	JZ         shorter1144
+	VMOVSD     X1, (AX)(R11*1)
+	TESTQ      $0x00000001, R9
+	JZ         stored1145
+	VEXTRACTPS $0x02, X1, 8(AX)(R11*1)
+	JMP        stored1145
+
+shorter1144:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1146
+	VMOVSS X1, (AX)(R11*1)
+
+shorter1146:
+stored1145:
+stored1139:
+done1133:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop830
+	JNZ  loop1132
 	VZEROUPPER
 	RET
 
@@ -19592,16 +23548,17 @@ TEXT ·avx2Sub(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R10
 	NEGQ    R9
 	VMOVUPS (R10)(R9*4), Y0
+	NEGQ    R9
 	MOVQ    rows+48(FP), R10
 
-loop836:
+loop1148:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next839
+	JAE  next1151
 
-whole838:
+whole1150:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VSUBPS  Y2, Y1, Y1
@@ -19620,37 +23577,73 @@ whole838:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole838
+	JB      whole1150
 
-next839:
+next1151:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next841
+	JAE  next1153
 
-whole840:
+whole1152:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole840
+	JB      whole1152
 
-next841:
-	TESTQ      R9, R9
-	JZ         done837
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VSUBPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+next1153:
+	TESTQ        R9, R9
+	JZ           done1149
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VSUBPS       Y2, Y1, Y1
+	TESTQ        $0x00000004, R9
+	JZ           shorter1154
+	VMOVUPS      X1, (AX)(R11*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R9
+	JZ           shorter1156
+	VMOVSD       X1, 16(AX)(R11*1)
+	TESTQ        $0x00000001, R9
+	JZ           stored1157
+	VEXTRACTPS   $0x02, X1, 24(AX)(R11*1)
+	JMP          stored1157
 
-done837:
+shorter1156:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1158
+	VMOVSS X1, 16(AX)(R11*1)
+
+shorter1158:
+stored1157:
+	JMP stored1155
+
+shorter1154:
+	TESTQ      $0x00000002, R9
+	JZ         shorter1160
+	VMOVSD     X1, (AX)(R11*1)
+	TESTQ      $0x00000001, R9
+	JZ         stored1161
+	VEXTRACTPS $0x02, X1, 8(AX)(R11*1)
+	JMP        stored1161
+
+shorter1160:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1162
+	VMOVSS X1, (AX)(R11*1)
+
+shorter1162:
+stored1161:
+stored1155:
+done1149:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop836
+	JNZ  loop1148
 	VZEROUPPER
 	RET
 
@@ -19674,16 +23667,17 @@ TEXT ·avx2Mul(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R10
 	NEGQ    R9
 	VMOVUPS (R10)(R9*4), Y0
+	NEGQ    R9
 	MOVQ    rows+48(FP), R10
 
-loop842:
+loop1164:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next845
+	JAE  next1167
 
-whole844:
+whole1166:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMULPS  Y2, Y1, Y1
@@ -19702,37 +23696,73 @@ whole844:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole844
+	JB      whole1166
 
-next845:
+next1167:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next847
+	JAE  next1169
 
-whole846:
+whole1168:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMULPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole846
+	JB      whole1168
 
-next847:
-	TESTQ      R9, R9
-	JZ         done843
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+next1169:
+	TESTQ        R9, R9
+	JZ           done1165
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VMULPS       Y2, Y1, Y1
+	TESTQ        $0x00000004, R9
+	JZ           shorter1170
+	VMOVUPS      X1, (AX)(R11*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R9
+	JZ           shorter1172
+	VMOVSD       X1, 16(AX)(R11*1)
+	TESTQ        $0x00000001, R9
+	JZ           stored1173
+	VEXTRACTPS   $0x02, X1, 24(AX)(R11*1)
+	JMP          stored1173
 
-done843:
+shorter1172:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1174
+	VMOVSS X1, 16(AX)(R11*1)
+
+shorter1174:
+stored1173:
+	JMP stored1171
+
+shorter1170:
+	TESTQ      $0x00000002, R9
+	JZ         shorter1176
+	VMOVSD     X1, (AX)(R11*1)
+	TESTQ      $0x00000001, R9
+	JZ         stored1177
+	VEXTRACTPS $0x02, X1, 8(AX)(R11*1)
+	JMP        stored1177
+
+shorter1176:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1178
+	VMOVSS X1, (AX)(R11*1)
+
+shorter1178:
+stored1177:
+stored1171:
+done1165:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop842
+	JNZ  loop1164
 	VZEROUPPER
 	RET
 
@@ -19756,16 +23786,17 @@ TEXT ·avx2Max(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R10
 	NEGQ    R9
 	VMOVUPS (R10)(R9*4), Y0
+	NEGQ    R9
 	MOVQ    rows+48(FP), R10
 
-loop848:
+loop1180:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next851
+	JAE  next1183
 
-whole850:
+whole1182:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMAXPS  Y1, Y2, Y1
@@ -19784,37 +23815,73 @@ whole850:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole850
+	JB      whole1182
 
-next851:
+next1183:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next853
+	JAE  next1185
 
-whole852:
+whole1184:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMAXPS  Y1, Y2, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole852
+	JB      whole1184
 
-next853:
-	TESTQ      R9, R9
-	JZ         done849
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMAXPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+next1185:
+	TESTQ        R9, R9
+	JZ           done1181
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VMAXPS       Y1, Y2, Y1
+	TESTQ        $0x00000004, R9
+	JZ           shorter1186
+	VMOVUPS      X1, (AX)(R11*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R9
+	JZ           shorter1188
+	VMOVSD       X1, 16(AX)(R11*1)
+	TESTQ        $0x00000001, R9
+	JZ           stored1189
+	VEXTRACTPS   $0x02, X1, 24(AX)(R11*1)
+	JMP          stored1189
 
-done849:
+shorter1188:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1190
+	VMOVSS X1, 16(AX)(R11*1)
+
+shorter1190:
+stored1189:
+	JMP stored1187
+
+shorter1186:
+	TESTQ      $0x00000002, R9
+	JZ         shorter1192
+	VMOVSD     X1, (AX)(R11*1)
+	TESTQ      $0x00000001, R9
+	JZ         stored1193
+	VEXTRACTPS $0x02, X1, 8(AX)(R11*1)
+	JMP        stored1193
+
+shorter1192:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1194
+	VMOVSS X1, (AX)(R11*1)
+
+shorter1194:
+stored1193:
+stored1187:
+done1181:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop848
+	JNZ  loop1180
 	VZEROUPPER
 	RET
 
@@ -19838,16 +23905,17 @@ TEXT ·avx2Gate(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R10
 	NEGQ    R9
 	VMOVUPS (R10)(R9*4), Y0
+	NEGQ    R9
 	MOVQ    rows+48(FP), R10
 
-loop854:
+loop1196:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next857
+	JAE  next1199
 
-whole856:
+whole1198:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -19874,15 +23942,15 @@ whole856:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole856
+	JB           whole1198
 
-next857:
+next1199:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next859
+	JAE  next1201
 
-whole858:
+whole1200:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
@@ -19891,24 +23959,60 @@ whole858:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole858
+	JB           whole1200
 
-next859:
+next1201:
 	TESTQ        R9, R9
-	JZ           done855
+	JZ           done1197
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
 	VCMPPS       $0x11, Y2, Y3, Y2
 	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+	TESTQ        $0x00000004, R9
+	JZ           shorter1202
+	VMOVUPS      X1, (AX)(R11*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R9
+	JZ           shorter1204
+	VMOVSD       X1, 16(AX)(R11*1)
+	TESTQ        $0x00000001, R9
+	JZ           stored1205
+	VEXTRACTPS   $0x02, X1, 24(AX)(R11*1)
+	JMP          stored1205
 
-done855:
+shorter1204:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1206
+	VMOVSS X1, 16(AX)(R11*1)
+
+shorter1206:
+stored1205:
+	JMP stored1203
+
+shorter1202:
+	TESTQ      $0x00000002, R9
+	JZ         shorter1208
+	VMOVSD     X1, (AX)(R11*1)
+	TESTQ      $0x00000001, R9
+	JZ         stored1209
+	VEXTRACTPS $0x02, X1, 8(AX)(R11*1)
+	JMP        stored1209
+
+shorter1208:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1210
+	VMOVSS X1, (AX)(R11*1)
+
+shorter1210:
+stored1209:
+stored1203:
+done1197:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop854
+	JNZ  loop1196
 	VZEROUPPER
 	RET
 
@@ -19932,16 +24036,17 @@ TEXT ·avx2Min(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R10
 	NEGQ    R9
 	VMOVUPS (R10)(R9*4), Y0
+	NEGQ    R9
 	MOVQ    rows+48(FP), R10
 
-loop860:
+loop1212:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next863
+	JAE  next1215
 
-whole862:
+whole1214:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMINPS  Y1, Y2, Y1
@@ -19960,37 +24065,73 @@ whole862:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole862
+	JB      whole1214
 
-next863:
+next1215:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next865
+	JAE  next1217
 
-whole864:
+whole1216:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VMINPS  Y1, Y2, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole864
+	JB      whole1216
 
-next865:
-	TESTQ      R9, R9
-	JZ         done861
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VMINPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+next1217:
+	TESTQ        R9, R9
+	JZ           done1213
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VMINPS       Y1, Y2, Y1
+	TESTQ        $0x00000004, R9
+	JZ           shorter1218
+	VMOVUPS      X1, (AX)(R11*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R9
+	JZ           shorter1220
+	VMOVSD       X1, 16(AX)(R11*1)
+	TESTQ        $0x00000001, R9
+	JZ           stored1221
+	VEXTRACTPS   $0x02, X1, 24(AX)(R11*1)
+	JMP          stored1221
 
-done861:
+shorter1220:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1222
+	VMOVSS X1, 16(AX)(R11*1)
+
+shorter1222:
+stored1221:
+	JMP stored1219
+
+shorter1218:
+	TESTQ      $0x00000002, R9
+	JZ         shorter1224
+	VMOVSD     X1, (AX)(R11*1)
+	TESTQ      $0x00000001, R9
+	JZ         stored1225
+	VEXTRACTPS $0x02, X1, 8(AX)(R11*1)
+	JMP        stored1225
+
+shorter1224:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1226
+	VMOVSS X1, (AX)(R11*1)
+
+shorter1226:
+stored1225:
+stored1219:
+done1213:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop860
+	JNZ  loop1212
 	VZEROUPPER
 	RET
 
@@ -20014,16 +24155,17 @@ TEXT ·avx2Div(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R10
 	NEGQ    R9
 	VMOVUPS (R10)(R9*4), Y0
+	NEGQ    R9
 	MOVQ    rows+48(FP), R10
 
-loop866:
+loop1228:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next869
+	JAE  next1231
 
-whole868:
+whole1230:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VDIVPS  Y2, Y1, Y1
@@ -20042,37 +24184,73 @@ whole868:
 	VMOVUPS Y1, 96(AX)(R11*1)
 	ADDQ    $0x00000080, R11
 	CMPQ    R11, R12
-	JB      whole868
+	JB      whole1230
 
-next869:
+next1231:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next871
+	JAE  next1233
 
-whole870:
+whole1232:
 	VMOVUPS (DX)(R11*1), Y1
 	VMOVUPS (SI)(R11*1), Y2
 	VDIVPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*1)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R12
-	JB      whole870
+	JB      whole1232
 
-next871:
-	TESTQ      R9, R9
-	JZ         done867
-	VMASKMOVPS (DX)(R11*1), Y0, Y1
-	VMASKMOVPS (SI)(R11*1), Y0, Y2
-	VDIVPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R11*1)
+next1233:
+	TESTQ        R9, R9
+	JZ           done1229
+	VMASKMOVPS   (DX)(R11*1), Y0, Y1
+	VMASKMOVPS   (SI)(R11*1), Y0, Y2
+	VDIVPS       Y2, Y1, Y1
+	TESTQ        $0x00000004, R9
+	JZ           shorter1234
+	VMOVUPS      X1, (AX)(R11*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R9
+	JZ           shorter1236
+	VMOVSD       X1, 16(AX)(R11*1)
+	TESTQ        $0x00000001, R9
+	JZ           stored1237
+	VEXTRACTPS   $0x02, X1, 24(AX)(R11*1)
+	JMP          stored1237
 
-done867:
+shorter1236:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1238
+	VMOVSS X1, 16(AX)(R11*1)
+
+shorter1238:
+stored1237:
+	JMP stored1235
+
+shorter1234:
+	TESTQ      $0x00000002, R9
+	JZ         shorter1240
+	VMOVSD     X1, (AX)(R11*1)
+	TESTQ      $0x00000001, R9
+	JZ         stored1241
+	VEXTRACTPS $0x02, X1, 8(AX)(R11*1)
+	JMP        stored1241
+
+shorter1240:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1242
+	VMOVSS X1, (AX)(R11*1)
+
+shorter1242:
+stored1241:
+stored1235:
+done1229:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop866
+	JNZ  loop1228
 	VZEROUPPER
 	RET
 
@@ -20096,16 +24274,17 @@ TEXT ·avx2Less(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R10
 	NEGQ    R9
 	VMOVUPS (R10)(R9*4), Y0
+	NEGQ    R9
 	MOVQ    rows+48(FP), R10
 
-loop872:
+loop1244:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next875
+	JAE  next1247
 
-whole874:
+whole1246:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x11, Y2, Y1, Y1
@@ -20136,15 +24315,15 @@ whole874:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole874
+	JB           whole1246
 
-next875:
+next1247:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next877
+	JAE  next1249
 
-whole876:
+whole1248:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x11, Y2, Y1, Y1
@@ -20154,25 +24333,61 @@ whole876:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole876
+	JB           whole1248
 
-next877:
+next1249:
 	TESTQ        R9, R9
-	JZ           done873
+	JZ           done1245
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VCMPPS       $0x11, Y2, Y1, Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
 	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+	TESTQ        $0x00000004, R9
+	JZ           shorter1250
+	VMOVUPS      X1, (AX)(R11*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R9
+	JZ           shorter1252
+	VMOVSD       X1, 16(AX)(R11*1)
+	TESTQ        $0x00000001, R9
+	JZ           stored1253
+	VEXTRACTPS   $0x02, X1, 24(AX)(R11*1)
+	JMP          stored1253
 
-done873:
+shorter1252:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1254
+	VMOVSS X1, 16(AX)(R11*1)
+
+shorter1254:
+stored1253:
+	JMP stored1251
+
+shorter1250:
+	TESTQ      $0x00000002, R9
+	JZ         shorter1256
+	VMOVSD     X1, (AX)(R11*1)
+	TESTQ      $0x00000001, R9
+	JZ         stored1257
+	VEXTRACTPS $0x02, X1, 8(AX)(R11*1)
+	JMP        stored1257
+
+shorter1256:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1258
+	VMOVSS X1, (AX)(R11*1)
+
+shorter1258:
+stored1257:
+stored1251:
+done1245:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop872
+	JNZ  loop1244
 	VZEROUPPER
 	RET
 
@@ -20196,16 +24411,17 @@ TEXT ·avx2Equal(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R10
 	NEGQ    R9
 	VMOVUPS (R10)(R9*4), Y0
+	NEGQ    R9
 	MOVQ    rows+48(FP), R10
 
-loop878:
+loop1260:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-128, R12
 	CMPQ R11, R12
-	JAE  next881
+	JAE  next1263
 
-whole880:
+whole1262:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -20236,15 +24452,15 @@ whole880:
 	VMOVUPS      Y1, 96(AX)(R11*1)
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JB           whole880
+	JB           whole1262
 
-next881:
+next1263:
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next883
+	JAE  next1265
 
-whole882:
+whole1264:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
@@ -20254,25 +24470,61 @@ whole882:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole882
+	JB           whole1264
 
-next883:
+next1265:
 	TESTQ        R9, R9
-	JZ           done879
+	JZ           done1261
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VCMPPS       $0x00, Y2, Y1, Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y2
 	VBROADCASTSS word00000000<>+0(SB), Y3
 	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+	TESTQ        $0x00000004, R9
+	JZ           shorter1266
+	VMOVUPS      X1, (AX)(R11*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R9
+	JZ           shorter1268
+	VMOVSD       X1, 16(AX)(R11*1)
+	TESTQ        $0x00000001, R9
+	JZ           stored1269
+	VEXTRACTPS   $0x02, X1, 24(AX)(R11*1)
+	JMP          stored1269
 
-done879:
+shorter1268:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1270
+	VMOVSS X1, 16(AX)(R11*1)
+
+shorter1270:
+stored1269:
+	JMP stored1267
+
+shorter1266:
+	TESTQ      $0x00000002, R9
+	JZ         shorter1272
+	VMOVSD     X1, (AX)(R11*1)
+	TESTQ      $0x00000001, R9
+	JZ         stored1273
+	VEXTRACTPS $0x02, X1, 8(AX)(R11*1)
+	JMP        stored1273
+
+shorter1272:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1274
+	VMOVSS X1, (AX)(R11*1)
+
+shorter1274:
+stored1273:
+stored1267:
+done1261:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop878
+	JNZ  loop1260
 	VZEROUPPER
 	RET
 
@@ -20296,16 +24548,17 @@ TEXT ·avx2Pow(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R10
 	NEGQ    R9
 	VMOVUPS (R10)(R9*4), Y0
+	NEGQ    R9
 	MOVQ    rows+48(FP), R10
 
-loop884:
+loop1276:
 	XORQ R11, R11
 	MOVQ R8, R12
 	ANDQ $-32, R12
 	CMPQ R11, R12
-	JAE  next887
+	JAE  next1279
 
-whole886:
+whole1278:
 	VMOVUPS      (DX)(R11*1), Y1
 	VMOVUPS      (SI)(R11*1), Y2
 	VBROADCASTSS word7fffffff<>+0(SB), Y3
@@ -20426,11 +24679,11 @@ whole886:
 	VMOVUPS      Y1, (AX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, R12
-	JB           whole886
+	JB           whole1278
 
-next887:
+next1279:
 	TESTQ        R9, R9
-	JZ           done885
+	JZ           done1277
 	VMASKMOVPS   (DX)(R11*1), Y0, Y1
 	VMASKMOVPS   (SI)(R11*1), Y0, Y2
 	VBROADCASTSS word7fffffff<>+0(SB), Y3
@@ -20548,14 +24801,50 @@ next887:
 	VCMPPS       $0x00, Y3, Y2, Y2
 	VBROADCASTSS word3f800000<>+0(SB), Y3
 	VBLENDVPS    Y2, Y3, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R11*1)
+	TESTQ        $0x00000004, R9
+	JZ           shorter1280
+	VMOVUPS      X1, (AX)(R11*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R9
+	JZ           shorter1282
+	VMOVSD       X1, 16(AX)(R11*1)
+	TESTQ        $0x00000001, R9
+	JZ           stored1283
+	VEXTRACTPS   $0x02, X1, 24(AX)(R11*1)
+	JMP          stored1283
 
-done885:
+shorter1282:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1284
+	VMOVSS X1, 16(AX)(R11*1)
+
+shorter1284:
+stored1283:
+	JMP stored1281
+
+shorter1280:
+	TESTQ      $0x00000002, R9
+	JZ         shorter1286
+	VMOVSD     X1, (AX)(R11*1)
+	TESTQ      $0x00000001, R9
+	JZ         stored1287
+	VEXTRACTPS $0x02, X1, 8(AX)(R11*1)
+	JMP        stored1287
+
+shorter1286:
+	TESTQ  $0x00000001, R9
+	JZ     shorter1288
+	VMOVSS X1, (AX)(R11*1)
+
+shorter1288:
+stored1287:
+stored1281:
+done1277:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	DECQ R10
-	JNZ  loop884
+	JNZ  loop1276
 	VZEROUPPER
 	RET
 
@@ -20582,16 +24871,17 @@ TEXT ·avx2Select(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop888:
+loop1290:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next891
+	JAE  next1293
 
-whole890:
+whole1292:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -20622,15 +24912,15 @@ whole890:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole890
+	JB           whole1292
 
-next891:
+next1293:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next893
+	JAE  next1295
 
-whole892:
+whole1294:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -20640,26 +24930,62 @@ whole892:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole892
+	JB           whole1294
 
-next893:
+next1295:
 	TESTQ        R11, R11
-	JZ           done889
+	JZ           done1291
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
 	VBROADCASTSS word00000000<>+0(SB), Y4
 	VCMPPS       $0x11, Y1, Y4, Y1
 	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+	TESTQ        $0x00000004, R11
+	JZ           shorter1296
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1298
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1299
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1299
 
-done889:
+shorter1298:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1300
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1300:
+stored1299:
+	JMP stored1297
+
+shorter1296:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1302
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1303
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1303
+
+shorter1302:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1304
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1304:
+stored1303:
+stored1297:
+done1291:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop888
+	JNZ  loop1290
 	VZEROUPPER
 	RET
 
@@ -20686,16 +25012,17 @@ TEXT ·avx2AddAdd(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop894:
+loop1306:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next897
+	JAE  next1309
 
-whole896:
+whole1308:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20722,15 +25049,15 @@ whole896:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole896
+	JB      whole1308
 
-next897:
+next1309:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next899
+	JAE  next1311
 
-whole898:
+whole1310:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20739,25 +25066,61 @@ whole898:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole898
+	JB      whole1310
 
-next899:
-	TESTQ      R11, R11
-	JZ         done895
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1311:
+	TESTQ        R11, R11
+	JZ           done1307
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1312
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1314
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1315
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1315
 
-done895:
+shorter1314:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1316
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1316:
+stored1315:
+	JMP stored1313
+
+shorter1312:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1318
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1319
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1319
+
+shorter1318:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1320
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1320:
+stored1319:
+stored1313:
+done1307:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop894
+	JNZ  loop1306
 	VZEROUPPER
 	RET
 
@@ -20784,16 +25147,17 @@ TEXT ·avx2AddSub(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop900:
+loop1322:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next903
+	JAE  next1325
 
-whole902:
+whole1324:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20820,15 +25184,15 @@ whole902:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole902
+	JB      whole1324
 
-next903:
+next1325:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next905
+	JAE  next1327
 
-whole904:
+whole1326:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20837,25 +25201,61 @@ whole904:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole904
+	JB      whole1326
 
-next905:
-	TESTQ      R11, R11
-	JZ         done901
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VSUBPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1327:
+	TESTQ        R11, R11
+	JZ           done1323
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VADDPS       Y2, Y1, Y1
+	VSUBPS       Y3, Y1, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1328
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1330
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1331
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1331
 
-done901:
+shorter1330:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1332
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1332:
+stored1331:
+	JMP stored1329
+
+shorter1328:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1334
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1335
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1335
+
+shorter1334:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1336
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1336:
+stored1335:
+stored1329:
+done1323:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop900
+	JNZ  loop1322
 	VZEROUPPER
 	RET
 
@@ -20882,16 +25282,17 @@ TEXT ·avx2AddMul(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop906:
+loop1338:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next909
+	JAE  next1341
 
-whole908:
+whole1340:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20918,15 +25319,15 @@ whole908:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole908
+	JB      whole1340
 
-next909:
+next1341:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next911
+	JAE  next1343
 
-whole910:
+whole1342:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -20935,25 +25336,61 @@ whole910:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole910
+	JB      whole1342
 
-next911:
-	TESTQ      R11, R11
-	JZ         done907
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1343:
+	TESTQ        R11, R11
+	JZ           done1339
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VADDPS       Y2, Y1, Y1
+	VMULPS       Y3, Y1, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1344
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1346
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1347
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1347
 
-done907:
+shorter1346:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1348
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1348:
+stored1347:
+	JMP stored1345
+
+shorter1344:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1350
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1351
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1351
+
+shorter1350:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1352
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1352:
+stored1351:
+stored1345:
+done1339:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop906
+	JNZ  loop1338
 	VZEROUPPER
 	RET
 
@@ -20980,16 +25417,17 @@ TEXT ·avx2AddMax(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop912:
+loop1354:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next915
+	JAE  next1357
 
-whole914:
+whole1356:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21016,15 +25454,15 @@ whole914:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole914
+	JB      whole1356
 
-next915:
+next1357:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next917
+	JAE  next1359
 
-whole916:
+whole1358:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21033,25 +25471,61 @@ whole916:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole916
+	JB      whole1358
 
-next917:
-	TESTQ      R11, R11
-	JZ         done913
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VMAXPS     Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1359:
+	TESTQ        R11, R11
+	JZ           done1355
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VADDPS       Y2, Y1, Y1
+	VMAXPS       Y1, Y3, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1360
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1362
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1363
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1363
 
-done913:
+shorter1362:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1364
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1364:
+stored1363:
+	JMP stored1361
+
+shorter1360:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1366
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1367
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1367
+
+shorter1366:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1368
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1368:
+stored1367:
+stored1361:
+done1355:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop912
+	JNZ  loop1354
 	VZEROUPPER
 	RET
 
@@ -21078,16 +25552,17 @@ TEXT ·avx2AddGate(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop918:
+loop1370:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next921
+	JAE  next1373
 
-whole920:
+whole1372:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -21122,15 +25597,15 @@ whole920:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole920
+	JB           whole1372
 
-next921:
+next1373:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next923
+	JAE  next1375
 
-whole922:
+whole1374:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -21141,11 +25616,11 @@ whole922:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole922
+	JB           whole1374
 
-next923:
+next1375:
 	TESTQ        R11, R11
-	JZ           done919
+	JZ           done1371
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -21153,15 +25628,51 @@ next923:
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VCMPPS       $0x11, Y3, Y2, Y3
 	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+	TESTQ        $0x00000004, R11
+	JZ           shorter1376
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1378
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1379
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1379
 
-done919:
+shorter1378:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1380
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1380:
+stored1379:
+	JMP stored1377
+
+shorter1376:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1382
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1383
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1383
+
+shorter1382:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1384
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1384:
+stored1383:
+stored1377:
+done1371:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop918
+	JNZ  loop1370
 	VZEROUPPER
 	RET
 
@@ -21188,16 +25699,17 @@ TEXT ·avx2AddSubFrom(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop924:
+loop1386:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next927
+	JAE  next1389
 
-whole926:
+whole1388:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21224,15 +25736,15 @@ whole926:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole926
+	JB      whole1388
 
-next927:
+next1389:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next929
+	JAE  next1391
 
-whole928:
+whole1390:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21241,25 +25753,61 @@ whole928:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole928
+	JB      whole1390
 
-next929:
-	TESTQ      R11, R11
-	JZ         done925
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VADDPS     Y2, Y1, Y1
-	VSUBPS     Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1391:
+	TESTQ        R11, R11
+	JZ           done1387
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VADDPS       Y2, Y1, Y1
+	VSUBPS       Y1, Y3, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1392
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1394
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1395
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1395
 
-done925:
+shorter1394:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1396
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1396:
+stored1395:
+	JMP stored1393
+
+shorter1392:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1398
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1399
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1399
+
+shorter1398:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1400
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1400:
+stored1399:
+stored1393:
+done1387:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop924
+	JNZ  loop1386
 	VZEROUPPER
 	RET
 
@@ -21286,16 +25834,17 @@ TEXT ·avx2SubAdd(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop930:
+loop1402:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next933
+	JAE  next1405
 
-whole932:
+whole1404:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21322,15 +25871,15 @@ whole932:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole932
+	JB      whole1404
 
-next933:
+next1405:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next935
+	JAE  next1407
 
-whole934:
+whole1406:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21339,25 +25888,61 @@ whole934:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole934
+	JB      whole1406
 
-next935:
-	TESTQ      R11, R11
-	JZ         done931
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1407:
+	TESTQ        R11, R11
+	JZ           done1403
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1408
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1410
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1411
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1411
 
-done931:
+shorter1410:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1412
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1412:
+stored1411:
+	JMP stored1409
+
+shorter1408:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1414
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1415
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1415
+
+shorter1414:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1416
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1416:
+stored1415:
+stored1409:
+done1403:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop930
+	JNZ  loop1402
 	VZEROUPPER
 	RET
 
@@ -21384,16 +25969,17 @@ TEXT ·avx2SubSub(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop936:
+loop1418:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next939
+	JAE  next1421
 
-whole938:
+whole1420:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21420,15 +26006,15 @@ whole938:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole938
+	JB      whole1420
 
-next939:
+next1421:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next941
+	JAE  next1423
 
-whole940:
+whole1422:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21437,25 +26023,61 @@ whole940:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole940
+	JB      whole1422
 
-next941:
-	TESTQ      R11, R11
-	JZ         done937
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VSUBPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1423:
+	TESTQ        R11, R11
+	JZ           done1419
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VSUBPS       Y2, Y1, Y1
+	VSUBPS       Y3, Y1, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1424
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1426
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1427
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1427
 
-done937:
+shorter1426:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1428
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1428:
+stored1427:
+	JMP stored1425
+
+shorter1424:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1430
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1431
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1431
+
+shorter1430:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1432
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1432:
+stored1431:
+stored1425:
+done1419:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop936
+	JNZ  loop1418
 	VZEROUPPER
 	RET
 
@@ -21482,16 +26104,17 @@ TEXT ·avx2SubMul(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop942:
+loop1434:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next945
+	JAE  next1437
 
-whole944:
+whole1436:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21518,15 +26141,15 @@ whole944:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole944
+	JB      whole1436
 
-next945:
+next1437:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next947
+	JAE  next1439
 
-whole946:
+whole1438:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21535,25 +26158,61 @@ whole946:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole946
+	JB      whole1438
 
-next947:
-	TESTQ      R11, R11
-	JZ         done943
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1439:
+	TESTQ        R11, R11
+	JZ           done1435
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y3, Y1, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1440
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1442
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1443
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1443
 
-done943:
+shorter1442:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1444
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1444:
+stored1443:
+	JMP stored1441
+
+shorter1440:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1446
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1447
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1447
+
+shorter1446:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1448
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1448:
+stored1447:
+stored1441:
+done1435:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop942
+	JNZ  loop1434
 	VZEROUPPER
 	RET
 
@@ -21580,16 +26239,17 @@ TEXT ·avx2SubMax(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop948:
+loop1450:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next951
+	JAE  next1453
 
-whole950:
+whole1452:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21616,15 +26276,15 @@ whole950:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole950
+	JB      whole1452
 
-next951:
+next1453:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next953
+	JAE  next1455
 
-whole952:
+whole1454:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21633,25 +26293,61 @@ whole952:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole952
+	JB      whole1454
 
-next953:
-	TESTQ      R11, R11
-	JZ         done949
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VMAXPS     Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1455:
+	TESTQ        R11, R11
+	JZ           done1451
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VSUBPS       Y2, Y1, Y1
+	VMAXPS       Y1, Y3, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1456
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1458
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1459
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1459
 
-done949:
+shorter1458:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1460
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1460:
+stored1459:
+	JMP stored1457
+
+shorter1456:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1462
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1463
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1463
+
+shorter1462:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1464
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1464:
+stored1463:
+stored1457:
+done1451:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop948
+	JNZ  loop1450
 	VZEROUPPER
 	RET
 
@@ -21678,16 +26374,17 @@ TEXT ·avx2SubGate(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop954:
+loop1466:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next957
+	JAE  next1469
 
-whole956:
+whole1468:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -21722,15 +26419,15 @@ whole956:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole956
+	JB           whole1468
 
-next957:
+next1469:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next959
+	JAE  next1471
 
-whole958:
+whole1470:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -21741,11 +26438,11 @@ whole958:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole958
+	JB           whole1470
 
-next959:
+next1471:
 	TESTQ        R11, R11
-	JZ           done955
+	JZ           done1467
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -21753,15 +26450,51 @@ next959:
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VCMPPS       $0x11, Y3, Y2, Y3
 	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+	TESTQ        $0x00000004, R11
+	JZ           shorter1472
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1474
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1475
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1475
 
-done955:
+shorter1474:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1476
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1476:
+stored1475:
+	JMP stored1473
+
+shorter1472:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1478
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1479
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1479
+
+shorter1478:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1480
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1480:
+stored1479:
+stored1473:
+done1467:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop954
+	JNZ  loop1466
 	VZEROUPPER
 	RET
 
@@ -21788,16 +26521,17 @@ TEXT ·avx2SubSubFrom(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop960:
+loop1482:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next963
+	JAE  next1485
 
-whole962:
+whole1484:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21824,15 +26558,15 @@ whole962:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole962
+	JB      whole1484
 
-next963:
+next1485:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next965
+	JAE  next1487
 
-whole964:
+whole1486:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21841,25 +26575,61 @@ whole964:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole964
+	JB      whole1486
 
-next965:
-	TESTQ      R11, R11
-	JZ         done961
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VSUBPS     Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1487:
+	TESTQ        R11, R11
+	JZ           done1483
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VSUBPS       Y2, Y1, Y1
+	VSUBPS       Y1, Y3, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1488
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1490
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1491
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1491
 
-done961:
+shorter1490:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1492
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1492:
+stored1491:
+	JMP stored1489
+
+shorter1488:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1494
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1495
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1495
+
+shorter1494:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1496
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1496:
+stored1495:
+stored1489:
+done1483:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop960
+	JNZ  loop1482
 	VZEROUPPER
 	RET
 
@@ -21886,16 +26656,17 @@ TEXT ·avx2MulAdd(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop966:
+loop1498:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next969
+	JAE  next1501
 
-whole968:
+whole1500:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21922,15 +26693,15 @@ whole968:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole968
+	JB      whole1500
 
-next969:
+next1501:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next971
+	JAE  next1503
 
-whole970:
+whole1502:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -21939,25 +26710,61 @@ whole970:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole970
+	JB      whole1502
 
-next971:
-	TESTQ      R11, R11
-	JZ         done967
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1503:
+	TESTQ        R11, R11
+	JZ           done1499
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VMULPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1504
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1506
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1507
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1507
 
-done967:
+shorter1506:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1508
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1508:
+stored1507:
+	JMP stored1505
+
+shorter1504:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1510
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1511
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1511
+
+shorter1510:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1512
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1512:
+stored1511:
+stored1505:
+done1499:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop966
+	JNZ  loop1498
 	VZEROUPPER
 	RET
 
@@ -21984,16 +26791,17 @@ TEXT ·avx2MulSub(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop972:
+loop1514:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next975
+	JAE  next1517
 
-whole974:
+whole1516:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -22020,15 +26828,15 @@ whole974:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole974
+	JB      whole1516
 
-next975:
+next1517:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next977
+	JAE  next1519
 
-whole976:
+whole1518:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -22037,25 +26845,61 @@ whole976:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole976
+	JB      whole1518
 
-next977:
-	TESTQ      R11, R11
-	JZ         done973
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VSUBPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1519:
+	TESTQ        R11, R11
+	JZ           done1515
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VMULPS       Y2, Y1, Y1
+	VSUBPS       Y3, Y1, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1520
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1522
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1523
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1523
 
-done973:
+shorter1522:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1524
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1524:
+stored1523:
+	JMP stored1521
+
+shorter1520:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1526
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1527
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1527
+
+shorter1526:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1528
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1528:
+stored1527:
+stored1521:
+done1515:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop972
+	JNZ  loop1514
 	VZEROUPPER
 	RET
 
@@ -22082,16 +26926,17 @@ TEXT ·avx2MulMul(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop978:
+loop1530:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next981
+	JAE  next1533
 
-whole980:
+whole1532:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -22118,15 +26963,15 @@ whole980:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole980
+	JB      whole1532
 
-next981:
+next1533:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next983
+	JAE  next1535
 
-whole982:
+whole1534:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -22135,25 +26980,61 @@ whole982:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole982
+	JB      whole1534
 
-next983:
-	TESTQ      R11, R11
-	JZ         done979
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1535:
+	TESTQ        R11, R11
+	JZ           done1531
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y3, Y1, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1536
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1538
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1539
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1539
 
-done979:
+shorter1538:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1540
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1540:
+stored1539:
+	JMP stored1537
+
+shorter1536:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1542
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1543
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1543
+
+shorter1542:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1544
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1544:
+stored1543:
+stored1537:
+done1531:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop978
+	JNZ  loop1530
 	VZEROUPPER
 	RET
 
@@ -22180,16 +27061,17 @@ TEXT ·avx2MulMax(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop984:
+loop1546:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next987
+	JAE  next1549
 
-whole986:
+whole1548:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -22216,15 +27098,15 @@ whole986:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole986
+	JB      whole1548
 
-next987:
+next1549:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next989
+	JAE  next1551
 
-whole988:
+whole1550:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -22233,25 +27115,61 @@ whole988:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole988
+	JB      whole1550
 
-next989:
-	TESTQ      R11, R11
-	JZ         done985
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VMAXPS     Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1551:
+	TESTQ        R11, R11
+	JZ           done1547
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VMULPS       Y2, Y1, Y1
+	VMAXPS       Y1, Y3, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1552
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1554
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1555
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1555
 
-done985:
+shorter1554:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1556
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1556:
+stored1555:
+	JMP stored1553
+
+shorter1552:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1558
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1559
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1559
+
+shorter1558:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1560
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1560:
+stored1559:
+stored1553:
+done1547:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop984
+	JNZ  loop1546
 	VZEROUPPER
 	RET
 
@@ -22278,16 +27196,17 @@ TEXT ·avx2MulGate(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop990:
+loop1562:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next993
+	JAE  next1565
 
-whole992:
+whole1564:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -22322,15 +27241,15 @@ whole992:
 	VMOVUPS      Y1, 96(AX)(R13*1)
 	ADDQ         $0x00000080, R13
 	CMPQ         R13, R14
-	JB           whole992
+	JB           whole1564
 
-next993:
+next1565:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next995
+	JAE  next1567
 
-whole994:
+whole1566:
 	VMOVUPS      (DX)(R13*1), Y1
 	VMOVUPS      (SI)(R13*1), Y2
 	VMOVUPS      (R8)(R13*1), Y3
@@ -22341,11 +27260,11 @@ whole994:
 	VMOVUPS      Y1, (AX)(R13*1)
 	ADDQ         $0x00000020, R13
 	CMPQ         R13, R14
-	JB           whole994
+	JB           whole1566
 
-next995:
+next1567:
 	TESTQ        R11, R11
-	JZ           done991
+	JZ           done1563
 	VMASKMOVPS   (DX)(R13*1), Y0, Y1
 	VMASKMOVPS   (SI)(R13*1), Y0, Y2
 	VMASKMOVPS   (R8)(R13*1), Y0, Y3
@@ -22353,15 +27272,51 @@ next995:
 	VBROADCASTSS word00000000<>+0(SB), Y2
 	VCMPPS       $0x11, Y3, Y2, Y3
 	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(R13*1)
+	TESTQ        $0x00000004, R11
+	JZ           shorter1568
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1570
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1571
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1571
 
-done991:
+shorter1570:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1572
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1572:
+stored1571:
+	JMP stored1569
+
+shorter1568:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1574
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1575
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1575
+
+shorter1574:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1576
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1576:
+stored1575:
+stored1569:
+done1563:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop990
+	JNZ  loop1562
 	VZEROUPPER
 	RET
 
@@ -22388,16 +27343,17 @@ TEXT ·avx2MulSubFrom(SB), NOSPLIT, $0-80
 	LEAQ    ramp<>+64(SB), R12
 	NEGQ    R11
 	VMOVUPS (R12)(R11*4), Y0
+	NEGQ    R11
 	MOVQ    rows+64(FP), R12
 
-loop996:
+loop1578:
 	XORQ R13, R13
 	MOVQ R10, R14
 	ANDQ $-128, R14
 	CMPQ R13, R14
-	JAE  next999
+	JAE  next1581
 
-whole998:
+whole1580:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -22424,15 +27380,15 @@ whole998:
 	VMOVUPS Y1, 96(AX)(R13*1)
 	ADDQ    $0x00000080, R13
 	CMPQ    R13, R14
-	JB      whole998
+	JB      whole1580
 
-next999:
+next1581:
 	MOVQ R10, R14
 	ANDQ $-32, R14
 	CMPQ R13, R14
-	JAE  next1001
+	JAE  next1583
 
-whole1000:
+whole1582:
 	VMOVUPS (DX)(R13*1), Y1
 	VMOVUPS (SI)(R13*1), Y2
 	VMOVUPS (R8)(R13*1), Y3
@@ -22441,25 +27397,61 @@ whole1000:
 	VMOVUPS Y1, (AX)(R13*1)
 	ADDQ    $0x00000020, R13
 	CMPQ    R13, R14
-	JB      whole1000
+	JB      whole1582
 
-next1001:
-	TESTQ      R11, R11
-	JZ         done997
-	VMASKMOVPS (DX)(R13*1), Y0, Y1
-	VMASKMOVPS (SI)(R13*1), Y0, Y2
-	VMASKMOVPS (R8)(R13*1), Y0, Y3
-	VMULPS     Y2, Y1, Y1
-	VSUBPS     Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R13*1)
+next1583:
+	TESTQ        R11, R11
+	JZ           done1579
+	VMASKMOVPS   (DX)(R13*1), Y0, Y1
+	VMASKMOVPS   (SI)(R13*1), Y0, Y2
+	VMASKMOVPS   (R8)(R13*1), Y0, Y3
+	VMULPS       Y2, Y1, Y1
+	VSUBPS       Y1, Y3, Y1
+	TESTQ        $0x00000004, R11
+	JZ           shorter1584
+	VMOVUPS      X1, (AX)(R13*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, R11
+	JZ           shorter1586
+	VMOVSD       X1, 16(AX)(R13*1)
+	TESTQ        $0x00000001, R11
+	JZ           stored1587
+	VEXTRACTPS   $0x02, X1, 24(AX)(R13*1)
+	JMP          stored1587
 
-done997:
+shorter1586:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1588
+	VMOVSS X1, 16(AX)(R13*1)
+
+shorter1588:
+stored1587:
+	JMP stored1585
+
+shorter1584:
+	TESTQ      $0x00000002, R11
+	JZ         shorter1590
+	VMOVSD     X1, (AX)(R13*1)
+	TESTQ      $0x00000001, R11
+	JZ         stored1591
+	VEXTRACTPS $0x02, X1, 8(AX)(R13*1)
+	JMP        stored1591
+
+shorter1590:
+	TESTQ  $0x00000001, R11
+	JZ     shorter1592
+	VMOVSS X1, (AX)(R13*1)
+
+shorter1592:
+stored1591:
+stored1585:
+done1579:
 	ADDQ CX, AX
 	ADDQ BX, DX
 	ADDQ DI, SI
 	ADDQ R9, R8
 	DECQ R12
-	JNZ  loop996
+	JNZ  loop1578
 	VZEROUPPER
 	RET
 
@@ -22478,47 +27470,84 @@ TEXT ·avx2Spread(SB), NOSPLIT, $0-40
 	LEAQ    ramp<>+64(SB), DI
 	NEGQ    SI
 	VMOVUPS (DI)(SI*4), Y0
+	NEGQ    SI
 	MOVQ    rows+24(FP), DI
 
-loop1002:
-	VBROADCASTSS (AX), Y1
+loop1594:
+	VBROADCASTSS (AX), Y0
 	XORQ         R8, R8
 	MOVQ         BX, R9
 	ANDQ         $-128, R9
 	CMPQ         R8, R9
-	JAE          next1005
+	JAE          next1597
 
-whole1004:
-	VMOVUPS Y1, (CX)(R8*1)
-	VMOVUPS Y1, 32(CX)(R8*1)
-	VMOVUPS Y1, 64(CX)(R8*1)
-	VMOVUPS Y1, 96(CX)(R8*1)
+whole1596:
+	VMOVUPS Y0, (CX)(R8*1)
+	VMOVUPS Y0, 32(CX)(R8*1)
+	VMOVUPS Y0, 64(CX)(R8*1)
+	VMOVUPS Y0, 96(CX)(R8*1)
 	ADDQ    $0x00000080, R8
 	CMPQ    R8, R9
-	JB      whole1004
+	JB      whole1596
 
-next1005:
+next1597:
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next1007
+	JAE  next1599
 
-whole1006:
-	VMOVUPS Y1, (CX)(R8*1)
+whole1598:
+	VMOVUPS Y0, (CX)(R8*1)
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, R9
-	JB      whole1006
+	JB      whole1598
 
-next1007:
-	TESTQ      SI, SI
-	JZ         done1003
-	VMASKMOVPS Y1, Y0, (CX)(R8*1)
+next1599:
+	TESTQ        SI, SI
+	JZ           done1595
+	TESTQ        $0x00000004, SI
+	JZ           shorter1600
+	VMOVUPS      X0, (CX)(R8*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTQ        $0x00000002, SI
+	JZ           shorter1602
+	VMOVSD       X0, 16(CX)(R8*1)
+	TESTQ        $0x00000001, SI
+	JZ           stored1603
+	VEXTRACTPS   $0x02, X0, 24(CX)(R8*1)
+	JMP          stored1603
 
-done1003:
+shorter1602:
+	TESTQ  $0x00000001, SI
+	JZ     shorter1604
+	VMOVSS X0, 16(CX)(R8*1)
+
+shorter1604:
+stored1603:
+	JMP stored1601
+
+shorter1600:
+	TESTQ      $0x00000002, SI
+	JZ         shorter1606
+	VMOVSD     X0, (CX)(R8*1)
+	TESTQ      $0x00000001, SI
+	JZ         stored1607
+	VEXTRACTPS $0x02, X0, 8(CX)(R8*1)
+	JMP        stored1607
+
+shorter1606:
+	TESTQ  $0x00000001, SI
+	JZ     shorter1608
+	VMOVSS X0, (CX)(R8*1)
+
+shorter1608:
+stored1607:
+stored1601:
+done1595:
 	ADDQ $0x04, AX
 	ADDQ DX, CX
 	DECQ DI
-	JNZ  loop1002
+	JNZ  loop1594
 	VZEROUPPER
 	RET
 
@@ -22537,9 +27566,10 @@ TEXT ·avx2RowSums(SB), NOSPLIT, $0-40
 	LEAQ    ramp<>+64(SB), DI
 	NEGQ    SI
 	VMOVUPS (DI)(SI*4), Y0
+	NEGQ    SI
 	MOVQ    rows+24(FP), DI
 
-loop1008:
+loop1610:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -22548,9 +27578,9 @@ loop1008:
 	MOVQ   BX, R9
 	ANDQ   $-128, R9
 	CMPQ   R8, R9
-	JAE    next1011
+	JAE    next1613
 
-whole1010:
+whole1612:
 	VMOVUPS (CX)(R8*1), Y5
 	VADDPS  Y5, Y1, Y1
 	VMOVUPS 32(CX)(R8*1), Y5
@@ -22561,28 +27591,28 @@ whole1010:
 	VADDPS  Y5, Y4, Y4
 	ADDQ    $0x00000080, R8
 	CMPQ    R8, R9
-	JB      whole1010
+	JB      whole1612
 
-next1011:
+next1613:
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next1013
+	JAE  next1615
 
-whole1012:
+whole1614:
 	VMOVUPS (CX)(R8*1), Y5
 	VADDPS  Y5, Y1, Y1
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, R9
-	JB      whole1012
+	JB      whole1614
 
-next1013:
+next1615:
 	TESTQ      SI, SI
-	JZ         done1009
+	JZ         done1611
 	VMASKMOVPS (CX)(R8*1), Y0, Y5
 	VADDPS     Y5, Y1, Y1
 
-done1009:
+done1611:
 	VADDPS       Y1, Y2, Y1
 	VADDPS       Y3, Y4, Y2
 	VADDPS       Y1, Y2, Y1
@@ -22596,7 +27626,7 @@ done1009:
 	ADDQ         $0x04, AX
 	ADDQ         DX, CX
 	DECQ         DI
-	JNZ          loop1008
+	JNZ          loop1610
 	VZEROUPPER
 	RET
 
@@ -22616,7 +27646,7 @@ TEXT ·avx2Uniform(SB), NOSPLIT, $0-40
 	VBROADCASTSS wordcd9e8d57<>+0(SB), Y3
 	MOVQ         batches+8(FP), DX
 
-loop1014:
+loop1616:
 	VMOVUPS      Y0, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
@@ -22844,7 +27874,7 @@ loop1014:
 	VMOVUPS      Y4, (AX)
 	ADDQ         $0x20, AX
 	DECQ         DX
-	JNZ          loop1014
+	JNZ          loop1616
 	VZEROUPPER
 	RET
 
@@ -22875,23 +27905,24 @@ TEXT ·avx2MaxPool(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), DI
 	NEGQ    SI
 	VMOVUPS (DI)(SI*4), Y0
+	NEGQ    SI
 	MOVQ    pixels+48(FP), DI
 
-loop1015:
+loop1617:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next1018
+	JAE  next1620
 
-whole1017:
+whole1619:
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R10
 	VBROADCASTSS 4(R10), Y2
 	MOVQ         taps+32(FP), R10
 	MOVQ         count+40(FP), R11
 
-loop1019:
+loop1621:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -22905,23 +27936,23 @@ loop1019:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop1019
+	JNZ          loop1621
 	VMOVUPS      Y1, (AX)(R8*1)
 	VMOVUPS      Y2, (CX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole1017
+	JB           whole1619
 
-next1018:
+next1620:
 	TESTQ        SI, SI
-	JZ           done1016
+	JZ           done1618
 	VBROADCASTSS wordff800000<>+0(SB), Y1
 	MOVQ         taps+32(FP), R9
 	VBROADCASTSS 4(R9), Y2
 	MOVQ         taps+32(FP), R9
 	MOVQ         count+40(FP), R10
 
-loop1020:
+loop1622:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -22935,11 +27966,84 @@ loop1020:
 	VMOVUPS      Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop1020
-	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
-	VMASKMOVPS   Y2, Y0, (CX)(R8*1)
+	JNZ          loop1622
+	TESTQ        $0x00000004, SI
+	JZ           shorter1623
+	VMOVUPS      X1, (AX)(R8*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, SI
+	JZ           shorter1625
+	VMOVSD       X1, 16(AX)(R8*1)
+	TESTQ        $0x00000001, SI
+	JZ           stored1626
+	VEXTRACTPS   $0x02, X1, 24(AX)(R8*1)
+	JMP          stored1626
 
-done1016:
+shorter1625:
+	TESTQ  $0x00000001, SI
+	JZ     shorter1627
+	VMOVSS X1, 16(AX)(R8*1)
+
+shorter1627:
+stored1626:
+	JMP stored1624
+
+shorter1623:
+	TESTQ      $0x00000002, SI
+	JZ         shorter1629
+	VMOVSD     X1, (AX)(R8*1)
+	TESTQ      $0x00000001, SI
+	JZ         stored1630
+	VEXTRACTPS $0x02, X1, 8(AX)(R8*1)
+	JMP        stored1630
+
+shorter1629:
+	TESTQ  $0x00000001, SI
+	JZ     shorter1631
+	VMOVSS X1, (AX)(R8*1)
+
+shorter1631:
+stored1630:
+stored1624:
+	TESTQ        $0x00000004, SI
+	JZ           shorter1633
+	VMOVUPS      X2, (CX)(R8*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, SI
+	JZ           shorter1635
+	VMOVSD       X1, 16(CX)(R8*1)
+	TESTQ        $0x00000001, SI
+	JZ           stored1636
+	VEXTRACTPS   $0x02, X1, 24(CX)(R8*1)
+	JMP          stored1636
+
+shorter1635:
+	TESTQ  $0x00000001, SI
+	JZ     shorter1637
+	VMOVSS X1, 16(CX)(R8*1)
+
+shorter1637:
+stored1636:
+	JMP stored1634
+
+shorter1633:
+	TESTQ      $0x00000002, SI
+	JZ         shorter1639
+	VMOVSD     X2, (CX)(R8*1)
+	TESTQ      $0x00000001, SI
+	JZ         stored1640
+	VEXTRACTPS $0x02, X2, 8(CX)(R8*1)
+	JMP        stored1640
+
+shorter1639:
+	TESTQ  $0x00000001, SI
+	JZ     shorter1641
+	VMOVSS X2, (CX)(R8*1)
+
+shorter1641:
+stored1640:
+stored1634:
+done1618:
 	MOVQ channels+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -22950,7 +28054,7 @@ done1016:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop1015
+	JNZ  loop1617
 	VZEROUPPER
 	RET
 
@@ -22968,22 +28072,23 @@ TEXT ·avx2MaxPoolGrad(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), DI
 	NEGQ    SI
 	VMOVUPS (DI)(SI*4), Y0
+	NEGQ    SI
 	MOVQ    pixels+48(FP), DI
 
-loop1021:
+loop1643:
 	XORQ R8, R8
 	MOVQ BX, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JAE  next1024
+	JAE  next1646
 
-whole1023:
+whole1645:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1025:
+loop1647:
 	MOVLQSX      (R10), R12
 	LEAQ         (R8)(R12*4), R12
 	VBROADCASTSS 4(R10), Y3
@@ -22994,21 +28099,21 @@ loop1025:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop1025
+	JNZ          loop1647
 	VMOVUPS      Y1, (AX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
-	JB           whole1023
+	JB           whole1645
 
-next1024:
+next1646:
 	TESTQ  SI, SI
-	JZ     done1022
+	JZ     done1644
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop1026:
+loop1648:
 	MOVLQSX      (R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VBROADCASTSS 4(R9), Y3
@@ -23019,10 +28124,46 @@ loop1026:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop1026
-	VMASKMOVPS   Y1, Y0, (AX)(R8*1)
+	JNZ          loop1648
+	TESTQ        $0x00000004, SI
+	JZ           shorter1649
+	VMOVUPS      X1, (AX)(R8*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, SI
+	JZ           shorter1651
+	VMOVSD       X1, 16(AX)(R8*1)
+	TESTQ        $0x00000001, SI
+	JZ           stored1652
+	VEXTRACTPS   $0x02, X1, 24(AX)(R8*1)
+	JMP          stored1652
 
-done1022:
+shorter1651:
+	TESTQ  $0x00000001, SI
+	JZ     shorter1653
+	VMOVSS X1, 16(AX)(R8*1)
+
+shorter1653:
+stored1652:
+	JMP stored1650
+
+shorter1649:
+	TESTQ      $0x00000002, SI
+	JZ         shorter1655
+	VMOVSD     X1, (AX)(R8*1)
+	TESTQ      $0x00000001, SI
+	JZ         stored1656
+	VEXTRACTPS $0x02, X1, 8(AX)(R8*1)
+	JMP        stored1656
+
+shorter1655:
+	TESTQ  $0x00000001, SI
+	JZ     shorter1657
+	VMOVSS X1, (AX)(R8*1)
+
+shorter1657:
+stored1656:
+stored1650:
+done1644:
 	MOVQ stride+24(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
@@ -23033,7 +28174,7 @@ done1022:
 	SHLQ $0x02, R8
 	ADDQ R8, DX
 	DECQ DI
-	JNZ  loop1021
+	JNZ  loop1643
 	VZEROUPPER
 	RET
 
@@ -23055,16 +28196,17 @@ TEXT ·avx2Depthwise1x1(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), DX
 	NEGQ    CX
 	VMOVUPS (DX)(CX*4), Y0
+	NEGQ    CX
 	MOVQ    strips+48(FP), DX
 
-loop1027:
+loop1659:
 	XORQ BX, BX
 	MOVQ AX, SI
 	ANDQ $-32, SI
 	CMPQ BX, SI
-	JAE  next1030
+	JAE  next1662
 
-whole1029:
+whole1661:
 	VXORPS Y1, Y1, Y1
 	MOVQ   8(SP), DI
 	ADDQ   BX, DI
@@ -23073,7 +28215,7 @@ whole1029:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop1031:
+loop1663:
 	MOVLQSX      4(R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VMOVUPS      (R11), Y2
@@ -23083,19 +28225,19 @@ loop1031:
 	VFMADD231PS  Y3, Y2, Y1
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop1031
+	JNZ          loop1663
 	MOVQ         bias+64(FP), DI
 	TESTQ        DI, DI
-	JZ           biased1032
+	JZ           biased1664
 	VMOVUPS      (DI)(BX*1), Y2
 	VADDPS       Y2, Y1, Y1
 	MOVQ         floor+72(FP), DI
 	TESTQ        DI, DI
-	JZ           biased1032
+	JZ           biased1664
 	VBROADCASTSS (DI), Y2
 	VMAXPS       Y1, Y2, Y1
 
-biased1032:
+biased1664:
 	MOVQ    (SP), DI
 	MOVQ    channels+56(FP), R8
 	SHLQ    $0x02, R8
@@ -23103,11 +28245,11 @@ biased1032:
 	ADDQ    R8, DI
 	ADDQ    $0x00000020, BX
 	CMPQ    BX, SI
-	JB      whole1029
+	JB      whole1661
 
-next1030:
+next1662:
 	TESTQ  CX, CX
-	JZ     done1028
+	JZ     done1660
 	VXORPS Y1, Y1, Y1
 	MOVQ   8(SP), SI
 	ADDQ   BX, SI
@@ -23116,7 +28258,7 @@ next1030:
 	MOVQ   taps+32(FP), R8
 	MOVQ   count+40(FP), R9
 
-loop1033:
+loop1665:
 	MOVLQSX      4(R8), R10
 	LEAQ         (DI)(R10*4), R10
 	VMASKMOVPS   (R10), Y0, Y2
@@ -23126,26 +28268,63 @@ loop1033:
 	VFMADD231PS  Y3, Y2, Y1
 	ADDQ         $0x08, R8
 	DECQ         R9
-	JNZ          loop1033
+	JNZ          loop1665
 	MOVQ         bias+64(FP), SI
 	TESTQ        SI, SI
-	JZ           biased1034
+	JZ           biased1666
 	VMASKMOVPS   (SI)(BX*1), Y0, Y2
 	VADDPS       Y2, Y1, Y1
 	MOVQ         floor+72(FP), SI
 	TESTQ        SI, SI
-	JZ           biased1034
+	JZ           biased1666
 	VBROADCASTSS (SI), Y2
 	VMAXPS       Y1, Y2, Y1
 
-biased1034:
-	MOVQ       (SP), SI
-	MOVQ       channels+56(FP), DI
-	SHLQ       $0x02, DI
-	VMASKMOVPS Y1, Y0, (SI)(BX*1)
-	ADDQ       DI, SI
+biased1666:
+	MOVQ         (SP), SI
+	MOVQ         channels+56(FP), DI
+	SHLQ         $0x02, DI
+	TESTQ        $0x00000004, CX
+	JZ           shorter1667
+	VMOVUPS      X1, (SI)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, CX
+	JZ           shorter1669
+	VMOVSD       X1, 16(SI)(BX*1)
+	TESTQ        $0x00000001, CX
+	JZ           stored1670
+	VEXTRACTPS   $0x02, X1, 24(SI)(BX*1)
+	JMP          stored1670
 
-done1028:
+shorter1669:
+	TESTQ  $0x00000001, CX
+	JZ     shorter1671
+	VMOVSS X1, 16(SI)(BX*1)
+
+shorter1671:
+stored1670:
+	JMP stored1668
+
+shorter1667:
+	TESTQ      $0x00000002, CX
+	JZ         shorter1673
+	VMOVSD     X1, (SI)(BX*1)
+	TESTQ      $0x00000001, CX
+	JZ         stored1674
+	VEXTRACTPS $0x02, X1, 8(SI)(BX*1)
+	JMP        stored1674
+
+shorter1673:
+	TESTQ  $0x00000001, CX
+	JZ     shorter1675
+	VMOVSS X1, (SI)(BX*1)
+
+shorter1675:
+stored1674:
+stored1668:
+	ADDQ DI, SI
+
+done1660:
 	MOVQ   channels+56(FP), BX
 	SHLQ   $0x02, BX
 	IMUL3Q $0x01, BX, BX
@@ -23155,7 +28334,7 @@ done1028:
 	IMUL3Q $0x01, BX, BX
 	ADDQ   BX, 8(SP)
 	DECQ   DX
-	JNZ    loop1027
+	JNZ    loop1659
 	VZEROUPPER
 	RET
 
@@ -23177,16 +28356,17 @@ TEXT ·avx2Depthwise2x1(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), BX
 	NEGQ    DX
 	VMOVUPS (BX)(DX*4), Y0
+	NEGQ    DX
 	MOVQ    strips+48(FP), BX
 
-loop1035:
+loop1677:
 	XORQ SI, SI
 	MOVQ CX, DI
 	ANDQ $-32, DI
 	CMPQ SI, DI
-	JAE  next1038
+	JAE  next1680
 
-whole1037:
+whole1679:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(SP), R8
@@ -23196,7 +28376,7 @@ whole1037:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1039:
+loop1681:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS      (R12), Y3
@@ -23208,21 +28388,21 @@ loop1039:
 	VFMADD231PS  Y4, Y3, Y2
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop1039
+	JNZ          loop1681
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1040
+	JZ           biased1682
 	VMOVUPS      (R8)(SI*1), Y3
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y3, Y2, Y2
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1040
+	JZ           biased1682
 	VBROADCASTSS (R8), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 
-biased1040:
+biased1682:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -23232,11 +28412,11 @@ biased1040:
 	ADDQ    R9, R8
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, DI
-	JB      whole1037
+	JB      whole1679
 
-next1038:
+next1680:
 	TESTQ  DX, DX
-	JZ     done1036
+	JZ     done1678
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(SP), DI
@@ -23246,7 +28426,7 @@ next1038:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop1041:
+loop1683:
 	MOVLQSX      4(R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VMASKMOVPS   (R11), Y0, Y3
@@ -23258,30 +28438,104 @@ loop1041:
 	VFMADD231PS  Y4, Y3, Y2
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop1041
+	JNZ          loop1683
 	MOVQ         bias+64(FP), DI
 	TESTQ        DI, DI
-	JZ           biased1042
+	JZ           biased1684
 	VMASKMOVPS   (DI)(SI*1), Y0, Y3
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y3, Y2, Y2
 	MOVQ         floor+72(FP), DI
 	TESTQ        DI, DI
-	JZ           biased1042
+	JZ           biased1684
 	VBROADCASTSS (DI), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 
-biased1042:
-	MOVQ       (SP), DI
-	MOVQ       channels+56(FP), R8
-	SHLQ       $0x02, R8
-	VMASKMOVPS Y1, Y0, (DI)(SI*1)
-	ADDQ       R8, DI
-	VMASKMOVPS Y2, Y0, (DI)(SI*1)
-	ADDQ       R8, DI
+biased1684:
+	MOVQ         (SP), DI
+	MOVQ         channels+56(FP), R8
+	SHLQ         $0x02, R8
+	TESTQ        $0x00000004, DX
+	JZ           shorter1685
+	VMOVUPS      X1, (DI)(SI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DX
+	JZ           shorter1687
+	VMOVSD       X1, 16(DI)(SI*1)
+	TESTQ        $0x00000001, DX
+	JZ           stored1688
+	VEXTRACTPS   $0x02, X1, 24(DI)(SI*1)
+	JMP          stored1688
 
-done1036:
+shorter1687:
+	TESTQ  $0x00000001, DX
+	JZ     shorter1689
+	VMOVSS X1, 16(DI)(SI*1)
+
+shorter1689:
+stored1688:
+	JMP stored1686
+
+shorter1685:
+	TESTQ      $0x00000002, DX
+	JZ         shorter1691
+	VMOVSD     X1, (DI)(SI*1)
+	TESTQ      $0x00000001, DX
+	JZ         stored1692
+	VEXTRACTPS $0x02, X1, 8(DI)(SI*1)
+	JMP        stored1692
+
+shorter1691:
+	TESTQ  $0x00000001, DX
+	JZ     shorter1693
+	VMOVSS X1, (DI)(SI*1)
+
+shorter1693:
+stored1692:
+stored1686:
+	ADDQ         R8, DI
+	TESTQ        $0x00000004, DX
+	JZ           shorter1695
+	VMOVUPS      X2, (DI)(SI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, DX
+	JZ           shorter1697
+	VMOVSD       X1, 16(DI)(SI*1)
+	TESTQ        $0x00000001, DX
+	JZ           stored1698
+	VEXTRACTPS   $0x02, X1, 24(DI)(SI*1)
+	JMP          stored1698
+
+shorter1697:
+	TESTQ  $0x00000001, DX
+	JZ     shorter1699
+	VMOVSS X1, 16(DI)(SI*1)
+
+shorter1699:
+stored1698:
+	JMP stored1696
+
+shorter1695:
+	TESTQ      $0x00000002, DX
+	JZ         shorter1701
+	VMOVSD     X2, (DI)(SI*1)
+	TESTQ      $0x00000001, DX
+	JZ         stored1702
+	VEXTRACTPS $0x02, X2, 8(DI)(SI*1)
+	JMP        stored1702
+
+shorter1701:
+	TESTQ  $0x00000001, DX
+	JZ     shorter1703
+	VMOVSS X2, (DI)(SI*1)
+
+shorter1703:
+stored1702:
+stored1696:
+	ADDQ R8, DI
+
+done1678:
 	MOVQ   channels+56(FP), SI
 	SHLQ   $0x02, SI
 	IMUL3Q $0x02, SI, SI
@@ -23291,7 +28545,7 @@ done1036:
 	IMUL3Q $0x02, SI, SI
 	ADDQ   SI, 8(SP)
 	DECQ   BX
-	JNZ    loop1035
+	JNZ    loop1677
 	VZEROUPPER
 	RET
 
@@ -23313,16 +28567,17 @@ TEXT ·avx2Depthwise3x1(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), BX
 	NEGQ    DX
 	VMOVUPS (BX)(DX*4), Y0
+	NEGQ    DX
 	MOVQ    strips+48(FP), BX
 
-loop1043:
+loop1705:
 	XORQ SI, SI
 	MOVQ CX, DI
 	ANDQ $-32, DI
 	CMPQ SI, DI
-	JAE  next1046
+	JAE  next1708
 
-whole1045:
+whole1707:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -23333,7 +28588,7 @@ whole1045:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1047:
+loop1709:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS      (R12), Y4
@@ -23347,23 +28602,23 @@ loop1047:
 	VFMADD231PS  Y5, Y4, Y3
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop1047
+	JNZ          loop1709
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1048
+	JZ           biased1710
 	VMOVUPS      (R8)(SI*1), Y4
 	VADDPS       Y4, Y1, Y1
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y4, Y3, Y3
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1048
+	JZ           biased1710
 	VBROADCASTSS (R8), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-biased1048:
+biased1710:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -23375,11 +28630,11 @@ biased1048:
 	ADDQ    R9, R8
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, DI
-	JB      whole1045
+	JB      whole1707
 
-next1046:
+next1708:
 	TESTQ  DX, DX
-	JZ     done1044
+	JZ     done1706
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -23390,7 +28645,7 @@ next1046:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop1049:
+loop1711:
 	MOVLQSX      4(R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VMASKMOVPS   (R11), Y0, Y4
@@ -23404,34 +28659,145 @@ loop1049:
 	VFMADD231PS  Y5, Y4, Y3
 	ADDQ         $0x08, R9
 	DECQ         R10
-	JNZ          loop1049
+	JNZ          loop1711
 	MOVQ         bias+64(FP), DI
 	TESTQ        DI, DI
-	JZ           biased1050
+	JZ           biased1712
 	VMASKMOVPS   (DI)(SI*1), Y0, Y4
 	VADDPS       Y4, Y1, Y1
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y4, Y3, Y3
 	MOVQ         floor+72(FP), DI
 	TESTQ        DI, DI
-	JZ           biased1050
+	JZ           biased1712
 	VBROADCASTSS (DI), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-biased1050:
-	MOVQ       (SP), DI
-	MOVQ       channels+56(FP), R8
-	SHLQ       $0x02, R8
-	VMASKMOVPS Y1, Y0, (DI)(SI*1)
-	ADDQ       R8, DI
-	VMASKMOVPS Y2, Y0, (DI)(SI*1)
-	ADDQ       R8, DI
-	VMASKMOVPS Y3, Y0, (DI)(SI*1)
-	ADDQ       R8, DI
+biased1712:
+	MOVQ         (SP), DI
+	MOVQ         channels+56(FP), R8
+	SHLQ         $0x02, R8
+	TESTQ        $0x00000004, DX
+	JZ           shorter1713
+	VMOVUPS      X1, (DI)(SI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DX
+	JZ           shorter1715
+	VMOVSD       X1, 16(DI)(SI*1)
+	TESTQ        $0x00000001, DX
+	JZ           stored1716
+	VEXTRACTPS   $0x02, X1, 24(DI)(SI*1)
+	JMP          stored1716
 
-done1044:
+shorter1715:
+	TESTQ  $0x00000001, DX
+	JZ     shorter1717
+	VMOVSS X1, 16(DI)(SI*1)
+
+shorter1717:
+stored1716:
+	JMP stored1714
+
+shorter1713:
+	TESTQ      $0x00000002, DX
+	JZ         shorter1719
+	VMOVSD     X1, (DI)(SI*1)
+	TESTQ      $0x00000001, DX
+	JZ         stored1720
+	VEXTRACTPS $0x02, X1, 8(DI)(SI*1)
+	JMP        stored1720
+
+shorter1719:
+	TESTQ  $0x00000001, DX
+	JZ     shorter1721
+	VMOVSS X1, (DI)(SI*1)
+
+shorter1721:
+stored1720:
+stored1714:
+	ADDQ         R8, DI
+	TESTQ        $0x00000004, DX
+	JZ           shorter1723
+	VMOVUPS      X2, (DI)(SI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, DX
+	JZ           shorter1725
+	VMOVSD       X1, 16(DI)(SI*1)
+	TESTQ        $0x00000001, DX
+	JZ           stored1726
+	VEXTRACTPS   $0x02, X1, 24(DI)(SI*1)
+	JMP          stored1726
+
+shorter1725:
+	TESTQ  $0x00000001, DX
+	JZ     shorter1727
+	VMOVSS X1, 16(DI)(SI*1)
+
+shorter1727:
+stored1726:
+	JMP stored1724
+
+shorter1723:
+	TESTQ      $0x00000002, DX
+	JZ         shorter1729
+	VMOVSD     X2, (DI)(SI*1)
+	TESTQ      $0x00000001, DX
+	JZ         stored1730
+	VEXTRACTPS $0x02, X2, 8(DI)(SI*1)
+	JMP        stored1730
+
+shorter1729:
+	TESTQ  $0x00000001, DX
+	JZ     shorter1731
+	VMOVSS X2, (DI)(SI*1)
+
+shorter1731:
+stored1730:
+stored1724:
+	ADDQ         R8, DI
+	TESTQ        $0x00000004, DX
+	JZ           shorter1733
+	VMOVUPS      X3, (DI)(SI*1)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTQ        $0x00000002, DX
+	JZ           shorter1735
+	VMOVSD       X1, 16(DI)(SI*1)
+	TESTQ        $0x00000001, DX
+	JZ           stored1736
+	VEXTRACTPS   $0x02, X1, 24(DI)(SI*1)
+	JMP          stored1736
+
+shorter1735:
+	TESTQ  $0x00000001, DX
+	JZ     shorter1737
+	VMOVSS X1, 16(DI)(SI*1)
+
+shorter1737:
+stored1736:
+	JMP stored1734
+
+shorter1733:
+	TESTQ      $0x00000002, DX
+	JZ         shorter1739
+	VMOVSD     X3, (DI)(SI*1)
+	TESTQ      $0x00000001, DX
+	JZ         stored1740
+	VEXTRACTPS $0x02, X3, 8(DI)(SI*1)
+	JMP        stored1740
+
+shorter1739:
+	TESTQ  $0x00000001, DX
+	JZ     shorter1741
+	VMOVSS X3, (DI)(SI*1)
+
+shorter1741:
+stored1740:
+stored1734:
+	ADDQ R8, DI
+
+done1706:
 	MOVQ   channels+56(FP), SI
 	SHLQ   $0x02, SI
 	IMUL3Q $0x03, SI, SI
@@ -23441,7 +28807,7 @@ done1044:
 	IMUL3Q $0x03, SI, SI
 	ADDQ   SI, 8(SP)
 	DECQ   BX
-	JNZ    loop1043
+	JNZ    loop1705
 	VZEROUPPER
 	RET
 
@@ -23463,16 +28829,17 @@ TEXT ·avx2Depthwise4x1(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), SI
 	NEGQ    BX
 	VMOVUPS (SI)(BX*4), Y0
+	NEGQ    BX
 	MOVQ    strips+48(FP), SI
 
-loop1051:
+loop1743:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1054
+	JAE  next1746
 
-whole1053:
+whole1745:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -23484,7 +28851,7 @@ whole1053:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1055:
+loop1747:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Y5
@@ -23500,10 +28867,10 @@ loop1055:
 	VFMADD231PS  Y6, Y5, Y4
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          loop1055
+	JNZ          loop1747
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1056
+	JZ           biased1748
 	VMOVUPS      (R9)(DI*1), Y5
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y5, Y2, Y2
@@ -23511,14 +28878,14 @@ loop1055:
 	VADDPS       Y5, Y4, Y4
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1056
+	JZ           biased1748
 	VBROADCASTSS (R9), Y5
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 
-biased1056:
+biased1748:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -23532,11 +28899,11 @@ biased1056:
 	ADDQ    R10, R9
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, R8
-	JB      whole1053
+	JB      whole1745
 
-next1054:
+next1746:
 	TESTQ  BX, BX
-	JZ     done1052
+	JZ     done1744
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -23548,7 +28915,7 @@ next1054:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1057:
+loop1749:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMASKMOVPS   (R12), Y0, Y5
@@ -23564,10 +28931,10 @@ loop1057:
 	VFMADD231PS  Y6, Y5, Y4
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop1057
+	JNZ          loop1749
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1058
+	JZ           biased1750
 	VMASKMOVPS   (R8)(DI*1), Y0, Y5
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y5, Y2, Y2
@@ -23575,27 +28942,175 @@ loop1057:
 	VADDPS       Y5, Y4, Y4
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1058
+	JZ           biased1750
 	VBROADCASTSS (R8), Y5
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 
-biased1058:
-	MOVQ       (SP), R8
-	MOVQ       channels+56(FP), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y2, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y3, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y4, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
+biased1750:
+	MOVQ         (SP), R8
+	MOVQ         channels+56(FP), R9
+	SHLQ         $0x02, R9
+	TESTQ        $0x00000004, BX
+	JZ           shorter1751
+	VMOVUPS      X1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1753
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1754
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1754
 
-done1052:
+shorter1753:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1755
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1755:
+stored1754:
+	JMP stored1752
+
+shorter1751:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1757
+	VMOVSD     X1, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1758
+	VEXTRACTPS $0x02, X1, 8(R8)(DI*1)
+	JMP        stored1758
+
+shorter1757:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1759
+	VMOVSS X1, (R8)(DI*1)
+
+shorter1759:
+stored1758:
+stored1752:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1761
+	VMOVUPS      X2, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1763
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1764
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1764
+
+shorter1763:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1765
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1765:
+stored1764:
+	JMP stored1762
+
+shorter1761:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1767
+	VMOVSD     X2, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1768
+	VEXTRACTPS $0x02, X2, 8(R8)(DI*1)
+	JMP        stored1768
+
+shorter1767:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1769
+	VMOVSS X2, (R8)(DI*1)
+
+shorter1769:
+stored1768:
+stored1762:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1771
+	VMOVUPS      X3, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1773
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1774
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1774
+
+shorter1773:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1775
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1775:
+stored1774:
+	JMP stored1772
+
+shorter1771:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1777
+	VMOVSD     X3, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1778
+	VEXTRACTPS $0x02, X3, 8(R8)(DI*1)
+	JMP        stored1778
+
+shorter1777:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1779
+	VMOVSS X3, (R8)(DI*1)
+
+shorter1779:
+stored1778:
+stored1772:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1781
+	VMOVUPS      X4, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1783
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1784
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1784
+
+shorter1783:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1785
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1785:
+stored1784:
+	JMP stored1782
+
+shorter1781:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1787
+	VMOVSD     X4, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1788
+	VEXTRACTPS $0x02, X4, 8(R8)(DI*1)
+	JMP        stored1788
+
+shorter1787:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1789
+	VMOVSS X4, (R8)(DI*1)
+
+shorter1789:
+stored1788:
+stored1782:
+	ADDQ R9, R8
+
+done1744:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x04, DI, DI
@@ -23605,7 +29120,7 @@ done1052:
 	IMUL3Q $0x04, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1051
+	JNZ    loop1743
 	VZEROUPPER
 	RET
 
@@ -23627,16 +29142,17 @@ TEXT ·avx2Depthwise5x1(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), SI
 	NEGQ    BX
 	VMOVUPS (SI)(BX*4), Y0
+	NEGQ    BX
 	MOVQ    strips+48(FP), SI
 
-loop1059:
+loop1791:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1062
+	JAE  next1794
 
-whole1061:
+whole1793:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -23649,7 +29165,7 @@ whole1061:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1063:
+loop1795:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Y6
@@ -23668,10 +29184,10 @@ loop1063:
 	VFMADD231PS  Y7, Y6, Y5
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          loop1063
+	JNZ          loop1795
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1064
+	JZ           biased1796
 	VMOVUPS      (R9)(DI*1), Y6
 	VADDPS       Y6, Y1, Y1
 	VADDPS       Y6, Y2, Y2
@@ -23680,7 +29196,7 @@ loop1063:
 	VADDPS       Y6, Y5, Y5
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1064
+	JZ           biased1796
 	VBROADCASTSS (R9), Y6
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
@@ -23688,7 +29204,7 @@ loop1063:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-biased1064:
+biased1796:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -23704,11 +29220,11 @@ biased1064:
 	ADDQ    R10, R9
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, R8
-	JB      whole1061
+	JB      whole1793
 
-next1062:
+next1794:
 	TESTQ  BX, BX
-	JZ     done1060
+	JZ     done1792
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -23721,7 +29237,7 @@ next1062:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1065:
+loop1797:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMASKMOVPS   (R12), Y0, Y6
@@ -23740,10 +29256,10 @@ loop1065:
 	VFMADD231PS  Y7, Y6, Y5
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop1065
+	JNZ          loop1797
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1066
+	JZ           biased1798
 	VMASKMOVPS   (R8)(DI*1), Y0, Y6
 	VADDPS       Y6, Y1, Y1
 	VADDPS       Y6, Y2, Y2
@@ -23752,7 +29268,7 @@ loop1065:
 	VADDPS       Y6, Y5, Y5
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1066
+	JZ           biased1798
 	VBROADCASTSS (R8), Y6
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
@@ -23760,22 +29276,207 @@ loop1065:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-biased1066:
-	MOVQ       (SP), R8
-	MOVQ       channels+56(FP), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y2, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y3, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y4, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y5, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
+biased1798:
+	MOVQ         (SP), R8
+	MOVQ         channels+56(FP), R9
+	SHLQ         $0x02, R9
+	TESTQ        $0x00000004, BX
+	JZ           shorter1799
+	VMOVUPS      X1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1801
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1802
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1802
 
-done1060:
+shorter1801:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1803
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1803:
+stored1802:
+	JMP stored1800
+
+shorter1799:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1805
+	VMOVSD     X1, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1806
+	VEXTRACTPS $0x02, X1, 8(R8)(DI*1)
+	JMP        stored1806
+
+shorter1805:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1807
+	VMOVSS X1, (R8)(DI*1)
+
+shorter1807:
+stored1806:
+stored1800:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1809
+	VMOVUPS      X2, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1811
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1812
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1812
+
+shorter1811:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1813
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1813:
+stored1812:
+	JMP stored1810
+
+shorter1809:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1815
+	VMOVSD     X2, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1816
+	VEXTRACTPS $0x02, X2, 8(R8)(DI*1)
+	JMP        stored1816
+
+shorter1815:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1817
+	VMOVSS X2, (R8)(DI*1)
+
+shorter1817:
+stored1816:
+stored1810:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1819
+	VMOVUPS      X3, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1821
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1822
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1822
+
+shorter1821:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1823
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1823:
+stored1822:
+	JMP stored1820
+
+shorter1819:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1825
+	VMOVSD     X3, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1826
+	VEXTRACTPS $0x02, X3, 8(R8)(DI*1)
+	JMP        stored1826
+
+shorter1825:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1827
+	VMOVSS X3, (R8)(DI*1)
+
+shorter1827:
+stored1826:
+stored1820:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1829
+	VMOVUPS      X4, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1831
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1832
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1832
+
+shorter1831:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1833
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1833:
+stored1832:
+	JMP stored1830
+
+shorter1829:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1835
+	VMOVSD     X4, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1836
+	VEXTRACTPS $0x02, X4, 8(R8)(DI*1)
+	JMP        stored1836
+
+shorter1835:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1837
+	VMOVSS X4, (R8)(DI*1)
+
+shorter1837:
+stored1836:
+stored1830:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1839
+	VMOVUPS      X5, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1841
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1842
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1842
+
+shorter1841:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1843
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1843:
+stored1842:
+	JMP stored1840
+
+shorter1839:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1845
+	VMOVSD     X5, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1846
+	VEXTRACTPS $0x02, X5, 8(R8)(DI*1)
+	JMP        stored1846
+
+shorter1845:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1847
+	VMOVSS X5, (R8)(DI*1)
+
+shorter1847:
+stored1846:
+stored1840:
+	ADDQ R9, R8
+
+done1792:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x05, DI, DI
@@ -23785,7 +29486,7 @@ done1060:
 	IMUL3Q $0x05, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1059
+	JNZ    loop1791
 	VZEROUPPER
 	RET
 
@@ -23807,16 +29508,17 @@ TEXT ·avx2Depthwise6x1(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), SI
 	NEGQ    BX
 	VMOVUPS (SI)(BX*4), Y0
+	NEGQ    BX
 	MOVQ    strips+48(FP), SI
 
-loop1067:
+loop1849:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1070
+	JAE  next1852
 
-whole1069:
+whole1851:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -23830,7 +29532,7 @@ whole1069:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1071:
+loop1853:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Y7
@@ -23851,10 +29553,10 @@ loop1071:
 	VFMADD231PS  Y8, Y7, Y6
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          loop1071
+	JNZ          loop1853
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1072
+	JZ           biased1854
 	VMOVUPS      (R9)(DI*1), Y7
 	VADDPS       Y7, Y1, Y1
 	VADDPS       Y7, Y2, Y2
@@ -23864,7 +29566,7 @@ loop1071:
 	VADDPS       Y7, Y6, Y6
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1072
+	JZ           biased1854
 	VBROADCASTSS (R9), Y7
 	VMAXPS       Y1, Y7, Y1
 	VMAXPS       Y2, Y7, Y2
@@ -23873,7 +29575,7 @@ loop1071:
 	VMAXPS       Y5, Y7, Y5
 	VMAXPS       Y6, Y7, Y6
 
-biased1072:
+biased1854:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -23891,11 +29593,11 @@ biased1072:
 	ADDQ    R10, R9
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, R8
-	JB      whole1069
+	JB      whole1851
 
-next1070:
+next1852:
 	TESTQ  BX, BX
-	JZ     done1068
+	JZ     done1850
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -23909,7 +29611,7 @@ next1070:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1073:
+loop1855:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMASKMOVPS   (R12), Y0, Y7
@@ -23930,10 +29632,10 @@ loop1073:
 	VFMADD231PS  Y8, Y7, Y6
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop1073
+	JNZ          loop1855
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1074
+	JZ           biased1856
 	VMASKMOVPS   (R8)(DI*1), Y0, Y7
 	VADDPS       Y7, Y1, Y1
 	VADDPS       Y7, Y2, Y2
@@ -23943,7 +29645,7 @@ loop1073:
 	VADDPS       Y7, Y6, Y6
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1074
+	JZ           biased1856
 	VBROADCASTSS (R8), Y7
 	VMAXPS       Y1, Y7, Y1
 	VMAXPS       Y2, Y7, Y2
@@ -23952,24 +29654,246 @@ loop1073:
 	VMAXPS       Y5, Y7, Y5
 	VMAXPS       Y6, Y7, Y6
 
-biased1074:
-	MOVQ       (SP), R8
-	MOVQ       channels+56(FP), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y2, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y3, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y4, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y5, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y6, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
+biased1856:
+	MOVQ         (SP), R8
+	MOVQ         channels+56(FP), R9
+	SHLQ         $0x02, R9
+	TESTQ        $0x00000004, BX
+	JZ           shorter1857
+	VMOVUPS      X1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1859
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1860
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1860
 
-done1068:
+shorter1859:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1861
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1861:
+stored1860:
+	JMP stored1858
+
+shorter1857:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1863
+	VMOVSD     X1, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1864
+	VEXTRACTPS $0x02, X1, 8(R8)(DI*1)
+	JMP        stored1864
+
+shorter1863:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1865
+	VMOVSS X1, (R8)(DI*1)
+
+shorter1865:
+stored1864:
+stored1858:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1867
+	VMOVUPS      X2, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1869
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1870
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1870
+
+shorter1869:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1871
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1871:
+stored1870:
+	JMP stored1868
+
+shorter1867:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1873
+	VMOVSD     X2, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1874
+	VEXTRACTPS $0x02, X2, 8(R8)(DI*1)
+	JMP        stored1874
+
+shorter1873:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1875
+	VMOVSS X2, (R8)(DI*1)
+
+shorter1875:
+stored1874:
+stored1868:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1877
+	VMOVUPS      X3, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1879
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1880
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1880
+
+shorter1879:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1881
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1881:
+stored1880:
+	JMP stored1878
+
+shorter1877:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1883
+	VMOVSD     X3, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1884
+	VEXTRACTPS $0x02, X3, 8(R8)(DI*1)
+	JMP        stored1884
+
+shorter1883:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1885
+	VMOVSS X3, (R8)(DI*1)
+
+shorter1885:
+stored1884:
+stored1878:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1887
+	VMOVUPS      X4, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1889
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1890
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1890
+
+shorter1889:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1891
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1891:
+stored1890:
+	JMP stored1888
+
+shorter1887:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1893
+	VMOVSD     X4, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1894
+	VEXTRACTPS $0x02, X4, 8(R8)(DI*1)
+	JMP        stored1894
+
+shorter1893:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1895
+	VMOVSS X4, (R8)(DI*1)
+
+shorter1895:
+stored1894:
+stored1888:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1897
+	VMOVUPS      X5, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1899
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1900
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1900
+
+shorter1899:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1901
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1901:
+stored1900:
+	JMP stored1898
+
+shorter1897:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1903
+	VMOVSD     X5, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1904
+	VEXTRACTPS $0x02, X5, 8(R8)(DI*1)
+	JMP        stored1904
+
+shorter1903:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1905
+	VMOVSS X5, (R8)(DI*1)
+
+shorter1905:
+stored1904:
+stored1898:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1907
+	VMOVUPS      X6, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1909
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1910
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1910
+
+shorter1909:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1911
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1911:
+stored1910:
+	JMP stored1908
+
+shorter1907:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1913
+	VMOVSD     X6, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1914
+	VEXTRACTPS $0x02, X6, 8(R8)(DI*1)
+	JMP        stored1914
+
+shorter1913:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1915
+	VMOVSS X6, (R8)(DI*1)
+
+shorter1915:
+stored1914:
+stored1908:
+	ADDQ R9, R8
+
+done1850:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x06, DI, DI
@@ -23979,7 +29903,7 @@ done1068:
 	IMUL3Q $0x06, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1067
+	JNZ    loop1849
 	VZEROUPPER
 	RET
 
@@ -24001,16 +29925,17 @@ TEXT ·avx2Depthwise7x1(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), SI
 	NEGQ    BX
 	VMOVUPS (SI)(BX*4), Y0
+	NEGQ    BX
 	MOVQ    strips+48(FP), SI
 
-loop1075:
+loop1917:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1078
+	JAE  next1920
 
-whole1077:
+whole1919:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -24025,7 +29950,7 @@ whole1077:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1079:
+loop1921:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Y8
@@ -24048,10 +29973,10 @@ loop1079:
 	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          loop1079
+	JNZ          loop1921
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1080
+	JZ           biased1922
 	VMOVUPS      (R9)(DI*1), Y8
 	VADDPS       Y8, Y1, Y1
 	VADDPS       Y8, Y2, Y2
@@ -24062,7 +29987,7 @@ loop1079:
 	VADDPS       Y8, Y7, Y7
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1080
+	JZ           biased1922
 	VBROADCASTSS (R9), Y8
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -24072,7 +29997,7 @@ loop1079:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-biased1080:
+biased1922:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -24092,11 +30017,11 @@ biased1080:
 	ADDQ    R10, R9
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, R8
-	JB      whole1077
+	JB      whole1919
 
-next1078:
+next1920:
 	TESTQ  BX, BX
-	JZ     done1076
+	JZ     done1918
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -24111,7 +30036,7 @@ next1078:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1081:
+loop1923:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMASKMOVPS   (R12), Y0, Y8
@@ -24134,10 +30059,10 @@ loop1081:
 	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop1081
+	JNZ          loop1923
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1082
+	JZ           biased1924
 	VMASKMOVPS   (R8)(DI*1), Y0, Y8
 	VADDPS       Y8, Y1, Y1
 	VADDPS       Y8, Y2, Y2
@@ -24148,7 +30073,7 @@ loop1081:
 	VADDPS       Y8, Y7, Y7
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1082
+	JZ           biased1924
 	VBROADCASTSS (R8), Y8
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -24158,26 +30083,285 @@ loop1081:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-biased1082:
-	MOVQ       (SP), R8
-	MOVQ       channels+56(FP), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y2, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y3, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y4, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y5, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y6, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y7, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
+biased1924:
+	MOVQ         (SP), R8
+	MOVQ         channels+56(FP), R9
+	SHLQ         $0x02, R9
+	TESTQ        $0x00000004, BX
+	JZ           shorter1925
+	VMOVUPS      X1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1927
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1928
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1928
 
-done1076:
+shorter1927:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1929
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1929:
+stored1928:
+	JMP stored1926
+
+shorter1925:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1931
+	VMOVSD     X1, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1932
+	VEXTRACTPS $0x02, X1, 8(R8)(DI*1)
+	JMP        stored1932
+
+shorter1931:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1933
+	VMOVSS X1, (R8)(DI*1)
+
+shorter1933:
+stored1932:
+stored1926:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1935
+	VMOVUPS      X2, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1937
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1938
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1938
+
+shorter1937:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1939
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1939:
+stored1938:
+	JMP stored1936
+
+shorter1935:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1941
+	VMOVSD     X2, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1942
+	VEXTRACTPS $0x02, X2, 8(R8)(DI*1)
+	JMP        stored1942
+
+shorter1941:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1943
+	VMOVSS X2, (R8)(DI*1)
+
+shorter1943:
+stored1942:
+stored1936:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1945
+	VMOVUPS      X3, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1947
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1948
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1948
+
+shorter1947:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1949
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1949:
+stored1948:
+	JMP stored1946
+
+shorter1945:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1951
+	VMOVSD     X3, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1952
+	VEXTRACTPS $0x02, X3, 8(R8)(DI*1)
+	JMP        stored1952
+
+shorter1951:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1953
+	VMOVSS X3, (R8)(DI*1)
+
+shorter1953:
+stored1952:
+stored1946:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1955
+	VMOVUPS      X4, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1957
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1958
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1958
+
+shorter1957:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1959
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1959:
+stored1958:
+	JMP stored1956
+
+shorter1955:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1961
+	VMOVSD     X4, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1962
+	VEXTRACTPS $0x02, X4, 8(R8)(DI*1)
+	JMP        stored1962
+
+shorter1961:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1963
+	VMOVSS X4, (R8)(DI*1)
+
+shorter1963:
+stored1962:
+stored1956:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1965
+	VMOVUPS      X5, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1967
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1968
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1968
+
+shorter1967:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1969
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1969:
+stored1968:
+	JMP stored1966
+
+shorter1965:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1971
+	VMOVSD     X5, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1972
+	VEXTRACTPS $0x02, X5, 8(R8)(DI*1)
+	JMP        stored1972
+
+shorter1971:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1973
+	VMOVSS X5, (R8)(DI*1)
+
+shorter1973:
+stored1972:
+stored1966:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1975
+	VMOVUPS      X6, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1977
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1978
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1978
+
+shorter1977:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1979
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1979:
+stored1978:
+	JMP stored1976
+
+shorter1975:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1981
+	VMOVSD     X6, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1982
+	VEXTRACTPS $0x02, X6, 8(R8)(DI*1)
+	JMP        stored1982
+
+shorter1981:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1983
+	VMOVSS X6, (R8)(DI*1)
+
+shorter1983:
+stored1982:
+stored1976:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter1985
+	VMOVUPS      X7, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter1987
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored1988
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored1988
+
+shorter1987:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1989
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter1989:
+stored1988:
+	JMP stored1986
+
+shorter1985:
+	TESTQ      $0x00000002, BX
+	JZ         shorter1991
+	VMOVSD     X7, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored1992
+	VEXTRACTPS $0x02, X7, 8(R8)(DI*1)
+	JMP        stored1992
+
+shorter1991:
+	TESTQ  $0x00000001, BX
+	JZ     shorter1993
+	VMOVSS X7, (R8)(DI*1)
+
+shorter1993:
+stored1992:
+stored1986:
+	ADDQ R9, R8
+
+done1918:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x07, DI, DI
@@ -24187,7 +30371,7 @@ done1076:
 	IMUL3Q $0x07, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1075
+	JNZ    loop1917
 	VZEROUPPER
 	RET
 
@@ -24209,16 +30393,17 @@ TEXT ·avx2Depthwise8x1(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), SI
 	NEGQ    BX
 	VMOVUPS (SI)(BX*4), Y0
+	NEGQ    BX
 	MOVQ    strips+48(FP), SI
 
-loop1083:
+loop1995:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1086
+	JAE  next1998
 
-whole1085:
+whole1997:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -24234,7 +30419,7 @@ whole1085:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1087:
+loop1999:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Y9
@@ -24259,10 +30444,10 @@ loop1087:
 	VFMADD231PS  Y10, Y9, Y8
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          loop1087
+	JNZ          loop1999
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1088
+	JZ           biased2000
 	VMOVUPS      (R9)(DI*1), Y9
 	VADDPS       Y9, Y1, Y1
 	VADDPS       Y9, Y2, Y2
@@ -24274,7 +30459,7 @@ loop1087:
 	VADDPS       Y9, Y8, Y8
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1088
+	JZ           biased2000
 	VBROADCASTSS (R9), Y9
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -24285,7 +30470,7 @@ loop1087:
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
 
-biased1088:
+biased2000:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -24307,11 +30492,11 @@ biased1088:
 	ADDQ    R10, R9
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, R8
-	JB      whole1085
+	JB      whole1997
 
-next1086:
+next1998:
 	TESTQ  BX, BX
-	JZ     done1084
+	JZ     done1996
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -24327,7 +30512,7 @@ next1086:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1089:
+loop2001:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMASKMOVPS   (R12), Y0, Y9
@@ -24352,10 +30537,10 @@ loop1089:
 	VFMADD231PS  Y10, Y9, Y8
 	ADDQ         $0x08, R10
 	DECQ         R11
-	JNZ          loop1089
+	JNZ          loop2001
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1090
+	JZ           biased2002
 	VMASKMOVPS   (R8)(DI*1), Y0, Y9
 	VADDPS       Y9, Y1, Y1
 	VADDPS       Y9, Y2, Y2
@@ -24367,7 +30552,7 @@ loop1089:
 	VADDPS       Y9, Y8, Y8
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1090
+	JZ           biased2002
 	VBROADCASTSS (R8), Y9
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -24378,28 +30563,324 @@ loop1089:
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
 
-biased1090:
-	MOVQ       (SP), R8
-	MOVQ       channels+56(FP), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y2, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y3, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y4, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y5, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y6, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y7, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y8, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
+biased2002:
+	MOVQ         (SP), R8
+	MOVQ         channels+56(FP), R9
+	SHLQ         $0x02, R9
+	TESTQ        $0x00000004, BX
+	JZ           shorter2003
+	VMOVUPS      X1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2005
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2006
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2006
 
-done1084:
+shorter2005:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2007
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2007:
+stored2006:
+	JMP stored2004
+
+shorter2003:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2009
+	VMOVSD     X1, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2010
+	VEXTRACTPS $0x02, X1, 8(R8)(DI*1)
+	JMP        stored2010
+
+shorter2009:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2011
+	VMOVSS X1, (R8)(DI*1)
+
+shorter2011:
+stored2010:
+stored2004:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2013
+	VMOVUPS      X2, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2015
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2016
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2016
+
+shorter2015:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2017
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2017:
+stored2016:
+	JMP stored2014
+
+shorter2013:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2019
+	VMOVSD     X2, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2020
+	VEXTRACTPS $0x02, X2, 8(R8)(DI*1)
+	JMP        stored2020
+
+shorter2019:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2021
+	VMOVSS X2, (R8)(DI*1)
+
+shorter2021:
+stored2020:
+stored2014:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2023
+	VMOVUPS      X3, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2025
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2026
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2026
+
+shorter2025:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2027
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2027:
+stored2026:
+	JMP stored2024
+
+shorter2023:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2029
+	VMOVSD     X3, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2030
+	VEXTRACTPS $0x02, X3, 8(R8)(DI*1)
+	JMP        stored2030
+
+shorter2029:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2031
+	VMOVSS X3, (R8)(DI*1)
+
+shorter2031:
+stored2030:
+stored2024:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2033
+	VMOVUPS      X4, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2035
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2036
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2036
+
+shorter2035:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2037
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2037:
+stored2036:
+	JMP stored2034
+
+shorter2033:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2039
+	VMOVSD     X4, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2040
+	VEXTRACTPS $0x02, X4, 8(R8)(DI*1)
+	JMP        stored2040
+
+shorter2039:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2041
+	VMOVSS X4, (R8)(DI*1)
+
+shorter2041:
+stored2040:
+stored2034:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2043
+	VMOVUPS      X5, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2045
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2046
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2046
+
+shorter2045:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2047
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2047:
+stored2046:
+	JMP stored2044
+
+shorter2043:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2049
+	VMOVSD     X5, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2050
+	VEXTRACTPS $0x02, X5, 8(R8)(DI*1)
+	JMP        stored2050
+
+shorter2049:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2051
+	VMOVSS X5, (R8)(DI*1)
+
+shorter2051:
+stored2050:
+stored2044:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2053
+	VMOVUPS      X6, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2055
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2056
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2056
+
+shorter2055:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2057
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2057:
+stored2056:
+	JMP stored2054
+
+shorter2053:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2059
+	VMOVSD     X6, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2060
+	VEXTRACTPS $0x02, X6, 8(R8)(DI*1)
+	JMP        stored2060
+
+shorter2059:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2061
+	VMOVSS X6, (R8)(DI*1)
+
+shorter2061:
+stored2060:
+stored2054:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2063
+	VMOVUPS      X7, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2065
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2066
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2066
+
+shorter2065:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2067
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2067:
+stored2066:
+	JMP stored2064
+
+shorter2063:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2069
+	VMOVSD     X7, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2070
+	VEXTRACTPS $0x02, X7, 8(R8)(DI*1)
+	JMP        stored2070
+
+shorter2069:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2071
+	VMOVSS X7, (R8)(DI*1)
+
+shorter2071:
+stored2070:
+stored2064:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2073
+	VMOVUPS      X8, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y8, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2075
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2076
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2076
+
+shorter2075:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2077
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2077:
+stored2076:
+	JMP stored2074
+
+shorter2073:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2079
+	VMOVSD     X8, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2080
+	VEXTRACTPS $0x02, X8, 8(R8)(DI*1)
+	JMP        stored2080
+
+shorter2079:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2081
+	VMOVSS X8, (R8)(DI*1)
+
+shorter2081:
+stored2080:
+stored2074:
+	ADDQ R9, R8
+
+done1996:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x08, DI, DI
@@ -24409,7 +30890,7 @@ done1084:
 	IMUL3Q $0x08, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1083
+	JNZ    loop1995
 	VZEROUPPER
 	RET
 
@@ -24431,16 +30912,17 @@ TEXT ·avx2Depthwise1x3(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), BX
 	NEGQ    DX
 	VMOVUPS (BX)(DX*4), Y0
+	NEGQ    DX
 	MOVQ    strips+48(FP), BX
 
-loop1091:
+loop2083:
 	XORQ SI, SI
 	MOVQ CX, DI
 	ANDQ $-32, DI
 	CMPQ SI, DI
-	JAE  next1094
+	JAE  next2086
 
-whole1093:
+whole2085:
 	VXORPS Y1, Y1, Y1
 	MOVQ   8(SP), R8
 	ADDQ   SI, R8
@@ -24449,7 +30931,7 @@ whole1093:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1095:
+loop2087:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMOVUPS      (R12), Y2
@@ -24465,19 +30947,19 @@ loop1095:
 	VFMADD231PS  Y2, Y4, Y1
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop1095
+	JNZ          loop2087
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1096
+	JZ           biased2088
 	VMOVUPS      (R8)(SI*1), Y2
 	VADDPS       Y2, Y1, Y1
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1096
+	JZ           biased2088
 	VBROADCASTSS (R8), Y2
 	VMAXPS       Y1, Y2, Y1
 
-biased1096:
+biased2088:
 	MOVQ    (SP), R8
 	MOVQ    channels+56(FP), R9
 	SHLQ    $0x02, R9
@@ -24485,11 +30967,11 @@ biased1096:
 	ADDQ    R9, R8
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, DI
-	JB      whole1093
+	JB      whole2085
 
-next1094:
+next2086:
 	TESTQ  DX, DX
-	JZ     done1092
+	JZ     done2084
 	VXORPS Y1, Y1, Y1
 	MOVQ   8(SP), DI
 	ADDQ   SI, DI
@@ -24498,7 +30980,7 @@ next1094:
 	MOVQ   taps+32(FP), R9
 	MOVQ   count+40(FP), R10
 
-loop1097:
+loop2089:
 	MOVLQSX      4(R9), R11
 	LEAQ         (R8)(R11*4), R11
 	VMASKMOVPS   (R11), Y0, Y2
@@ -24514,26 +30996,63 @@ loop1097:
 	VFMADD231PS  Y2, Y4, Y1
 	ADDQ         $0x18, R9
 	DECQ         R10
-	JNZ          loop1097
+	JNZ          loop2089
 	MOVQ         bias+64(FP), DI
 	TESTQ        DI, DI
-	JZ           biased1098
+	JZ           biased2090
 	VMASKMOVPS   (DI)(SI*1), Y0, Y2
 	VADDPS       Y2, Y1, Y1
 	MOVQ         floor+72(FP), DI
 	TESTQ        DI, DI
-	JZ           biased1098
+	JZ           biased2090
 	VBROADCASTSS (DI), Y2
 	VMAXPS       Y1, Y2, Y1
 
-biased1098:
-	MOVQ       (SP), DI
-	MOVQ       channels+56(FP), R8
-	SHLQ       $0x02, R8
-	VMASKMOVPS Y1, Y0, (DI)(SI*1)
-	ADDQ       R8, DI
+biased2090:
+	MOVQ         (SP), DI
+	MOVQ         channels+56(FP), R8
+	SHLQ         $0x02, R8
+	TESTQ        $0x00000004, DX
+	JZ           shorter2091
+	VMOVUPS      X1, (DI)(SI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DX
+	JZ           shorter2093
+	VMOVSD       X1, 16(DI)(SI*1)
+	TESTQ        $0x00000001, DX
+	JZ           stored2094
+	VEXTRACTPS   $0x02, X1, 24(DI)(SI*1)
+	JMP          stored2094
 
-done1092:
+shorter2093:
+	TESTQ  $0x00000001, DX
+	JZ     shorter2095
+	VMOVSS X1, 16(DI)(SI*1)
+
+shorter2095:
+stored2094:
+	JMP stored2092
+
+shorter2091:
+	TESTQ      $0x00000002, DX
+	JZ         shorter2097
+	VMOVSD     X1, (DI)(SI*1)
+	TESTQ      $0x00000001, DX
+	JZ         stored2098
+	VEXTRACTPS $0x02, X1, 8(DI)(SI*1)
+	JMP        stored2098
+
+shorter2097:
+	TESTQ  $0x00000001, DX
+	JZ     shorter2099
+	VMOVSS X1, (DI)(SI*1)
+
+shorter2099:
+stored2098:
+stored2092:
+	ADDQ R8, DI
+
+done2084:
 	MOVQ   channels+56(FP), SI
 	SHLQ   $0x02, SI
 	IMUL3Q $0x01, SI, SI
@@ -24543,7 +31062,7 @@ done1092:
 	IMUL3Q $0x01, SI, SI
 	ADDQ   SI, 8(SP)
 	DECQ   BX
-	JNZ    loop1091
+	JNZ    loop2083
 	VZEROUPPER
 	RET
 
@@ -24565,16 +31084,17 @@ TEXT ·avx2Depthwise2x3(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), SI
 	NEGQ    BX
 	VMOVUPS (SI)(BX*4), Y0
+	NEGQ    BX
 	MOVQ    strips+48(FP), SI
 
-loop1099:
+loop2101:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1102
+	JAE  next2104
 
-whole1101:
+whole2103:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(SP), R9
@@ -24584,7 +31104,7 @@ whole1101:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1103:
+loop2105:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Y3
@@ -24604,21 +31124,21 @@ loop1103:
 	VFMADD231PS  Y3, Y5, Y2
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop1103
+	JNZ          loop2105
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1104
+	JZ           biased2106
 	VMOVUPS      (R9)(DI*1), Y3
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y3, Y2, Y2
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1104
+	JZ           biased2106
 	VBROADCASTSS (R9), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 
-biased1104:
+biased2106:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -24628,11 +31148,11 @@ biased1104:
 	ADDQ    R10, R9
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, R8
-	JB      whole1101
+	JB      whole2103
 
-next1102:
+next2104:
 	TESTQ  BX, BX
-	JZ     done1100
+	JZ     done2102
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(SP), R8
@@ -24642,7 +31162,7 @@ next1102:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1105:
+loop2107:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMASKMOVPS   (R12), Y0, Y3
@@ -24662,30 +31182,104 @@ loop1105:
 	VFMADD231PS  Y3, Y5, Y2
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop1105
+	JNZ          loop2107
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1106
+	JZ           biased2108
 	VMASKMOVPS   (R8)(DI*1), Y0, Y3
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y3, Y2, Y2
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1106
+	JZ           biased2108
 	VBROADCASTSS (R8), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 
-biased1106:
-	MOVQ       (SP), R8
-	MOVQ       channels+56(FP), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y2, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
+biased2108:
+	MOVQ         (SP), R8
+	MOVQ         channels+56(FP), R9
+	SHLQ         $0x02, R9
+	TESTQ        $0x00000004, BX
+	JZ           shorter2109
+	VMOVUPS      X1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2111
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2112
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2112
 
-done1100:
+shorter2111:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2113
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2113:
+stored2112:
+	JMP stored2110
+
+shorter2109:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2115
+	VMOVSD     X1, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2116
+	VEXTRACTPS $0x02, X1, 8(R8)(DI*1)
+	JMP        stored2116
+
+shorter2115:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2117
+	VMOVSS X1, (R8)(DI*1)
+
+shorter2117:
+stored2116:
+stored2110:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2119
+	VMOVUPS      X2, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2121
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2122
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2122
+
+shorter2121:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2123
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2123:
+stored2122:
+	JMP stored2120
+
+shorter2119:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2125
+	VMOVSD     X2, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2126
+	VEXTRACTPS $0x02, X2, 8(R8)(DI*1)
+	JMP        stored2126
+
+shorter2125:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2127
+	VMOVSS X2, (R8)(DI*1)
+
+shorter2127:
+stored2126:
+stored2120:
+	ADDQ R9, R8
+
+done2102:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x02, DI, DI
@@ -24695,7 +31289,7 @@ done1100:
 	IMUL3Q $0x02, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1099
+	JNZ    loop2101
 	VZEROUPPER
 	RET
 
@@ -24717,16 +31311,17 @@ TEXT ·avx2Depthwise3x3(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), SI
 	NEGQ    BX
 	VMOVUPS (SI)(BX*4), Y0
+	NEGQ    BX
 	MOVQ    strips+48(FP), SI
 
-loop1107:
+loop2129:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1110
+	JAE  next2132
 
-whole1109:
+whole2131:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -24737,7 +31332,7 @@ whole1109:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1111:
+loop2133:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Y4
@@ -24762,23 +31357,23 @@ loop1111:
 	VFMADD231PS  Y4, Y6, Y3
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop1111
+	JNZ          loop2133
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1112
+	JZ           biased2134
 	VMOVUPS      (R9)(DI*1), Y4
 	VADDPS       Y4, Y1, Y1
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y4, Y3, Y3
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1112
+	JZ           biased2134
 	VBROADCASTSS (R9), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-biased1112:
+biased2134:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -24790,11 +31385,11 @@ biased1112:
 	ADDQ    R10, R9
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, R8
-	JB      whole1109
+	JB      whole2131
 
-next1110:
+next2132:
 	TESTQ  BX, BX
-	JZ     done1108
+	JZ     done2130
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -24805,7 +31400,7 @@ next1110:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1113:
+loop2135:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMASKMOVPS   (R12), Y0, Y4
@@ -24830,34 +31425,145 @@ loop1113:
 	VFMADD231PS  Y4, Y6, Y3
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop1113
+	JNZ          loop2135
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1114
+	JZ           biased2136
 	VMASKMOVPS   (R8)(DI*1), Y0, Y4
 	VADDPS       Y4, Y1, Y1
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y4, Y3, Y3
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1114
+	JZ           biased2136
 	VBROADCASTSS (R8), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 
-biased1114:
-	MOVQ       (SP), R8
-	MOVQ       channels+56(FP), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y2, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y3, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
+biased2136:
+	MOVQ         (SP), R8
+	MOVQ         channels+56(FP), R9
+	SHLQ         $0x02, R9
+	TESTQ        $0x00000004, BX
+	JZ           shorter2137
+	VMOVUPS      X1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2139
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2140
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2140
 
-done1108:
+shorter2139:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2141
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2141:
+stored2140:
+	JMP stored2138
+
+shorter2137:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2143
+	VMOVSD     X1, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2144
+	VEXTRACTPS $0x02, X1, 8(R8)(DI*1)
+	JMP        stored2144
+
+shorter2143:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2145
+	VMOVSS X1, (R8)(DI*1)
+
+shorter2145:
+stored2144:
+stored2138:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2147
+	VMOVUPS      X2, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2149
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2150
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2150
+
+shorter2149:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2151
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2151:
+stored2150:
+	JMP stored2148
+
+shorter2147:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2153
+	VMOVSD     X2, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2154
+	VEXTRACTPS $0x02, X2, 8(R8)(DI*1)
+	JMP        stored2154
+
+shorter2153:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2155
+	VMOVSS X2, (R8)(DI*1)
+
+shorter2155:
+stored2154:
+stored2148:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2157
+	VMOVUPS      X3, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2159
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2160
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2160
+
+shorter2159:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2161
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2161:
+stored2160:
+	JMP stored2158
+
+shorter2157:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2163
+	VMOVSD     X3, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2164
+	VEXTRACTPS $0x02, X3, 8(R8)(DI*1)
+	JMP        stored2164
+
+shorter2163:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2165
+	VMOVSS X3, (R8)(DI*1)
+
+shorter2165:
+stored2164:
+stored2158:
+	ADDQ R9, R8
+
+done2130:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x03, DI, DI
@@ -24867,7 +31573,7 @@ done1108:
 	IMUL3Q $0x03, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1107
+	JNZ    loop2129
 	VZEROUPPER
 	RET
 
@@ -24889,16 +31595,17 @@ TEXT ·avx2Depthwise4x3(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), SI
 	NEGQ    BX
 	VMOVUPS (SI)(BX*4), Y0
+	NEGQ    BX
 	MOVQ    strips+48(FP), SI
 
-loop1115:
+loop2167:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1118
+	JAE  next2170
 
-whole1117:
+whole2169:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -24910,7 +31617,7 @@ whole1117:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1119:
+loop2171:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Y5
@@ -24939,10 +31646,10 @@ loop1119:
 	VFMADD231PS  Y5, Y7, Y4
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop1119
+	JNZ          loop2171
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1120
+	JZ           biased2172
 	VMOVUPS      (R9)(DI*1), Y5
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y5, Y2, Y2
@@ -24950,14 +31657,14 @@ loop1119:
 	VADDPS       Y5, Y4, Y4
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1120
+	JZ           biased2172
 	VBROADCASTSS (R9), Y5
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 
-biased1120:
+biased2172:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -24971,11 +31678,11 @@ biased1120:
 	ADDQ    R10, R9
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, R8
-	JB      whole1117
+	JB      whole2169
 
-next1118:
+next2170:
 	TESTQ  BX, BX
-	JZ     done1116
+	JZ     done2168
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -24987,7 +31694,7 @@ next1118:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1121:
+loop2173:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMASKMOVPS   (R12), Y0, Y5
@@ -25016,10 +31723,10 @@ loop1121:
 	VFMADD231PS  Y5, Y7, Y4
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop1121
+	JNZ          loop2173
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1122
+	JZ           biased2174
 	VMASKMOVPS   (R8)(DI*1), Y0, Y5
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y5, Y2, Y2
@@ -25027,27 +31734,175 @@ loop1121:
 	VADDPS       Y5, Y4, Y4
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1122
+	JZ           biased2174
 	VBROADCASTSS (R8), Y5
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 
-biased1122:
-	MOVQ       (SP), R8
-	MOVQ       channels+56(FP), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y2, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y3, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y4, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
+biased2174:
+	MOVQ         (SP), R8
+	MOVQ         channels+56(FP), R9
+	SHLQ         $0x02, R9
+	TESTQ        $0x00000004, BX
+	JZ           shorter2175
+	VMOVUPS      X1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2177
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2178
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2178
 
-done1116:
+shorter2177:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2179
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2179:
+stored2178:
+	JMP stored2176
+
+shorter2175:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2181
+	VMOVSD     X1, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2182
+	VEXTRACTPS $0x02, X1, 8(R8)(DI*1)
+	JMP        stored2182
+
+shorter2181:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2183
+	VMOVSS X1, (R8)(DI*1)
+
+shorter2183:
+stored2182:
+stored2176:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2185
+	VMOVUPS      X2, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2187
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2188
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2188
+
+shorter2187:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2189
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2189:
+stored2188:
+	JMP stored2186
+
+shorter2185:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2191
+	VMOVSD     X2, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2192
+	VEXTRACTPS $0x02, X2, 8(R8)(DI*1)
+	JMP        stored2192
+
+shorter2191:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2193
+	VMOVSS X2, (R8)(DI*1)
+
+shorter2193:
+stored2192:
+stored2186:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2195
+	VMOVUPS      X3, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2197
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2198
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2198
+
+shorter2197:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2199
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2199:
+stored2198:
+	JMP stored2196
+
+shorter2195:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2201
+	VMOVSD     X3, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2202
+	VEXTRACTPS $0x02, X3, 8(R8)(DI*1)
+	JMP        stored2202
+
+shorter2201:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2203
+	VMOVSS X3, (R8)(DI*1)
+
+shorter2203:
+stored2202:
+stored2196:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2205
+	VMOVUPS      X4, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2207
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2208
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2208
+
+shorter2207:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2209
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2209:
+stored2208:
+	JMP stored2206
+
+shorter2205:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2211
+	VMOVSD     X4, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2212
+	VEXTRACTPS $0x02, X4, 8(R8)(DI*1)
+	JMP        stored2212
+
+shorter2211:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2213
+	VMOVSS X4, (R8)(DI*1)
+
+shorter2213:
+stored2212:
+stored2206:
+	ADDQ R9, R8
+
+done2168:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x04, DI, DI
@@ -25057,7 +31912,7 @@ done1116:
 	IMUL3Q $0x04, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1115
+	JNZ    loop2167
 	VZEROUPPER
 	RET
 
@@ -25079,16 +31934,17 @@ TEXT ·avx2Depthwise5x3(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), SI
 	NEGQ    BX
 	VMOVUPS (SI)(BX*4), Y0
+	NEGQ    BX
 	MOVQ    strips+48(FP), SI
 
-loop1123:
+loop2215:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1126
+	JAE  next2218
 
-whole1125:
+whole2217:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -25101,7 +31957,7 @@ whole1125:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1127:
+loop2219:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Y6
@@ -25134,10 +31990,10 @@ loop1127:
 	VFMADD231PS  Y6, Y8, Y5
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop1127
+	JNZ          loop2219
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1128
+	JZ           biased2220
 	VMOVUPS      (R9)(DI*1), Y6
 	VADDPS       Y6, Y1, Y1
 	VADDPS       Y6, Y2, Y2
@@ -25146,7 +32002,7 @@ loop1127:
 	VADDPS       Y6, Y5, Y5
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1128
+	JZ           biased2220
 	VBROADCASTSS (R9), Y6
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
@@ -25154,7 +32010,7 @@ loop1127:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-biased1128:
+biased2220:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -25170,11 +32026,11 @@ biased1128:
 	ADDQ    R10, R9
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, R8
-	JB      whole1125
+	JB      whole2217
 
-next1126:
+next2218:
 	TESTQ  BX, BX
-	JZ     done1124
+	JZ     done2216
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -25187,7 +32043,7 @@ next1126:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1129:
+loop2221:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMASKMOVPS   (R12), Y0, Y6
@@ -25220,10 +32076,10 @@ loop1129:
 	VFMADD231PS  Y6, Y8, Y5
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop1129
+	JNZ          loop2221
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1130
+	JZ           biased2222
 	VMASKMOVPS   (R8)(DI*1), Y0, Y6
 	VADDPS       Y6, Y1, Y1
 	VADDPS       Y6, Y2, Y2
@@ -25232,7 +32088,7 @@ loop1129:
 	VADDPS       Y6, Y5, Y5
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1130
+	JZ           biased2222
 	VBROADCASTSS (R8), Y6
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
@@ -25240,22 +32096,207 @@ loop1129:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 
-biased1130:
-	MOVQ       (SP), R8
-	MOVQ       channels+56(FP), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y2, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y3, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y4, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y5, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
+biased2222:
+	MOVQ         (SP), R8
+	MOVQ         channels+56(FP), R9
+	SHLQ         $0x02, R9
+	TESTQ        $0x00000004, BX
+	JZ           shorter2223
+	VMOVUPS      X1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2225
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2226
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2226
 
-done1124:
+shorter2225:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2227
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2227:
+stored2226:
+	JMP stored2224
+
+shorter2223:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2229
+	VMOVSD     X1, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2230
+	VEXTRACTPS $0x02, X1, 8(R8)(DI*1)
+	JMP        stored2230
+
+shorter2229:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2231
+	VMOVSS X1, (R8)(DI*1)
+
+shorter2231:
+stored2230:
+stored2224:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2233
+	VMOVUPS      X2, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2235
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2236
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2236
+
+shorter2235:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2237
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2237:
+stored2236:
+	JMP stored2234
+
+shorter2233:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2239
+	VMOVSD     X2, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2240
+	VEXTRACTPS $0x02, X2, 8(R8)(DI*1)
+	JMP        stored2240
+
+shorter2239:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2241
+	VMOVSS X2, (R8)(DI*1)
+
+shorter2241:
+stored2240:
+stored2234:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2243
+	VMOVUPS      X3, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2245
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2246
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2246
+
+shorter2245:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2247
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2247:
+stored2246:
+	JMP stored2244
+
+shorter2243:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2249
+	VMOVSD     X3, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2250
+	VEXTRACTPS $0x02, X3, 8(R8)(DI*1)
+	JMP        stored2250
+
+shorter2249:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2251
+	VMOVSS X3, (R8)(DI*1)
+
+shorter2251:
+stored2250:
+stored2244:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2253
+	VMOVUPS      X4, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2255
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2256
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2256
+
+shorter2255:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2257
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2257:
+stored2256:
+	JMP stored2254
+
+shorter2253:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2259
+	VMOVSD     X4, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2260
+	VEXTRACTPS $0x02, X4, 8(R8)(DI*1)
+	JMP        stored2260
+
+shorter2259:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2261
+	VMOVSS X4, (R8)(DI*1)
+
+shorter2261:
+stored2260:
+stored2254:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2263
+	VMOVUPS      X5, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2265
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2266
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2266
+
+shorter2265:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2267
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2267:
+stored2266:
+	JMP stored2264
+
+shorter2263:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2269
+	VMOVSD     X5, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2270
+	VEXTRACTPS $0x02, X5, 8(R8)(DI*1)
+	JMP        stored2270
+
+shorter2269:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2271
+	VMOVSS X5, (R8)(DI*1)
+
+shorter2271:
+stored2270:
+stored2264:
+	ADDQ R9, R8
+
+done2216:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x05, DI, DI
@@ -25265,7 +32306,7 @@ done1124:
 	IMUL3Q $0x05, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1123
+	JNZ    loop2215
 	VZEROUPPER
 	RET
 
@@ -25287,16 +32328,17 @@ TEXT ·avx2Depthwise6x3(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), SI
 	NEGQ    BX
 	VMOVUPS (SI)(BX*4), Y0
+	NEGQ    BX
 	MOVQ    strips+48(FP), SI
 
-loop1131:
+loop2273:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1134
+	JAE  next2276
 
-whole1133:
+whole2275:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -25310,7 +32352,7 @@ whole1133:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1135:
+loop2277:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Y7
@@ -25347,10 +32389,10 @@ loop1135:
 	VFMADD231PS  Y7, Y9, Y6
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop1135
+	JNZ          loop2277
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1136
+	JZ           biased2278
 	VMOVUPS      (R9)(DI*1), Y7
 	VADDPS       Y7, Y1, Y1
 	VADDPS       Y7, Y2, Y2
@@ -25360,7 +32402,7 @@ loop1135:
 	VADDPS       Y7, Y6, Y6
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1136
+	JZ           biased2278
 	VBROADCASTSS (R9), Y7
 	VMAXPS       Y1, Y7, Y1
 	VMAXPS       Y2, Y7, Y2
@@ -25369,7 +32411,7 @@ loop1135:
 	VMAXPS       Y5, Y7, Y5
 	VMAXPS       Y6, Y7, Y6
 
-biased1136:
+biased2278:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -25387,11 +32429,11 @@ biased1136:
 	ADDQ    R10, R9
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, R8
-	JB      whole1133
+	JB      whole2275
 
-next1134:
+next2276:
 	TESTQ  BX, BX
-	JZ     done1132
+	JZ     done2274
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -25405,7 +32447,7 @@ next1134:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1137:
+loop2279:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMASKMOVPS   (R12), Y0, Y7
@@ -25442,10 +32484,10 @@ loop1137:
 	VFMADD231PS  Y7, Y9, Y6
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop1137
+	JNZ          loop2279
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1138
+	JZ           biased2280
 	VMASKMOVPS   (R8)(DI*1), Y0, Y7
 	VADDPS       Y7, Y1, Y1
 	VADDPS       Y7, Y2, Y2
@@ -25455,7 +32497,7 @@ loop1137:
 	VADDPS       Y7, Y6, Y6
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1138
+	JZ           biased2280
 	VBROADCASTSS (R8), Y7
 	VMAXPS       Y1, Y7, Y1
 	VMAXPS       Y2, Y7, Y2
@@ -25464,24 +32506,246 @@ loop1137:
 	VMAXPS       Y5, Y7, Y5
 	VMAXPS       Y6, Y7, Y6
 
-biased1138:
-	MOVQ       (SP), R8
-	MOVQ       channels+56(FP), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y2, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y3, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y4, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y5, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y6, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
+biased2280:
+	MOVQ         (SP), R8
+	MOVQ         channels+56(FP), R9
+	SHLQ         $0x02, R9
+	TESTQ        $0x00000004, BX
+	JZ           shorter2281
+	VMOVUPS      X1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2283
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2284
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2284
 
-done1132:
+shorter2283:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2285
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2285:
+stored2284:
+	JMP stored2282
+
+shorter2281:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2287
+	VMOVSD     X1, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2288
+	VEXTRACTPS $0x02, X1, 8(R8)(DI*1)
+	JMP        stored2288
+
+shorter2287:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2289
+	VMOVSS X1, (R8)(DI*1)
+
+shorter2289:
+stored2288:
+stored2282:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2291
+	VMOVUPS      X2, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2293
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2294
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2294
+
+shorter2293:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2295
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2295:
+stored2294:
+	JMP stored2292
+
+shorter2291:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2297
+	VMOVSD     X2, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2298
+	VEXTRACTPS $0x02, X2, 8(R8)(DI*1)
+	JMP        stored2298
+
+shorter2297:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2299
+	VMOVSS X2, (R8)(DI*1)
+
+shorter2299:
+stored2298:
+stored2292:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2301
+	VMOVUPS      X3, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2303
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2304
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2304
+
+shorter2303:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2305
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2305:
+stored2304:
+	JMP stored2302
+
+shorter2301:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2307
+	VMOVSD     X3, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2308
+	VEXTRACTPS $0x02, X3, 8(R8)(DI*1)
+	JMP        stored2308
+
+shorter2307:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2309
+	VMOVSS X3, (R8)(DI*1)
+
+shorter2309:
+stored2308:
+stored2302:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2311
+	VMOVUPS      X4, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2313
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2314
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2314
+
+shorter2313:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2315
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2315:
+stored2314:
+	JMP stored2312
+
+shorter2311:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2317
+	VMOVSD     X4, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2318
+	VEXTRACTPS $0x02, X4, 8(R8)(DI*1)
+	JMP        stored2318
+
+shorter2317:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2319
+	VMOVSS X4, (R8)(DI*1)
+
+shorter2319:
+stored2318:
+stored2312:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2321
+	VMOVUPS      X5, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2323
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2324
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2324
+
+shorter2323:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2325
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2325:
+stored2324:
+	JMP stored2322
+
+shorter2321:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2327
+	VMOVSD     X5, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2328
+	VEXTRACTPS $0x02, X5, 8(R8)(DI*1)
+	JMP        stored2328
+
+shorter2327:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2329
+	VMOVSS X5, (R8)(DI*1)
+
+shorter2329:
+stored2328:
+stored2322:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2331
+	VMOVUPS      X6, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2333
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2334
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2334
+
+shorter2333:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2335
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2335:
+stored2334:
+	JMP stored2332
+
+shorter2331:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2337
+	VMOVSD     X6, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2338
+	VEXTRACTPS $0x02, X6, 8(R8)(DI*1)
+	JMP        stored2338
+
+shorter2337:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2339
+	VMOVSS X6, (R8)(DI*1)
+
+shorter2339:
+stored2338:
+stored2332:
+	ADDQ R9, R8
+
+done2274:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x06, DI, DI
@@ -25491,7 +32755,7 @@ done1132:
 	IMUL3Q $0x06, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1131
+	JNZ    loop2273
 	VZEROUPPER
 	RET
 
@@ -25513,16 +32777,17 @@ TEXT ·avx2Depthwise7x3(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), SI
 	NEGQ    BX
 	VMOVUPS (SI)(BX*4), Y0
+	NEGQ    BX
 	MOVQ    strips+48(FP), SI
 
-loop1139:
+loop2341:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1142
+	JAE  next2344
 
-whole1141:
+whole2343:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -25537,7 +32802,7 @@ whole1141:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1143:
+loop2345:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Y8
@@ -25579,10 +32844,10 @@ loop1143:
 	VFMADD231PS  Y8, Y10, Y7
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop1143
+	JNZ          loop2345
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1144
+	JZ           biased2346
 	VMOVUPS      (R9)(DI*1), Y8
 	VADDPS       Y8, Y1, Y1
 	VADDPS       Y8, Y2, Y2
@@ -25593,7 +32858,7 @@ loop1143:
 	VADDPS       Y8, Y7, Y7
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1144
+	JZ           biased2346
 	VBROADCASTSS (R9), Y8
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -25603,7 +32868,7 @@ loop1143:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-biased1144:
+biased2346:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -25623,11 +32888,11 @@ biased1144:
 	ADDQ    R10, R9
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, R8
-	JB      whole1141
+	JB      whole2343
 
-next1142:
+next2344:
 	TESTQ  BX, BX
-	JZ     done1140
+	JZ     done2342
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -25642,7 +32907,7 @@ next1142:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1145:
+loop2347:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMASKMOVPS   (R12), Y0, Y8
@@ -25684,10 +32949,10 @@ loop1145:
 	VFMADD231PS  Y8, Y10, Y7
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop1145
+	JNZ          loop2347
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1146
+	JZ           biased2348
 	VMASKMOVPS   (R8)(DI*1), Y0, Y8
 	VADDPS       Y8, Y1, Y1
 	VADDPS       Y8, Y2, Y2
@@ -25698,7 +32963,7 @@ loop1145:
 	VADDPS       Y8, Y7, Y7
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1146
+	JZ           biased2348
 	VBROADCASTSS (R8), Y8
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -25708,26 +32973,285 @@ loop1145:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 
-biased1146:
-	MOVQ       (SP), R8
-	MOVQ       channels+56(FP), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y2, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y3, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y4, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y5, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y6, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y7, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
+biased2348:
+	MOVQ         (SP), R8
+	MOVQ         channels+56(FP), R9
+	SHLQ         $0x02, R9
+	TESTQ        $0x00000004, BX
+	JZ           shorter2349
+	VMOVUPS      X1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2351
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2352
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2352
 
-done1140:
+shorter2351:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2353
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2353:
+stored2352:
+	JMP stored2350
+
+shorter2349:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2355
+	VMOVSD     X1, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2356
+	VEXTRACTPS $0x02, X1, 8(R8)(DI*1)
+	JMP        stored2356
+
+shorter2355:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2357
+	VMOVSS X1, (R8)(DI*1)
+
+shorter2357:
+stored2356:
+stored2350:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2359
+	VMOVUPS      X2, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2361
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2362
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2362
+
+shorter2361:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2363
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2363:
+stored2362:
+	JMP stored2360
+
+shorter2359:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2365
+	VMOVSD     X2, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2366
+	VEXTRACTPS $0x02, X2, 8(R8)(DI*1)
+	JMP        stored2366
+
+shorter2365:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2367
+	VMOVSS X2, (R8)(DI*1)
+
+shorter2367:
+stored2366:
+stored2360:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2369
+	VMOVUPS      X3, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2371
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2372
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2372
+
+shorter2371:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2373
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2373:
+stored2372:
+	JMP stored2370
+
+shorter2369:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2375
+	VMOVSD     X3, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2376
+	VEXTRACTPS $0x02, X3, 8(R8)(DI*1)
+	JMP        stored2376
+
+shorter2375:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2377
+	VMOVSS X3, (R8)(DI*1)
+
+shorter2377:
+stored2376:
+stored2370:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2379
+	VMOVUPS      X4, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2381
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2382
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2382
+
+shorter2381:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2383
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2383:
+stored2382:
+	JMP stored2380
+
+shorter2379:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2385
+	VMOVSD     X4, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2386
+	VEXTRACTPS $0x02, X4, 8(R8)(DI*1)
+	JMP        stored2386
+
+shorter2385:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2387
+	VMOVSS X4, (R8)(DI*1)
+
+shorter2387:
+stored2386:
+stored2380:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2389
+	VMOVUPS      X5, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2391
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2392
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2392
+
+shorter2391:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2393
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2393:
+stored2392:
+	JMP stored2390
+
+shorter2389:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2395
+	VMOVSD     X5, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2396
+	VEXTRACTPS $0x02, X5, 8(R8)(DI*1)
+	JMP        stored2396
+
+shorter2395:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2397
+	VMOVSS X5, (R8)(DI*1)
+
+shorter2397:
+stored2396:
+stored2390:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2399
+	VMOVUPS      X6, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2401
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2402
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2402
+
+shorter2401:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2403
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2403:
+stored2402:
+	JMP stored2400
+
+shorter2399:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2405
+	VMOVSD     X6, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2406
+	VEXTRACTPS $0x02, X6, 8(R8)(DI*1)
+	JMP        stored2406
+
+shorter2405:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2407
+	VMOVSS X6, (R8)(DI*1)
+
+shorter2407:
+stored2406:
+stored2400:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2409
+	VMOVUPS      X7, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2411
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2412
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2412
+
+shorter2411:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2413
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2413:
+stored2412:
+	JMP stored2410
+
+shorter2409:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2415
+	VMOVSD     X7, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2416
+	VEXTRACTPS $0x02, X7, 8(R8)(DI*1)
+	JMP        stored2416
+
+shorter2415:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2417
+	VMOVSS X7, (R8)(DI*1)
+
+shorter2417:
+stored2416:
+stored2410:
+	ADDQ R9, R8
+
+done2342:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x07, DI, DI
@@ -25737,7 +33261,7 @@ done1140:
 	IMUL3Q $0x07, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1139
+	JNZ    loop2341
 	VZEROUPPER
 	RET
 
@@ -25759,16 +33283,17 @@ TEXT ·avx2Depthwise8x3(SB), NOSPLIT, $16-80
 	LEAQ    ramp<>+64(SB), SI
 	NEGQ    BX
 	VMOVUPS (SI)(BX*4), Y0
+	NEGQ    BX
 	MOVQ    strips+48(FP), SI
 
-loop1147:
+loop2419:
 	XORQ DI, DI
 	MOVQ DX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JAE  next1150
+	JAE  next2422
 
-whole1149:
+whole2421:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -25784,7 +33309,7 @@ whole1149:
 	MOVQ   taps+32(FP), R11
 	MOVQ   count+40(FP), R12
 
-loop1151:
+loop2423:
 	MOVLQSX      4(R11), R13
 	LEAQ         (R10)(R13*4), R13
 	VMOVUPS      (R13), Y9
@@ -25830,10 +33355,10 @@ loop1151:
 	VFMADD231PS  Y9, Y11, Y8
 	ADDQ         $0x18, R11
 	DECQ         R12
-	JNZ          loop1151
+	JNZ          loop2423
 	MOVQ         bias+64(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1152
+	JZ           biased2424
 	VMOVUPS      (R9)(DI*1), Y9
 	VADDPS       Y9, Y1, Y1
 	VADDPS       Y9, Y2, Y2
@@ -25845,7 +33370,7 @@ loop1151:
 	VADDPS       Y9, Y8, Y8
 	MOVQ         floor+72(FP), R9
 	TESTQ        R9, R9
-	JZ           biased1152
+	JZ           biased2424
 	VBROADCASTSS (R9), Y9
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -25856,7 +33381,7 @@ loop1151:
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
 
-biased1152:
+biased2424:
 	MOVQ    (SP), R9
 	MOVQ    channels+56(FP), R10
 	SHLQ    $0x02, R10
@@ -25878,11 +33403,11 @@ biased1152:
 	ADDQ    R10, R9
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, R8
-	JB      whole1149
+	JB      whole2421
 
-next1150:
+next2422:
 	TESTQ  BX, BX
-	JZ     done1148
+	JZ     done2420
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -25898,7 +33423,7 @@ next1150:
 	MOVQ   taps+32(FP), R10
 	MOVQ   count+40(FP), R11
 
-loop1153:
+loop2425:
 	MOVLQSX      4(R10), R12
 	LEAQ         (R9)(R12*4), R12
 	VMASKMOVPS   (R12), Y0, Y9
@@ -25944,10 +33469,10 @@ loop1153:
 	VFMADD231PS  Y9, Y11, Y8
 	ADDQ         $0x18, R10
 	DECQ         R11
-	JNZ          loop1153
+	JNZ          loop2425
 	MOVQ         bias+64(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1154
+	JZ           biased2426
 	VMASKMOVPS   (R8)(DI*1), Y0, Y9
 	VADDPS       Y9, Y1, Y1
 	VADDPS       Y9, Y2, Y2
@@ -25959,7 +33484,7 @@ loop1153:
 	VADDPS       Y9, Y8, Y8
 	MOVQ         floor+72(FP), R8
 	TESTQ        R8, R8
-	JZ           biased1154
+	JZ           biased2426
 	VBROADCASTSS (R8), Y9
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -25970,28 +33495,324 @@ loop1153:
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
 
-biased1154:
-	MOVQ       (SP), R8
-	MOVQ       channels+56(FP), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y2, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y3, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y4, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y5, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y6, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y7, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
-	VMASKMOVPS Y8, Y0, (R8)(DI*1)
-	ADDQ       R9, R8
+biased2426:
+	MOVQ         (SP), R8
+	MOVQ         channels+56(FP), R9
+	SHLQ         $0x02, R9
+	TESTQ        $0x00000004, BX
+	JZ           shorter2427
+	VMOVUPS      X1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2429
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2430
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2430
 
-done1148:
+shorter2429:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2431
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2431:
+stored2430:
+	JMP stored2428
+
+shorter2427:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2433
+	VMOVSD     X1, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2434
+	VEXTRACTPS $0x02, X1, 8(R8)(DI*1)
+	JMP        stored2434
+
+shorter2433:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2435
+	VMOVSS X1, (R8)(DI*1)
+
+shorter2435:
+stored2434:
+stored2428:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2437
+	VMOVUPS      X2, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2439
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2440
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2440
+
+shorter2439:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2441
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2441:
+stored2440:
+	JMP stored2438
+
+shorter2437:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2443
+	VMOVSD     X2, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2444
+	VEXTRACTPS $0x02, X2, 8(R8)(DI*1)
+	JMP        stored2444
+
+shorter2443:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2445
+	VMOVSS X2, (R8)(DI*1)
+
+shorter2445:
+stored2444:
+stored2438:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2447
+	VMOVUPS      X3, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2449
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2450
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2450
+
+shorter2449:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2451
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2451:
+stored2450:
+	JMP stored2448
+
+shorter2447:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2453
+	VMOVSD     X3, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2454
+	VEXTRACTPS $0x02, X3, 8(R8)(DI*1)
+	JMP        stored2454
+
+shorter2453:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2455
+	VMOVSS X3, (R8)(DI*1)
+
+shorter2455:
+stored2454:
+stored2448:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2457
+	VMOVUPS      X4, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2459
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2460
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2460
+
+shorter2459:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2461
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2461:
+stored2460:
+	JMP stored2458
+
+shorter2457:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2463
+	VMOVSD     X4, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2464
+	VEXTRACTPS $0x02, X4, 8(R8)(DI*1)
+	JMP        stored2464
+
+shorter2463:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2465
+	VMOVSS X4, (R8)(DI*1)
+
+shorter2465:
+stored2464:
+stored2458:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2467
+	VMOVUPS      X5, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2469
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2470
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2470
+
+shorter2469:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2471
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2471:
+stored2470:
+	JMP stored2468
+
+shorter2467:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2473
+	VMOVSD     X5, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2474
+	VEXTRACTPS $0x02, X5, 8(R8)(DI*1)
+	JMP        stored2474
+
+shorter2473:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2475
+	VMOVSS X5, (R8)(DI*1)
+
+shorter2475:
+stored2474:
+stored2468:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2477
+	VMOVUPS      X6, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2479
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2480
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2480
+
+shorter2479:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2481
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2481:
+stored2480:
+	JMP stored2478
+
+shorter2477:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2483
+	VMOVSD     X6, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2484
+	VEXTRACTPS $0x02, X6, 8(R8)(DI*1)
+	JMP        stored2484
+
+shorter2483:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2485
+	VMOVSS X6, (R8)(DI*1)
+
+shorter2485:
+stored2484:
+stored2478:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2487
+	VMOVUPS      X7, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2489
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2490
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2490
+
+shorter2489:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2491
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2491:
+stored2490:
+	JMP stored2488
+
+shorter2487:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2493
+	VMOVSD     X7, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2494
+	VEXTRACTPS $0x02, X7, 8(R8)(DI*1)
+	JMP        stored2494
+
+shorter2493:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2495
+	VMOVSS X7, (R8)(DI*1)
+
+shorter2495:
+stored2494:
+stored2488:
+	ADDQ         R9, R8
+	TESTQ        $0x00000004, BX
+	JZ           shorter2497
+	VMOVUPS      X8, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y8, X1
+	TESTQ        $0x00000002, BX
+	JZ           shorter2499
+	VMOVSD       X1, 16(R8)(DI*1)
+	TESTQ        $0x00000001, BX
+	JZ           stored2500
+	VEXTRACTPS   $0x02, X1, 24(R8)(DI*1)
+	JMP          stored2500
+
+shorter2499:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2501
+	VMOVSS X1, 16(R8)(DI*1)
+
+shorter2501:
+stored2500:
+	JMP stored2498
+
+shorter2497:
+	TESTQ      $0x00000002, BX
+	JZ         shorter2503
+	VMOVSD     X8, (R8)(DI*1)
+	TESTQ      $0x00000001, BX
+	JZ         stored2504
+	VEXTRACTPS $0x02, X8, 8(R8)(DI*1)
+	JMP        stored2504
+
+shorter2503:
+	TESTQ  $0x00000001, BX
+	JZ     shorter2505
+	VMOVSS X8, (R8)(DI*1)
+
+shorter2505:
+stored2504:
+stored2498:
+	ADDQ R9, R8
+
+done2420:
 	MOVQ   channels+56(FP), DI
 	SHLQ   $0x02, DI
 	IMUL3Q $0x08, DI, DI
@@ -26001,7 +33822,7 @@ done1148:
 	IMUL3Q $0x08, DI, DI
 	ADDQ   DI, 8(SP)
 	DECQ   SI
-	JNZ    loop1147
+	JNZ    loop2419
 	VZEROUPPER
 	RET
 
@@ -26022,16 +33843,17 @@ TEXT ·avx2FromInputsF4x3(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1155:
+loop2507:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1158
+	JAE  next2510
 
-whole1157:
+whole2509:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -26098,11 +33920,11 @@ whole1157:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1157
+	JB           whole2509
 
-next1158:
+next2510:
 	TESTQ        DI, DI
-	JZ           done1156
+	JZ           done2508
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -26122,7 +33944,44 @@ next1158:
 	VFMADD231PS  Y8, Y1, Y7
 	VBROADCASTSS word40290000<>+0(SB), Y1
 	VFNMADD231PS Y1, Y3, Y7
-	VMASKMOVPS   Y7, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2511
+	VMOVUPS      X7, (R9)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2513
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2514
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2514
+
+shorter2513:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2515
+	VMOVSS X1, 16(R9)
+
+shorter2515:
+stored2514:
+	JMP stored2512
+
+shorter2511:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2517
+	VMOVSD     X7, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2518
+	VEXTRACTPS $0x02, X7, 8(R9)
+	JMP        stored2518
+
+shorter2517:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2519
+	VMOVSS X7, (R9)
+
+shorter2519:
+stored2518:
+stored2512:
 	ADDQ         CX, R9
 	VMOVAPS      Y5, Y1
 	VBROADCASTSS word3fb40000<>+0(SB), Y7
@@ -26131,7 +33990,44 @@ next1158:
 	VFNMADD231PS Y7, Y3, Y1
 	VBROADCASTSS word3f200000<>+0(SB), Y7
 	VFMADD231PS  Y7, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2521
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2523
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2524
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2524
+
+shorter2523:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2525
+	VMOVSS X1, 16(R9)
+
+shorter2525:
+stored2524:
+	JMP stored2522
+
+shorter2521:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2527
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2528
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2528
+
+shorter2527:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2529
+	VMOVSS X1, (R9)
+
+shorter2529:
+stored2528:
+stored2522:
 	ADDQ         CX, R9
 	VMOVAPS      Y5, Y1
 	VBROADCASTSS word3fb40000<>+0(SB), Y7
@@ -26140,7 +34036,44 @@ next1158:
 	VFNMADD231PS Y7, Y3, Y1
 	VBROADCASTSS word3f200000<>+0(SB), Y7
 	VFNMADD231PS Y7, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2531
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2533
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2534
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2534
+
+shorter2533:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2535
+	VMOVSS X1, 16(R9)
+
+shorter2535:
+stored2534:
+	JMP stored2532
+
+shorter2531:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2537
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2538
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2538
+
+shorter2537:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2539
+	VMOVSS X1, (R9)
+
+shorter2539:
+stored2538:
+stored2532:
 	ADDQ         CX, R9
 	VMOVAPS      Y5, Y1
 	VBROADCASTSS word3f160000<>+0(SB), Y7
@@ -26149,7 +34082,44 @@ next1158:
 	VFNMADD231PS Y7, Y3, Y1
 	VBROADCASTSS word3fc00000<>+0(SB), Y7
 	VFMADD231PS  Y7, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2541
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2543
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2544
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2544
+
+shorter2543:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2545
+	VMOVSS X1, 16(R9)
+
+shorter2545:
+stored2544:
+	JMP stored2542
+
+shorter2541:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2547
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2548
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2548
+
+shorter2547:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2549
+	VMOVSS X1, (R9)
+
+shorter2549:
+stored2548:
+stored2542:
 	ADDQ         CX, R9
 	VMOVAPS      Y5, Y1
 	VBROADCASTSS word3f160000<>+0(SB), Y5
@@ -26158,17 +34128,91 @@ next1158:
 	VFNMADD231PS Y5, Y3, Y1
 	VBROADCASTSS word3fc00000<>+0(SB), Y3
 	VFNMADD231PS Y3, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2551
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2553
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2554
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2554
+
+shorter2553:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2555
+	VMOVSS X1, 16(R9)
+
+shorter2555:
+stored2554:
+	JMP stored2552
+
+shorter2551:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2557
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2558
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2558
+
+shorter2557:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2559
+	VMOVSS X1, (R9)
+
+shorter2559:
+stored2558:
+stored2552:
 	ADDQ         CX, R9
 	VMOVAPS      Y6, Y1
 	VBROADCASTSS word3f610000<>+0(SB), Y3
 	VFMADD231PS  Y3, Y2, Y1
 	VBROADCASTSS word40290000<>+0(SB), Y2
 	VFNMADD231PS Y2, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter2561
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2563
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2564
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2564
 
-done1156:
+shorter2563:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2565
+	VMOVSS X1, 16(R9)
+
+shorter2565:
+stored2564:
+	JMP stored2562
+
+shorter2561:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2567
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2568
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2568
+
+shorter2567:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2569
+	VMOVSS X1, (R9)
+
+shorter2569:
+stored2568:
+stored2562:
+	ADDQ CX, R9
+
+done2508:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -26176,7 +34220,7 @@ done1156:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1155
+	JNZ  loop2507
 	VZEROUPPER
 	RET
 
@@ -26197,16 +34241,17 @@ TEXT ·avx2FromTapsF4x3(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1159:
+loop2571:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1162
+	JAE  next2574
 
-whole1161:
+whole2573:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -26261,11 +34306,11 @@ whole1161:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1161
+	JB           whole2573
 
-next1162:
+next2574:
 	TESTQ        DI, DI
-	JZ           done1160
+	JZ           done2572
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -26277,7 +34322,44 @@ next1162:
 	VXORPS       Y4, Y4, Y4
 	VBROADCASTSS word3f91a2b4<>+0(SB), Y5
 	VFMADD231PS  Y5, Y1, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2575
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y4, X4
+	TESTQ        $0x00000002, DI
+	JZ           shorter2577
+	VMOVSD       X4, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2578
+	VEXTRACTPS   $0x02, X4, 24(R9)
+	JMP          stored2578
+
+shorter2577:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2579
+	VMOVSS X4, 16(R9)
+
+shorter2579:
+stored2578:
+	JMP stored2576
+
+shorter2575:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2581
+	VMOVSD     X4, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2582
+	VEXTRACTPS $0x02, X4, 8(R9)
+	JMP        stored2582
+
+shorter2581:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2583
+	VMOVSS X4, (R9)
+
+shorter2583:
+stored2582:
+stored2576:
 	ADDQ         CX, R9
 	VXORPS       Y4, Y4, Y4
 	VBROADCASTSS word3f303b34<>+0(SB), Y5
@@ -26286,7 +34368,44 @@ next1162:
 	VFNMADD231PS Y5, Y2, Y4
 	VBROADCASTSS word3e89ae41<>+0(SB), Y5
 	VFNMADD231PS Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2585
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y4, X4
+	TESTQ        $0x00000002, DI
+	JZ           shorter2587
+	VMOVSD       X4, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2588
+	VEXTRACTPS   $0x02, X4, 24(R9)
+	JMP          stored2588
+
+shorter2587:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2589
+	VMOVSS X4, 16(R9)
+
+shorter2589:
+stored2588:
+	JMP stored2586
+
+shorter2585:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2591
+	VMOVSD     X4, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2592
+	VEXTRACTPS $0x02, X4, 8(R9)
+	JMP        stored2592
+
+shorter2591:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2593
+	VMOVSS X4, (R9)
+
+shorter2593:
+stored2592:
+stored2586:
 	ADDQ         CX, R9
 	VXORPS       Y4, Y4, Y4
 	VBROADCASTSS word3f303b34<>+0(SB), Y5
@@ -26295,7 +34414,44 @@ next1162:
 	VFMADD231PS  Y5, Y2, Y4
 	VBROADCASTSS word3e89ae41<>+0(SB), Y5
 	VFNMADD231PS Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2595
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y4, X4
+	TESTQ        $0x00000002, DI
+	JZ           shorter2597
+	VMOVSD       X4, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2598
+	VEXTRACTPS   $0x02, X4, 24(R9)
+	JMP          stored2598
+
+shorter2597:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2599
+	VMOVSS X4, 16(R9)
+
+shorter2599:
+stored2598:
+	JMP stored2596
+
+shorter2595:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2601
+	VMOVSD     X4, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2602
+	VEXTRACTPS $0x02, X4, 8(R9)
+	JMP        stored2602
+
+shorter2601:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2603
+	VMOVSS X4, (R9)
+
+shorter2603:
+stored2602:
+stored2596:
 	ADDQ         CX, R9
 	VXORPS       Y4, Y4, Y4
 	VBROADCASTSS word3df4c401<>+0(SB), Y5
@@ -26304,7 +34460,44 @@ next1162:
 	VFMADD231PS  Y5, Y2, Y4
 	VBROADCASTSS word3e89ae41<>+0(SB), Y5
 	VFMADD231PS  Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2605
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y4, X4
+	TESTQ        $0x00000002, DI
+	JZ           shorter2607
+	VMOVSD       X4, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2608
+	VEXTRACTPS   $0x02, X4, 24(R9)
+	JMP          stored2608
+
+shorter2607:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2609
+	VMOVSS X4, 16(R9)
+
+shorter2609:
+stored2608:
+	JMP stored2606
+
+shorter2605:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2611
+	VMOVSD     X4, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2612
+	VEXTRACTPS $0x02, X4, 8(R9)
+	JMP        stored2612
+
+shorter2611:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2613
+	VMOVSS X4, (R9)
+
+shorter2613:
+stored2612:
+stored2606:
 	ADDQ         CX, R9
 	VXORPS       Y4, Y4, Y4
 	VBROADCASTSS word3df4c401<>+0(SB), Y5
@@ -26313,13 +34506,87 @@ next1162:
 	VFNMADD231PS Y1, Y2, Y4
 	VBROADCASTSS word3e89ae41<>+0(SB), Y1
 	VFMADD231PS  Y1, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2615
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2617
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2618
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2618
+
+shorter2617:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2619
+	VMOVSS X1, 16(R9)
+
+shorter2619:
+stored2618:
+	JMP stored2616
+
+shorter2615:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2621
+	VMOVSD     X4, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2622
+	VEXTRACTPS $0x02, X4, 8(R9)
+	JMP        stored2622
+
+shorter2621:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2623
+	VMOVSS X4, (R9)
+
+shorter2623:
+stored2622:
+stored2616:
 	ADDQ         CX, R9
 	VMOVAPS      Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter2625
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2627
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2628
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2628
 
-done1160:
+shorter2627:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2629
+	VMOVSS X1, 16(R9)
+
+shorter2629:
+stored2628:
+	JMP stored2626
+
+shorter2625:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2631
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2632
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2632
+
+shorter2631:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2633
+	VMOVSS X1, (R9)
+
+shorter2633:
+stored2632:
+stored2626:
+	ADDQ CX, R9
+
+done2572:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -26327,7 +34594,7 @@ done1160:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1159
+	JNZ  loop2571
 	VZEROUPPER
 	RET
 
@@ -26348,16 +34615,17 @@ TEXT ·avx2ToOutputsF4x3(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1163:
+loop2635:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1166
+	JAE  next2638
 
-whole1165:
+whole2637:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -26414,11 +34682,11 @@ whole1165:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1165
+	JB           whole2637
 
-next1166:
+next2638:
 	TESTQ        DI, DI
-	JZ           done1164
+	JZ           done2636
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -26438,7 +34706,44 @@ next1166:
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y1, Y1
 	VADDPS       Y5, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2639
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2641
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2642
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2642
+
+shorter2641:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2643
+	VMOVSS X1, 16(R9)
+
+shorter2643:
+stored2642:
+	JMP stored2640
+
+shorter2639:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2645
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2646
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2646
+
+shorter2645:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2647
+	VMOVSS X1, (R9)
+
+shorter2647:
+stored2646:
+stored2640:
 	ADDQ         CX, R9
 	VXORPS       Y1, Y1, Y1
 	VBROADCASTSS word3f200000<>+0(SB), Y7
@@ -26449,7 +34754,44 @@ next1166:
 	VFMADD231PS  Y7, Y4, Y1
 	VBROADCASTSS word3fc00000<>+0(SB), Y7
 	VFNMADD231PS Y7, Y5, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2649
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2651
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2652
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2652
+
+shorter2651:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2653
+	VMOVSS X1, 16(R9)
+
+shorter2653:
+stored2652:
+	JMP stored2650
+
+shorter2649:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2655
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2656
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2656
+
+shorter2655:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2657
+	VMOVSS X1, (R9)
+
+shorter2657:
+stored2656:
+stored2650:
 	ADDQ         CX, R9
 	VXORPS       Y1, Y1, Y1
 	VBROADCASTSS word3ec80000<>+0(SB), Y7
@@ -26460,7 +34802,44 @@ next1166:
 	VFMADD231PS  Y7, Y4, Y1
 	VBROADCASTSS word40100000<>+0(SB), Y7
 	VFMADD231PS  Y7, Y5, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2659
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2661
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2662
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2662
+
+shorter2661:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2663
+	VMOVSS X1, 16(R9)
+
+shorter2663:
+stored2662:
+	JMP stored2660
+
+shorter2659:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2665
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2666
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2666
+
+shorter2665:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2667
+	VMOVSS X1, (R9)
+
+shorter2667:
+stored2666:
+stored2660:
 	ADDQ         CX, R9
 	VMOVAPS      Y6, Y1
 	VBROADCASTSS word3e7a0000<>+0(SB), Y6
@@ -26471,10 +34850,47 @@ next1166:
 	VFMADD231PS  Y2, Y4, Y1
 	VBROADCASTSS word40580000<>+0(SB), Y2
 	VFNMADD231PS Y2, Y5, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter2669
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2671
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2672
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2672
 
-done1164:
+shorter2671:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2673
+	VMOVSS X1, 16(R9)
+
+shorter2673:
+stored2672:
+	JMP stored2670
+
+shorter2669:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2675
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2676
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2676
+
+shorter2675:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2677
+	VMOVSS X1, (R9)
+
+shorter2677:
+stored2676:
+stored2670:
+	ADDQ CX, R9
+
+done2636:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -26482,7 +34898,7 @@ done1164:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1163
+	JNZ  loop2635
 	VZEROUPPER
 	RET
 
@@ -26503,16 +34919,17 @@ TEXT ·avx2FromOutputsF4x3(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1167:
+loop2679:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1170
+	JAE  next2682
 
-whole1169:
+whole2681:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -26567,11 +34984,11 @@ whole1169:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1169
+	JB           whole2681
 
-next1170:
+next2682:
 	TESTQ        DI, DI
-	JZ           done1168
+	JZ           done2680
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -26583,7 +35000,44 @@ next1170:
 	ADDQ         BX, R10
 	LEAQ         (AX)(R9*1), R9
 	VMOVAPS      Y1, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2683
+	VMOVUPS      X5, (R9)
+	VEXTRACTF128 $0x01, Y5, X5
+	TESTQ        $0x00000002, DI
+	JZ           shorter2685
+	VMOVSD       X5, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2686
+	VEXTRACTPS   $0x02, X5, 24(R9)
+	JMP          stored2686
+
+shorter2685:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2687
+	VMOVSS X5, 16(R9)
+
+shorter2687:
+stored2686:
+	JMP stored2684
+
+shorter2683:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2689
+	VMOVSD     X5, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2690
+	VEXTRACTPS $0x02, X5, 8(R9)
+	JMP        stored2690
+
+shorter2689:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2691
+	VMOVSS X5, (R9)
+
+shorter2691:
+stored2690:
+stored2684:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y5
 	VBROADCASTSS word3f200000<>+0(SB), Y6
@@ -26592,7 +35046,44 @@ next1170:
 	VFMADD231PS  Y6, Y3, Y5
 	VBROADCASTSS word3e7a0000<>+0(SB), Y6
 	VFMADD231PS  Y6, Y4, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2693
+	VMOVUPS      X5, (R9)
+	VEXTRACTF128 $0x01, Y5, X5
+	TESTQ        $0x00000002, DI
+	JZ           shorter2695
+	VMOVSD       X5, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2696
+	VEXTRACTPS   $0x02, X5, 24(R9)
+	JMP          stored2696
+
+shorter2695:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2697
+	VMOVSS X5, 16(R9)
+
+shorter2697:
+stored2696:
+	JMP stored2694
+
+shorter2693:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2699
+	VMOVSD     X5, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2700
+	VEXTRACTPS $0x02, X5, 8(R9)
+	JMP        stored2700
+
+shorter2699:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2701
+	VMOVSS X5, (R9)
+
+shorter2701:
+stored2700:
+stored2694:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y5
 	VBROADCASTSS word3f200000<>+0(SB), Y6
@@ -26601,7 +35092,44 @@ next1170:
 	VFMADD231PS  Y6, Y3, Y5
 	VBROADCASTSS word3e7a0000<>+0(SB), Y6
 	VFNMADD231PS Y6, Y4, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2703
+	VMOVUPS      X5, (R9)
+	VEXTRACTF128 $0x01, Y5, X5
+	TESTQ        $0x00000002, DI
+	JZ           shorter2705
+	VMOVSD       X5, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2706
+	VEXTRACTPS   $0x02, X5, 24(R9)
+	JMP          stored2706
+
+shorter2705:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2707
+	VMOVSS X5, 16(R9)
+
+shorter2707:
+stored2706:
+	JMP stored2704
+
+shorter2703:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2709
+	VMOVSD     X5, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2710
+	VEXTRACTPS $0x02, X5, 8(R9)
+	JMP        stored2710
+
+shorter2709:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2711
+	VMOVSS X5, (R9)
+
+shorter2711:
+stored2710:
+stored2704:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y5
 	VBROADCASTSS word3fc00000<>+0(SB), Y6
@@ -26610,7 +35138,44 @@ next1170:
 	VFMADD231PS  Y6, Y3, Y5
 	VBROADCASTSS word40580000<>+0(SB), Y6
 	VFMADD231PS  Y6, Y4, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2713
+	VMOVUPS      X5, (R9)
+	VEXTRACTF128 $0x01, Y5, X5
+	TESTQ        $0x00000002, DI
+	JZ           shorter2715
+	VMOVSD       X5, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2716
+	VEXTRACTPS   $0x02, X5, 24(R9)
+	JMP          stored2716
+
+shorter2715:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2717
+	VMOVSS X5, 16(R9)
+
+shorter2717:
+stored2716:
+	JMP stored2714
+
+shorter2713:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2719
+	VMOVSD     X5, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2720
+	VEXTRACTPS $0x02, X5, 8(R9)
+	JMP        stored2720
+
+shorter2719:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2721
+	VMOVSS X5, (R9)
+
+shorter2721:
+stored2720:
+stored2714:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y1
 	VBROADCASTSS word3fc00000<>+0(SB), Y5
@@ -26619,13 +35184,87 @@ next1170:
 	VFMADD231PS  Y2, Y3, Y1
 	VBROADCASTSS word40580000<>+0(SB), Y2
 	VFNMADD231PS Y2, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2723
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2725
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2726
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2726
+
+shorter2725:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2727
+	VMOVSS X1, 16(R9)
+
+shorter2727:
+stored2726:
+	JMP stored2724
+
+shorter2723:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2729
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2730
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2730
+
+shorter2729:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2731
+	VMOVSS X1, (R9)
+
+shorter2731:
+stored2730:
+stored2724:
 	ADDQ         CX, R9
 	VMOVAPS      Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter2733
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2735
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2736
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2736
 
-done1168:
+shorter2735:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2737
+	VMOVSS X1, 16(R9)
+
+shorter2737:
+stored2736:
+	JMP stored2734
+
+shorter2733:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2739
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2740
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2740
+
+shorter2739:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2741
+	VMOVSS X1, (R9)
+
+shorter2741:
+stored2740:
+stored2734:
+	ADDQ CX, R9
+
+done2680:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -26633,7 +35272,7 @@ done1168:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1167
+	JNZ  loop2679
 	VZEROUPPER
 	RET
 
@@ -26654,16 +35293,17 @@ TEXT ·avx2ToTapsF4x3(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1171:
+loop2743:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1174
+	JAE  next2746
 
-whole1173:
+whole2745:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -26715,11 +35355,11 @@ whole1173:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1173
+	JB           whole2745
 
-next1174:
+next2746:
 	TESTQ        DI, DI
-	JZ           done1172
+	JZ           done2744
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -26745,7 +35385,44 @@ next1174:
 	VFMADD231PS  Y1, Y4, Y7
 	VBROADCASTSS word3df4c401<>+0(SB), Y1
 	VFMADD231PS  Y1, Y5, Y7
-	VMASKMOVPS   Y7, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2747
+	VMOVUPS      X7, (R9)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2749
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2750
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2750
+
+shorter2749:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2751
+	VMOVSS X1, 16(R9)
+
+shorter2751:
+stored2750:
+	JMP stored2748
+
+shorter2747:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2753
+	VMOVSD     X7, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2754
+	VEXTRACTPS $0x02, X7, 8(R9)
+	JMP        stored2754
+
+shorter2753:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2755
+	VMOVSS X7, (R9)
+
+shorter2755:
+stored2754:
+stored2748:
 	ADDQ         CX, R9
 	VXORPS       Y1, Y1, Y1
 	VBROADCASTSS word3edc4a01<>+0(SB), Y7
@@ -26756,7 +35433,44 @@ next1174:
 	VFMADD231PS  Y7, Y4, Y1
 	VBROADCASTSS word3e379301<>+0(SB), Y7
 	VFNMADD231PS Y7, Y5, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2757
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2759
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2760
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2760
+
+shorter2759:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2761
+	VMOVSS X1, 16(R9)
+
+shorter2761:
+stored2760:
+	JMP stored2758
+
+shorter2757:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2763
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2764
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2764
+
+shorter2763:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2765
+	VMOVSS X1, (R9)
+
+shorter2765:
+stored2764:
+stored2758:
 	ADDQ         CX, R9
 	VMOVAPS      Y6, Y1
 	VBROADCASTSS word3e89ae41<>+0(SB), Y6
@@ -26767,10 +35481,47 @@ next1174:
 	VFMADD231PS  Y2, Y4, Y1
 	VBROADCASTSS word3e89ae41<>+0(SB), Y2
 	VFMADD231PS  Y2, Y5, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter2767
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2769
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2770
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2770
 
-done1172:
+shorter2769:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2771
+	VMOVSS X1, 16(R9)
+
+shorter2771:
+stored2770:
+	JMP stored2768
+
+shorter2767:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2773
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2774
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2774
+
+shorter2773:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2775
+	VMOVSS X1, (R9)
+
+shorter2775:
+stored2774:
+stored2768:
+	ADDQ CX, R9
+
+done2744:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -26778,7 +35529,7 @@ done1172:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1171
+	JNZ  loop2743
 	VZEROUPPER
 	RET
 
@@ -26799,16 +35550,17 @@ TEXT ·avx2FromInputsF5x3(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1175:
+loop2777:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1178
+	JAE  next2780
 
-whole1177:
+whole2779:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -26914,11 +35666,11 @@ whole1177:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1177
+	JB           whole2779
 
-next1178:
+next2780:
 	TESTQ        DI, DI
-	JZ           done1176
+	JZ           done2778
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -26946,7 +35698,44 @@ next1178:
 	VFNMADD231PS Y9, Y4, Y8
 	VBROADCASTSS word3e800000<>+0(SB), Y9
 	VFMADD231PS  Y9, Y5, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2781
+	VMOVUPS      X8, (R9)
+	VEXTRACTF128 $0x01, Y8, X8
+	TESTQ        $0x00000002, DI
+	JZ           shorter2783
+	VMOVSD       X8, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2784
+	VEXTRACTPS   $0x02, X8, 24(R9)
+	JMP          stored2784
+
+shorter2783:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2785
+	VMOVSS X8, 16(R9)
+
+shorter2785:
+stored2784:
+	JMP stored2782
+
+shorter2781:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2787
+	VMOVSD     X8, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2788
+	VEXTRACTPS $0x02, X8, 8(R9)
+	JMP        stored2788
+
+shorter2787:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2789
+	VMOVSS X8, (R9)
+
+shorter2789:
+stored2788:
+stored2782:
 	ADDQ         CX, R9
 	VMOVAPS      Y6, Y8
 	VBROADCASTSS word3f161000<>+0(SB), Y9
@@ -26959,7 +35748,44 @@ next1178:
 	VFNMADD231PS Y9, Y4, Y8
 	VBROADCASTSS word3e800000<>+0(SB), Y9
 	VFNMADD231PS Y9, Y5, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2791
+	VMOVUPS      X8, (R9)
+	VEXTRACTF128 $0x01, Y8, X8
+	TESTQ        $0x00000002, DI
+	JZ           shorter2793
+	VMOVSD       X8, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2794
+	VEXTRACTPS   $0x02, X8, 24(R9)
+	JMP          stored2794
+
+shorter2793:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2795
+	VMOVSS X8, 16(R9)
+
+shorter2795:
+stored2794:
+	JMP stored2792
+
+shorter2791:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2797
+	VMOVSD     X8, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2798
+	VEXTRACTPS $0x02, X8, 8(R9)
+	JMP        stored2798
+
+shorter2797:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2799
+	VMOVSS X8, (R9)
+
+shorter2799:
+stored2798:
+stored2792:
 	ADDQ         CX, R9
 	VMOVAPS      Y6, Y8
 	VBROADCASTSS word3e2b8000<>+0(SB), Y9
@@ -26972,7 +35798,44 @@ next1178:
 	VFNMADD231PS Y9, Y4, Y8
 	VBROADCASTSS word3f600000<>+0(SB), Y9
 	VFMADD231PS  Y9, Y5, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2801
+	VMOVUPS      X8, (R9)
+	VEXTRACTF128 $0x01, Y8, X8
+	TESTQ        $0x00000002, DI
+	JZ           shorter2803
+	VMOVSD       X8, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2804
+	VEXTRACTPS   $0x02, X8, 24(R9)
+	JMP          stored2804
+
+shorter2803:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2805
+	VMOVSS X8, 16(R9)
+
+shorter2805:
+stored2804:
+	JMP stored2802
+
+shorter2801:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2807
+	VMOVSD     X8, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2808
+	VEXTRACTPS $0x02, X8, 8(R9)
+	JMP        stored2808
+
+shorter2807:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2809
+	VMOVSS X8, (R9)
+
+shorter2809:
+stored2808:
+stored2802:
 	ADDQ         CX, R9
 	VMOVAPS      Y6, Y8
 	VBROADCASTSS word3e2b8000<>+0(SB), Y9
@@ -26985,7 +35848,44 @@ next1178:
 	VFNMADD231PS Y9, Y4, Y8
 	VBROADCASTSS word3f600000<>+0(SB), Y9
 	VFNMADD231PS Y9, Y5, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2811
+	VMOVUPS      X8, (R9)
+	VEXTRACTF128 $0x01, Y8, X8
+	TESTQ        $0x00000002, DI
+	JZ           shorter2813
+	VMOVSD       X8, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2814
+	VEXTRACTPS   $0x02, X8, 24(R9)
+	JMP          stored2814
+
+shorter2813:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2815
+	VMOVSS X8, 16(R9)
+
+shorter2815:
+stored2814:
+	JMP stored2812
+
+shorter2811:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2817
+	VMOVSD     X8, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2818
+	VEXTRACTPS $0x02, X8, 8(R9)
+	JMP        stored2818
+
+shorter2817:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2819
+	VMOVSS X8, (R9)
+
+shorter2819:
+stored2818:
+stored2812:
 	ADDQ         CX, R9
 	VMOVAPS      Y6, Y8
 	VBROADCASTSS word3dab8000<>+0(SB), Y9
@@ -26998,7 +35898,44 @@ next1178:
 	VFNMADD231PS Y9, Y4, Y8
 	VBROADCASTSS word3fe00000<>+0(SB), Y9
 	VFMADD231PS  Y9, Y5, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2821
+	VMOVUPS      X8, (R9)
+	VEXTRACTF128 $0x01, Y8, X8
+	TESTQ        $0x00000002, DI
+	JZ           shorter2823
+	VMOVSD       X8, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2824
+	VEXTRACTPS   $0x02, X8, 24(R9)
+	JMP          stored2824
+
+shorter2823:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2825
+	VMOVSS X8, 16(R9)
+
+shorter2825:
+stored2824:
+	JMP stored2822
+
+shorter2821:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2827
+	VMOVSD     X8, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2828
+	VEXTRACTPS $0x02, X8, 8(R9)
+	JMP        stored2828
+
+shorter2827:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2829
+	VMOVSS X8, (R9)
+
+shorter2829:
+stored2828:
+stored2822:
 	ADDQ         CX, R9
 	VMOVAPS      Y6, Y6
 	VBROADCASTSS word3dab8000<>+0(SB), Y8
@@ -27011,7 +35948,44 @@ next1178:
 	VFNMADD231PS Y2, Y4, Y6
 	VBROADCASTSS word3fe00000<>+0(SB), Y2
 	VFNMADD231PS Y2, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2831
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X2
+	TESTQ        $0x00000002, DI
+	JZ           shorter2833
+	VMOVSD       X2, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2834
+	VEXTRACTPS   $0x02, X2, 24(R9)
+	JMP          stored2834
+
+shorter2833:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2835
+	VMOVSS X2, 16(R9)
+
+shorter2835:
+stored2834:
+	JMP stored2832
+
+shorter2831:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2837
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2838
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored2838
+
+shorter2837:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2839
+	VMOVSS X6, (R9)
+
+shorter2839:
+stored2838:
+stored2832:
 	ADDQ         CX, R9
 	VMOVAPS      Y7, Y2
 	VBROADCASTSS word3e161000<>+0(SB), Y4
@@ -27020,10 +35994,47 @@ next1178:
 	VFMADD231PS  Y1, Y3, Y2
 	VBROADCASTSS word40790000<>+0(SB), Y1
 	VFNMADD231PS Y1, Y5, Y2
-	VMASKMOVPS   Y2, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter2841
+	VMOVUPS      X2, (R9)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2843
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2844
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2844
 
-done1176:
+shorter2843:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2845
+	VMOVSS X1, 16(R9)
+
+shorter2845:
+stored2844:
+	JMP stored2842
+
+shorter2841:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2847
+	VMOVSD     X2, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2848
+	VEXTRACTPS $0x02, X2, 8(R9)
+	JMP        stored2848
+
+shorter2847:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2849
+	VMOVSS X2, (R9)
+
+shorter2849:
+stored2848:
+stored2842:
+	ADDQ CX, R9
+
+done2778:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -27031,7 +36042,7 @@ done1176:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1175
+	JNZ  loop2777
 	VZEROUPPER
 	RET
 
@@ -27052,16 +36063,17 @@ TEXT ·avx2FromTapsF5x3(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1179:
+loop2851:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1182
+	JAE  next2854
 
-whole1181:
+whole2853:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -27129,11 +36141,11 @@ whole1181:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1181
+	JB           whole2853
 
-next1182:
+next2854:
 	TESTQ        DI, DI
-	JZ           done1180
+	JZ           done2852
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -27149,7 +36161,44 @@ next1182:
 	VFMADD231PS  Y5, Y2, Y4
 	VBROADCASTSS word3d72b9d6<>+0(SB), Y5
 	VFMADD231PS  Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2855
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y4, X4
+	TESTQ        $0x00000002, DI
+	JZ           shorter2857
+	VMOVSD       X4, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2858
+	VEXTRACTPS   $0x02, X4, 24(R9)
+	JMP          stored2858
+
+shorter2857:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2859
+	VMOVSS X4, 16(R9)
+
+shorter2859:
+stored2858:
+	JMP stored2856
+
+shorter2855:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2861
+	VMOVSD     X4, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2862
+	VEXTRACTPS $0x02, X4, 8(R9)
+	JMP        stored2862
+
+shorter2861:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2863
+	VMOVSS X4, (R9)
+
+shorter2863:
+stored2862:
+stored2856:
 	ADDQ         CX, R9
 	VXORPS       Y4, Y4, Y4
 	VBROADCASTSS word3f72b9d6<>+0(SB), Y5
@@ -27158,7 +36207,44 @@ next1182:
 	VFMADD231PS  Y5, Y2, Y4
 	VBROADCASTSS word3d72b9d6<>+0(SB), Y5
 	VFNMADD231PS Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2865
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y4, X4
+	TESTQ        $0x00000002, DI
+	JZ           shorter2867
+	VMOVSD       X4, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2868
+	VEXTRACTPS   $0x02, X4, 24(R9)
+	JMP          stored2868
+
+shorter2867:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2869
+	VMOVSS X4, 16(R9)
+
+shorter2869:
+stored2868:
+	JMP stored2866
+
+shorter2865:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2871
+	VMOVSD     X4, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2872
+	VEXTRACTPS $0x02, X4, 8(R9)
+	JMP        stored2872
+
+shorter2871:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2873
+	VMOVSS X4, (R9)
+
+shorter2873:
+stored2872:
+stored2866:
 	ADDQ         CX, R9
 	VXORPS       Y4, Y4, Y4
 	VBROADCASTSS word3eb528ee<>+0(SB), Y5
@@ -27167,7 +36253,44 @@ next1182:
 	VFNMADD231PS Y5, Y2, Y4
 	VBROADCASTSS word3e8ab356<>+0(SB), Y5
 	VFNMADD231PS Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2875
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y4, X4
+	TESTQ        $0x00000002, DI
+	JZ           shorter2877
+	VMOVSD       X4, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2878
+	VEXTRACTPS   $0x02, X4, 24(R9)
+	JMP          stored2878
+
+shorter2877:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2879
+	VMOVSS X4, 16(R9)
+
+shorter2879:
+stored2878:
+	JMP stored2876
+
+shorter2875:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2881
+	VMOVSD     X4, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2882
+	VEXTRACTPS $0x02, X4, 8(R9)
+	JMP        stored2882
+
+shorter2881:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2883
+	VMOVSS X4, (R9)
+
+shorter2883:
+stored2882:
+stored2876:
 	ADDQ         CX, R9
 	VXORPS       Y4, Y4, Y4
 	VBROADCASTSS word3eb528ee<>+0(SB), Y5
@@ -27176,7 +36299,44 @@ next1182:
 	VFNMADD231PS Y5, Y2, Y4
 	VBROADCASTSS word3e8ab356<>+0(SB), Y5
 	VFMADD231PS  Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2885
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y4, X4
+	TESTQ        $0x00000002, DI
+	JZ           shorter2887
+	VMOVSD       X4, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2888
+	VEXTRACTPS   $0x02, X4, 24(R9)
+	JMP          stored2888
+
+shorter2887:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2889
+	VMOVSS X4, 16(R9)
+
+shorter2889:
+stored2888:
+	JMP stored2886
+
+shorter2885:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2891
+	VMOVSD     X4, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2892
+	VEXTRACTPS $0x02, X4, 8(R9)
+	JMP        stored2892
+
+shorter2891:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2893
+	VMOVSS X4, (R9)
+
+shorter2893:
+stored2892:
+stored2886:
 	ADDQ         CX, R9
 	VXORPS       Y4, Y4, Y4
 	VBROADCASTSS word3d29d65f<>+0(SB), Y5
@@ -27185,7 +36345,44 @@ next1182:
 	VFMADD231PS  Y5, Y2, Y4
 	VBROADCASTSS word3e020821<>+0(SB), Y5
 	VFMADD231PS  Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2895
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y4, X4
+	TESTQ        $0x00000002, DI
+	JZ           shorter2897
+	VMOVSD       X4, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2898
+	VEXTRACTPS   $0x02, X4, 24(R9)
+	JMP          stored2898
+
+shorter2897:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2899
+	VMOVSS X4, 16(R9)
+
+shorter2899:
+stored2898:
+	JMP stored2896
+
+shorter2895:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2901
+	VMOVSD     X4, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2902
+	VEXTRACTPS $0x02, X4, 8(R9)
+	JMP        stored2902
+
+shorter2901:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2903
+	VMOVSS X4, (R9)
+
+shorter2903:
+stored2902:
+stored2896:
 	ADDQ         CX, R9
 	VXORPS       Y4, Y4, Y4
 	VBROADCASTSS word3d29d65f<>+0(SB), Y5
@@ -27194,13 +36391,87 @@ next1182:
 	VFMADD231PS  Y1, Y2, Y4
 	VBROADCASTSS word3e020821<>+0(SB), Y1
 	VFNMADD231PS Y1, Y3, Y4
-	VMASKMOVPS   Y4, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2905
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2907
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2908
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2908
+
+shorter2907:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2909
+	VMOVSS X1, 16(R9)
+
+shorter2909:
+stored2908:
+	JMP stored2906
+
+shorter2905:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2911
+	VMOVSD     X4, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2912
+	VEXTRACTPS $0x02, X4, 8(R9)
+	JMP        stored2912
+
+shorter2911:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2913
+	VMOVSS X4, (R9)
+
+shorter2913:
+stored2912:
+stored2906:
 	ADDQ         CX, R9
 	VMOVAPS      Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter2915
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2917
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2918
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2918
 
-done1180:
+shorter2917:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2919
+	VMOVSS X1, 16(R9)
+
+shorter2919:
+stored2918:
+	JMP stored2916
+
+shorter2915:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2921
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2922
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored2922
+
+shorter2921:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2923
+	VMOVSS X1, (R9)
+
+shorter2923:
+stored2922:
+stored2916:
+	ADDQ CX, R9
+
+done2852:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -27208,7 +36479,7 @@ done1180:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1179
+	JNZ  loop2851
 	VZEROUPPER
 	RET
 
@@ -27229,16 +36500,17 @@ TEXT ·avx2ToOutputsF5x3(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1183:
+loop2925:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1186
+	JAE  next2928
 
-whole1185:
+whole2927:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -27325,11 +36597,11 @@ whole1185:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1185
+	JB           whole2927
 
-next1186:
+next2928:
 	TESTQ        DI, DI
-	JZ           done1184
+	JZ           done2926
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -27352,7 +36624,44 @@ next1186:
 	VADDPS       Y4, Y8, Y8
 	VADDPS       Y5, Y8, Y8
 	VADDPS       Y6, Y8, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2929
+	VMOVUPS      X8, (R9)
+	VEXTRACTF128 $0x01, Y8, X8
+	TESTQ        $0x00000002, DI
+	JZ           shorter2931
+	VMOVSD       X8, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2932
+	VEXTRACTPS   $0x02, X8, 24(R9)
+	JMP          stored2932
+
+shorter2931:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2933
+	VMOVSS X8, 16(R9)
+
+shorter2933:
+stored2932:
+	JMP stored2930
+
+shorter2929:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2935
+	VMOVSD     X8, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2936
+	VEXTRACTPS $0x02, X8, 8(R9)
+	JMP        stored2936
+
+shorter2935:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2937
+	VMOVSS X8, (R9)
+
+shorter2937:
+stored2936:
+stored2930:
 	ADDQ         CX, R9
 	VXORPS       Y8, Y8, Y8
 	VBROADCASTSS word3e800000<>+0(SB), Y9
@@ -27367,7 +36676,44 @@ next1186:
 	VFMADD231PS  Y9, Y5, Y8
 	VBROADCASTSS word3fe00000<>+0(SB), Y9
 	VFNMADD231PS Y9, Y6, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2939
+	VMOVUPS      X8, (R9)
+	VEXTRACTF128 $0x01, Y8, X8
+	TESTQ        $0x00000002, DI
+	JZ           shorter2941
+	VMOVSD       X8, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2942
+	VEXTRACTPS   $0x02, X8, 24(R9)
+	JMP          stored2942
+
+shorter2941:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2943
+	VMOVSS X8, 16(R9)
+
+shorter2943:
+stored2942:
+	JMP stored2940
+
+shorter2939:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2945
+	VMOVSD     X8, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2946
+	VEXTRACTPS $0x02, X8, 8(R9)
+	JMP        stored2946
+
+shorter2945:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2947
+	VMOVSS X8, (R9)
+
+shorter2947:
+stored2946:
+stored2940:
 	ADDQ         CX, R9
 	VXORPS       Y8, Y8, Y8
 	VBROADCASTSS word3d800000<>+0(SB), Y9
@@ -27382,7 +36728,44 @@ next1186:
 	VFMADD231PS  Y9, Y5, Y8
 	VBROADCASTSS word40440000<>+0(SB), Y9
 	VFMADD231PS  Y9, Y6, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2949
+	VMOVUPS      X8, (R9)
+	VEXTRACTF128 $0x01, Y8, X8
+	TESTQ        $0x00000002, DI
+	JZ           shorter2951
+	VMOVSD       X8, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2952
+	VEXTRACTPS   $0x02, X8, 24(R9)
+	JMP          stored2952
+
+shorter2951:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2953
+	VMOVSS X8, 16(R9)
+
+shorter2953:
+stored2952:
+	JMP stored2950
+
+shorter2949:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2955
+	VMOVSD     X8, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2956
+	VEXTRACTPS $0x02, X8, 8(R9)
+	JMP        stored2956
+
+shorter2955:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2957
+	VMOVSS X8, (R9)
+
+shorter2957:
+stored2956:
+stored2950:
 	ADDQ         CX, R9
 	VXORPS       Y8, Y8, Y8
 	VBROADCASTSS word3c800000<>+0(SB), Y9
@@ -27397,7 +36780,44 @@ next1186:
 	VFMADD231PS  Y9, Y5, Y8
 	VBROADCASTSS word40ab8000<>+0(SB), Y9
 	VFNMADD231PS Y9, Y6, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2959
+	VMOVUPS      X8, (R9)
+	VEXTRACTF128 $0x01, Y8, X8
+	TESTQ        $0x00000002, DI
+	JZ           shorter2961
+	VMOVSD       X8, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2962
+	VEXTRACTPS   $0x02, X8, 24(R9)
+	JMP          stored2962
+
+shorter2961:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2963
+	VMOVSS X8, 16(R9)
+
+shorter2963:
+stored2962:
+	JMP stored2960
+
+shorter2959:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2965
+	VMOVSD     X8, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2966
+	VEXTRACTPS $0x02, X8, 8(R9)
+	JMP        stored2966
+
+shorter2965:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2967
+	VMOVSS X8, (R9)
+
+shorter2967:
+stored2966:
+stored2960:
 	ADDQ         CX, R9
 	VMOVAPS      Y7, Y7
 	VBROADCASTSS word3b800000<>+0(SB), Y8
@@ -27412,10 +36832,47 @@ next1186:
 	VFMADD231PS  Y1, Y5, Y7
 	VBROADCASTSS word41161000<>+0(SB), Y1
 	VFMADD231PS  Y1, Y6, Y7
-	VMASKMOVPS   Y7, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter2969
+	VMOVUPS      X7, (R9)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter2971
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2972
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored2972
 
-done1184:
+shorter2971:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2973
+	VMOVSS X1, 16(R9)
+
+shorter2973:
+stored2972:
+	JMP stored2970
+
+shorter2969:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2975
+	VMOVSD     X7, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2976
+	VEXTRACTPS $0x02, X7, 8(R9)
+	JMP        stored2976
+
+shorter2975:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2977
+	VMOVSS X7, (R9)
+
+shorter2977:
+stored2976:
+stored2970:
+	ADDQ CX, R9
+
+done2926:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -27423,7 +36880,7 @@ done1184:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1183
+	JNZ  loop2925
 	VZEROUPPER
 	RET
 
@@ -27444,16 +36901,17 @@ TEXT ·avx2FromOutputsF5x3(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1187:
+loop2979:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1190
+	JAE  next2982
 
-whole1189:
+whole2981:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -27537,11 +36995,11 @@ whole1189:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1189
+	JB           whole2981
 
-next1190:
+next2982:
 	TESTQ        DI, DI
-	JZ           done1188
+	JZ           done2980
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -27563,7 +37021,44 @@ next1190:
 	VFMADD231PS  Y7, Y4, Y6
 	VBROADCASTSS word3b800000<>+0(SB), Y7
 	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2983
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X6
+	TESTQ        $0x00000002, DI
+	JZ           shorter2985
+	VMOVSD       X6, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2986
+	VEXTRACTPS   $0x02, X6, 24(R9)
+	JMP          stored2986
+
+shorter2985:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2987
+	VMOVSS X6, 16(R9)
+
+shorter2987:
+stored2986:
+	JMP stored2984
+
+shorter2983:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2989
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored2990
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored2990
+
+shorter2989:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2991
+	VMOVSS X6, (R9)
+
+shorter2991:
+stored2990:
+stored2984:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y6
 	VBROADCASTSS word3e800000<>+0(SB), Y7
@@ -27574,7 +37069,44 @@ next1190:
 	VFNMADD231PS Y7, Y4, Y6
 	VBROADCASTSS word3b800000<>+0(SB), Y7
 	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter2993
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X6
+	TESTQ        $0x00000002, DI
+	JZ           shorter2995
+	VMOVSD       X6, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored2996
+	VEXTRACTPS   $0x02, X6, 24(R9)
+	JMP          stored2996
+
+shorter2995:
+	TESTQ  $0x00000001, DI
+	JZ     shorter2997
+	VMOVSS X6, 16(R9)
+
+shorter2997:
+stored2996:
+	JMP stored2994
+
+shorter2993:
+	TESTQ      $0x00000002, DI
+	JZ         shorter2999
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3000
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored3000
+
+shorter2999:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3001
+	VMOVSS X6, (R9)
+
+shorter3001:
+stored3000:
+stored2994:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y6
 	VBROADCASTSS word3f600000<>+0(SB), Y7
@@ -27585,7 +37117,44 @@ next1190:
 	VFMADD231PS  Y7, Y4, Y6
 	VBROADCASTSS word3f161000<>+0(SB), Y7
 	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3003
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X6
+	TESTQ        $0x00000002, DI
+	JZ           shorter3005
+	VMOVSD       X6, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3006
+	VEXTRACTPS   $0x02, X6, 24(R9)
+	JMP          stored3006
+
+shorter3005:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3007
+	VMOVSS X6, 16(R9)
+
+shorter3007:
+stored3006:
+	JMP stored3004
+
+shorter3003:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3009
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3010
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored3010
+
+shorter3009:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3011
+	VMOVSS X6, (R9)
+
+shorter3011:
+stored3010:
+stored3004:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y6
 	VBROADCASTSS word3f600000<>+0(SB), Y7
@@ -27596,7 +37165,44 @@ next1190:
 	VFNMADD231PS Y7, Y4, Y6
 	VBROADCASTSS word3f161000<>+0(SB), Y7
 	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3013
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X6
+	TESTQ        $0x00000002, DI
+	JZ           shorter3015
+	VMOVSD       X6, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3016
+	VEXTRACTPS   $0x02, X6, 24(R9)
+	JMP          stored3016
+
+shorter3015:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3017
+	VMOVSS X6, 16(R9)
+
+shorter3017:
+stored3016:
+	JMP stored3014
+
+shorter3013:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3019
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3020
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored3020
+
+shorter3019:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3021
+	VMOVSS X6, (R9)
+
+shorter3021:
+stored3020:
+stored3014:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y6
 	VBROADCASTSS word3fe00000<>+0(SB), Y7
@@ -27607,7 +37213,44 @@ next1190:
 	VFMADD231PS  Y7, Y4, Y6
 	VBROADCASTSS word41161000<>+0(SB), Y7
 	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3023
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X6
+	TESTQ        $0x00000002, DI
+	JZ           shorter3025
+	VMOVSD       X6, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3026
+	VEXTRACTPS   $0x02, X6, 24(R9)
+	JMP          stored3026
+
+shorter3025:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3027
+	VMOVSS X6, 16(R9)
+
+shorter3027:
+stored3026:
+	JMP stored3024
+
+shorter3023:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3029
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3030
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored3030
+
+shorter3029:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3031
+	VMOVSS X6, (R9)
+
+shorter3031:
+stored3030:
+stored3024:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y1
 	VBROADCASTSS word3fe00000<>+0(SB), Y6
@@ -27618,13 +37261,87 @@ next1190:
 	VFNMADD231PS Y2, Y4, Y1
 	VBROADCASTSS word41161000<>+0(SB), Y2
 	VFMADD231PS  Y2, Y5, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3033
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3035
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3036
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3036
+
+shorter3035:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3037
+	VMOVSS X1, 16(R9)
+
+shorter3037:
+stored3036:
+	JMP stored3034
+
+shorter3033:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3039
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3040
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3040
+
+shorter3039:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3041
+	VMOVSS X1, (R9)
+
+shorter3041:
+stored3040:
+stored3034:
 	ADDQ         CX, R9
 	VMOVAPS      Y5, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter3043
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3045
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3046
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3046
 
-done1188:
+shorter3045:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3047
+	VMOVSS X1, 16(R9)
+
+shorter3047:
+stored3046:
+	JMP stored3044
+
+shorter3043:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3049
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3050
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3050
+
+shorter3049:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3051
+	VMOVSS X1, (R9)
+
+shorter3051:
+stored3050:
+stored3044:
+	ADDQ CX, R9
+
+done2980:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -27632,7 +37349,7 @@ done1188:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1187
+	JNZ  loop2979
 	VZEROUPPER
 	RET
 
@@ -27653,16 +37370,17 @@ TEXT ·avx2ToTapsF5x3(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1191:
+loop3053:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1194
+	JAE  next3056
 
-whole1193:
+whole3055:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -27726,11 +37444,11 @@ whole1193:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1193
+	JB           whole3055
 
-next1194:
+next3056:
 	TESTQ        DI, DI
-	JZ           done1192
+	JZ           done3054
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -27760,7 +37478,44 @@ next1194:
 	VFMADD231PS  Y9, Y5, Y8
 	VBROADCASTSS word3d29d65f<>+0(SB), Y9
 	VFNMADD231PS Y9, Y6, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3057
+	VMOVUPS      X8, (R9)
+	VEXTRACTF128 $0x01, Y8, X8
+	TESTQ        $0x00000002, DI
+	JZ           shorter3059
+	VMOVSD       X8, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3060
+	VEXTRACTPS   $0x02, X8, 24(R9)
+	JMP          stored3060
+
+shorter3059:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3061
+	VMOVSS X8, 16(R9)
+
+shorter3061:
+stored3060:
+	JMP stored3058
+
+shorter3057:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3063
+	VMOVSD     X8, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3064
+	VEXTRACTPS $0x02, X8, 8(R9)
+	JMP        stored3064
+
+shorter3063:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3065
+	VMOVSS X8, (R9)
+
+shorter3065:
+stored3064:
+stored3058:
 	ADDQ         CX, R9
 	VXORPS       Y8, Y8, Y8
 	VBROADCASTSS word3e72b9d6<>+0(SB), Y9
@@ -27775,7 +37530,44 @@ next1194:
 	VFMADD231PS  Y9, Y5, Y8
 	VBROADCASTSS word3d949b93<>+0(SB), Y9
 	VFMADD231PS  Y9, Y6, Y8
-	VMASKMOVPS   Y8, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3067
+	VMOVUPS      X8, (R9)
+	VEXTRACTF128 $0x01, Y8, X8
+	TESTQ        $0x00000002, DI
+	JZ           shorter3069
+	VMOVSD       X8, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3070
+	VEXTRACTPS   $0x02, X8, 24(R9)
+	JMP          stored3070
+
+shorter3069:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3071
+	VMOVSS X8, 16(R9)
+
+shorter3071:
+stored3070:
+	JMP stored3068
+
+shorter3067:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3073
+	VMOVSD     X8, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3074
+	VEXTRACTPS $0x02, X8, 8(R9)
+	JMP        stored3074
+
+shorter3073:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3075
+	VMOVSS X8, (R9)
+
+shorter3075:
+stored3074:
+stored3068:
 	ADDQ         CX, R9
 	VMOVAPS      Y7, Y7
 	VBROADCASTSS word3d72b9d6<>+0(SB), Y8
@@ -27790,10 +37582,47 @@ next1194:
 	VFMADD231PS  Y1, Y5, Y7
 	VBROADCASTSS word3e020821<>+0(SB), Y1
 	VFNMADD231PS Y1, Y6, Y7
-	VMASKMOVPS   Y7, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter3077
+	VMOVUPS      X7, (R9)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3079
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3080
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3080
 
-done1192:
+shorter3079:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3081
+	VMOVSS X1, 16(R9)
+
+shorter3081:
+stored3080:
+	JMP stored3078
+
+shorter3077:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3083
+	VMOVSD     X7, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3084
+	VEXTRACTPS $0x02, X7, 8(R9)
+	JMP        stored3084
+
+shorter3083:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3085
+	VMOVSS X7, (R9)
+
+shorter3085:
+stored3084:
+stored3078:
+	ADDQ CX, R9
+
+done3054:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -27801,7 +37630,7 @@ done1192:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1191
+	JNZ  loop3053
 	VZEROUPPER
 	RET
 
@@ -27822,16 +37651,17 @@ TEXT ·avx2FromInputsF4x5(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1195:
+loop3087:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1198
+	JAE  next3090
 
-whole1197:
+whole3089:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -27944,11 +37774,11 @@ whole1197:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1197
+	JB           whole3089
 
-next1198:
+next3090:
 	TESTQ        DI, DI
-	JZ           done1196
+	JZ           done3088
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -27974,7 +37804,44 @@ next1198:
 	VFMADD231PS  Y1, Y3, Y9
 	VBROADCASTSS word40a80000<>+0(SB), Y1
 	VFNMADD231PS Y1, Y5, Y9
-	VMASKMOVPS   Y9, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3091
+	VMOVUPS      X9, (R9)
+	VEXTRACTF128 $0x01, Y9, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3093
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3094
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3094
+
+shorter3093:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3095
+	VMOVSS X1, 16(R9)
+
+shorter3095:
+stored3094:
+	JMP stored3092
+
+shorter3091:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3097
+	VMOVSD     X9, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3098
+	VEXTRACTPS $0x02, X9, 8(R9)
+	JMP        stored3098
+
+shorter3097:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3099
+	VMOVSS X9, (R9)
+
+shorter3099:
+stored3098:
+stored3092:
 	ADDQ         CX, R9
 	VMOVAPS      Y7, Y1
 	VBROADCASTSS word40000000<>+0(SB), Y9
@@ -27987,7 +37854,44 @@ next1198:
 	VFNMADD231PS Y9, Y5, Y1
 	VBROADCASTSS word3f000000<>+0(SB), Y9
 	VFMADD231PS  Y9, Y6, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3101
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3103
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3104
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3104
+
+shorter3103:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3105
+	VMOVSS X1, 16(R9)
+
+shorter3105:
+stored3104:
+	JMP stored3102
+
+shorter3101:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3107
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3108
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3108
+
+shorter3107:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3109
+	VMOVSS X1, (R9)
+
+shorter3109:
+stored3108:
+stored3102:
 	ADDQ         CX, R9
 	VMOVAPS      Y7, Y1
 	VBROADCASTSS word40000000<>+0(SB), Y9
@@ -28000,7 +37904,44 @@ next1198:
 	VFNMADD231PS Y9, Y5, Y1
 	VBROADCASTSS word3f000000<>+0(SB), Y9
 	VFNMADD231PS Y9, Y6, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3111
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3113
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3114
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3114
+
+shorter3113:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3115
+	VMOVSS X1, 16(R9)
+
+shorter3115:
+stored3114:
+	JMP stored3112
+
+shorter3111:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3117
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3118
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3118
+
+shorter3117:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3119
+	VMOVSS X1, (R9)
+
+shorter3119:
+stored3118:
+stored3112:
 	ADDQ         CX, R9
 	VMOVAPS      Y2, Y1
 	VADDPS       Y3, Y1, Y1
@@ -28010,7 +37951,44 @@ next1198:
 	VFNMADD231PS Y9, Y5, Y1
 	VADDPS       Y6, Y1, Y1
 	VADDPS       Y7, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3121
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3123
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3124
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3124
+
+shorter3123:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3125
+	VMOVSS X1, 16(R9)
+
+shorter3125:
+stored3124:
+	JMP stored3122
+
+shorter3121:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3127
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3128
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3128
+
+shorter3127:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3129
+	VMOVSS X1, (R9)
+
+shorter3129:
+stored3128:
+stored3122:
 	ADDQ         CX, R9
 	VMOVAPS      Y3, Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y9
@@ -28022,7 +38000,44 @@ next1198:
 	VBROADCASTSS word3f800000<>+0(SB), Y9
 	VFNMADD231PS Y9, Y6, Y1
 	VADDPS       Y7, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3131
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3133
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3134
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3134
+
+shorter3133:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3135
+	VMOVSS X1, 16(R9)
+
+shorter3135:
+stored3134:
+	JMP stored3132
+
+shorter3131:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3137
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3138
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3138
+
+shorter3137:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3139
+	VMOVSS X1, (R9)
+
+shorter3139:
+stored3138:
+stored3132:
 	ADDQ         CX, R9
 	VMOVAPS      Y7, Y1
 	VBROADCASTSS word3f000000<>+0(SB), Y9
@@ -28035,7 +38050,44 @@ next1198:
 	VFNMADD231PS Y9, Y5, Y1
 	VBROADCASTSS word40000000<>+0(SB), Y9
 	VFMADD231PS  Y9, Y6, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3141
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3143
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3144
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3144
+
+shorter3143:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3145
+	VMOVSS X1, 16(R9)
+
+shorter3145:
+stored3144:
+	JMP stored3142
+
+shorter3141:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3147
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3148
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3148
+
+shorter3147:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3149
+	VMOVSS X1, (R9)
+
+shorter3149:
+stored3148:
+stored3142:
 	ADDQ         CX, R9
 	VMOVAPS      Y7, Y1
 	VBROADCASTSS word3f000000<>+0(SB), Y7
@@ -28048,7 +38100,44 @@ next1198:
 	VFNMADD231PS Y3, Y5, Y1
 	VBROADCASTSS word40000000<>+0(SB), Y3
 	VFNMADD231PS Y3, Y6, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3151
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3153
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3154
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3154
+
+shorter3153:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3155
+	VMOVSS X1, 16(R9)
+
+shorter3155:
+stored3154:
+	JMP stored3152
+
+shorter3151:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3157
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3158
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3158
+
+shorter3157:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3159
+	VMOVSS X1, (R9)
+
+shorter3159:
+stored3158:
+stored3152:
 	ADDQ         CX, R9
 	VMOVAPS      Y8, Y1
 	VBROADCASTSS word3f800000<>+0(SB), Y3
@@ -28057,10 +38146,47 @@ next1198:
 	VFMADD231PS  Y2, Y4, Y1
 	VBROADCASTSS word40a80000<>+0(SB), Y2
 	VFNMADD231PS Y2, Y6, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter3161
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3163
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3164
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3164
 
-done1196:
+shorter3163:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3165
+	VMOVSS X1, 16(R9)
+
+shorter3165:
+stored3164:
+	JMP stored3162
+
+shorter3161:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3167
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3168
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3168
+
+shorter3167:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3169
+	VMOVSS X1, (R9)
+
+shorter3169:
+stored3168:
+stored3162:
+	ADDQ CX, R9
+
+done3088:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -28068,7 +38194,7 @@ done1196:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1195
+	JNZ  loop3087
 	VZEROUPPER
 	RET
 
@@ -28089,16 +38215,17 @@ TEXT ·avx2FromTapsF4x5(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1199:
+loop3171:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1202
+	JAE  next3174
 
-whole1201:
+whole3173:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -28199,11 +38326,11 @@ whole1201:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1201
+	JB           whole3173
 
-next1202:
+next3174:
 	TESTQ        DI, DI
-	JZ           done1200
+	JZ           done3172
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -28219,7 +38346,44 @@ next1202:
 	VXORPS       Y6, Y6, Y6
 	VBROADCASTSS word3f800000<>+0(SB), Y7
 	VFNMADD231PS Y7, Y1, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3175
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X6
+	TESTQ        $0x00000002, DI
+	JZ           shorter3177
+	VMOVSD       X6, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3178
+	VEXTRACTPS   $0x02, X6, 24(R9)
+	JMP          stored3178
+
+shorter3177:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3179
+	VMOVSS X6, 16(R9)
+
+shorter3179:
+stored3178:
+	JMP stored3176
+
+shorter3175:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3181
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3182
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored3182
+
+shorter3181:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3183
+	VMOVSS X6, (R9)
+
+shorter3183:
+stored3182:
+stored3176:
 	ADDQ         CX, R9
 	VXORPS       Y6, Y6, Y6
 	VBROADCASTSS word3f360b61<>+0(SB), Y7
@@ -28232,7 +38396,44 @@ next1202:
 	VFMADD231PS  Y7, Y4, Y6
 	VBROADCASTSS word3d360b61<>+0(SB), Y7
 	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3185
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X6
+	TESTQ        $0x00000002, DI
+	JZ           shorter3187
+	VMOVSD       X6, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3188
+	VEXTRACTPS   $0x02, X6, 24(R9)
+	JMP          stored3188
+
+shorter3187:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3189
+	VMOVSS X6, 16(R9)
+
+shorter3189:
+stored3188:
+	JMP stored3186
+
+shorter3185:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3191
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3192
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored3192
+
+shorter3191:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3193
+	VMOVSS X6, (R9)
+
+shorter3193:
+stored3192:
+stored3186:
 	ADDQ         CX, R9
 	VXORPS       Y6, Y6, Y6
 	VBROADCASTSS word3f360b61<>+0(SB), Y7
@@ -28245,7 +38446,44 @@ next1202:
 	VFNMADD231PS Y7, Y4, Y6
 	VBROADCASTSS word3d360b61<>+0(SB), Y7
 	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3195
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X6
+	TESTQ        $0x00000002, DI
+	JZ           shorter3197
+	VMOVSD       X6, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3198
+	VEXTRACTPS   $0x02, X6, 24(R9)
+	JMP          stored3198
+
+shorter3197:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3199
+	VMOVSS X6, 16(R9)
+
+shorter3199:
+stored3198:
+	JMP stored3196
+
+shorter3195:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3201
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3202
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored3202
+
+shorter3201:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3203
+	VMOVSS X6, (R9)
+
+shorter3203:
+stored3202:
+stored3196:
 	ADDQ         CX, R9
 	VXORPS       Y6, Y6, Y6
 	VBROADCASTSS word3e638e39<>+0(SB), Y7
@@ -28258,7 +38496,44 @@ next1202:
 	VFNMADD231PS Y7, Y4, Y6
 	VBROADCASTSS word3e638e39<>+0(SB), Y7
 	VFNMADD231PS Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3205
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X6
+	TESTQ        $0x00000002, DI
+	JZ           shorter3207
+	VMOVSD       X6, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3208
+	VEXTRACTPS   $0x02, X6, 24(R9)
+	JMP          stored3208
+
+shorter3207:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3209
+	VMOVSS X6, 16(R9)
+
+shorter3209:
+stored3208:
+	JMP stored3206
+
+shorter3205:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3211
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3212
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored3212
+
+shorter3211:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3213
+	VMOVSS X6, (R9)
+
+shorter3213:
+stored3212:
+stored3206:
 	ADDQ         CX, R9
 	VXORPS       Y6, Y6, Y6
 	VBROADCASTSS word3e638e39<>+0(SB), Y7
@@ -28271,7 +38546,44 @@ next1202:
 	VFMADD231PS  Y7, Y4, Y6
 	VBROADCASTSS word3e638e39<>+0(SB), Y7
 	VFNMADD231PS Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3215
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X6
+	TESTQ        $0x00000002, DI
+	JZ           shorter3217
+	VMOVSD       X6, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3218
+	VEXTRACTPS   $0x02, X6, 24(R9)
+	JMP          stored3218
+
+shorter3217:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3219
+	VMOVSS X6, 16(R9)
+
+shorter3219:
+stored3218:
+	JMP stored3216
+
+shorter3215:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3221
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3222
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored3222
+
+shorter3221:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3223
+	VMOVSS X6, (R9)
+
+shorter3223:
+stored3222:
+stored3216:
 	ADDQ         CX, R9
 	VXORPS       Y6, Y6, Y6
 	VBROADCASTSS word3c360b61<>+0(SB), Y7
@@ -28284,7 +38596,44 @@ next1202:
 	VFMADD231PS  Y7, Y4, Y6
 	VBROADCASTSS word3e360b61<>+0(SB), Y7
 	VFMADD231PS  Y7, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3225
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X6
+	TESTQ        $0x00000002, DI
+	JZ           shorter3227
+	VMOVSD       X6, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3228
+	VEXTRACTPS   $0x02, X6, 24(R9)
+	JMP          stored3228
+
+shorter3227:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3229
+	VMOVSS X6, 16(R9)
+
+shorter3229:
+stored3228:
+	JMP stored3226
+
+shorter3225:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3231
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3232
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored3232
+
+shorter3231:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3233
+	VMOVSS X6, (R9)
+
+shorter3233:
+stored3232:
+stored3226:
 	ADDQ         CX, R9
 	VXORPS       Y6, Y6, Y6
 	VBROADCASTSS word3c360b61<>+0(SB), Y7
@@ -28297,13 +38646,87 @@ next1202:
 	VFNMADD231PS Y1, Y4, Y6
 	VBROADCASTSS word3e360b61<>+0(SB), Y1
 	VFMADD231PS  Y1, Y5, Y6
-	VMASKMOVPS   Y6, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3235
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3237
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3238
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3238
+
+shorter3237:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3239
+	VMOVSS X1, 16(R9)
+
+shorter3239:
+stored3238:
+	JMP stored3236
+
+shorter3235:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3241
+	VMOVSD     X6, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3242
+	VEXTRACTPS $0x02, X6, 8(R9)
+	JMP        stored3242
+
+shorter3241:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3243
+	VMOVSS X6, (R9)
+
+shorter3243:
+stored3242:
+stored3236:
 	ADDQ         CX, R9
 	VMOVAPS      Y5, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter3245
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3247
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3248
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3248
 
-done1200:
+shorter3247:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3249
+	VMOVSS X1, 16(R9)
+
+shorter3249:
+stored3248:
+	JMP stored3246
+
+shorter3245:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3251
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3252
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3252
+
+shorter3251:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3253
+	VMOVSS X1, (R9)
+
+shorter3253:
+stored3252:
+stored3246:
+	ADDQ CX, R9
+
+done3172:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -28311,7 +38734,7 @@ done1200:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1199
+	JNZ  loop3171
 	VZEROUPPER
 	RET
 
@@ -28332,16 +38755,17 @@ TEXT ·avx2ToOutputsF4x5(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1203:
+loop3255:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1206
+	JAE  next3258
 
-whole1205:
+whole3257:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -28410,11 +38834,11 @@ whole1205:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1205
+	JB           whole3257
 
-next1206:
+next3258:
 	TESTQ        DI, DI
-	JZ           done1204
+	JZ           done3256
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -28440,7 +38864,44 @@ next1206:
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y6, Y1, Y1
 	VADDPS       Y7, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3259
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3261
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3262
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3262
+
+shorter3261:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3263
+	VMOVSS X1, 16(R9)
+
+shorter3263:
+stored3262:
+	JMP stored3260
+
+shorter3259:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3265
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3266
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3266
+
+shorter3265:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3267
+	VMOVSS X1, (R9)
+
+shorter3267:
+stored3266:
+stored3260:
 	ADDQ         CX, R9
 	VMOVAPS      Y4, Y1
 	VBROADCASTSS word3f000000<>+0(SB), Y9
@@ -28453,7 +38914,44 @@ next1206:
 	VFMADD231PS  Y9, Y6, Y1
 	VBROADCASTSS word40000000<>+0(SB), Y9
 	VFNMADD231PS Y9, Y7, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3269
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3271
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3272
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3272
+
+shorter3271:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3273
+	VMOVSS X1, 16(R9)
+
+shorter3273:
+stored3272:
+	JMP stored3270
+
+shorter3269:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3275
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3276
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3276
+
+shorter3275:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3277
+	VMOVSS X1, (R9)
+
+shorter3277:
+stored3276:
+stored3270:
 	ADDQ         CX, R9
 	VMOVAPS      Y4, Y1
 	VBROADCASTSS word3e800000<>+0(SB), Y9
@@ -28465,7 +38963,44 @@ next1206:
 	VFMADD231PS  Y9, Y6, Y1
 	VBROADCASTSS word40800000<>+0(SB), Y9
 	VFMADD231PS  Y9, Y7, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3279
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3281
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3282
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3282
+
+shorter3281:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3283
+	VMOVSS X1, 16(R9)
+
+shorter3283:
+stored3282:
+	JMP stored3280
+
+shorter3279:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3285
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3286
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3286
+
+shorter3285:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3287
+	VMOVSS X1, (R9)
+
+shorter3287:
+stored3286:
+stored3280:
 	ADDQ         CX, R9
 	VMOVAPS      Y4, Y1
 	VBROADCASTSS word3e000000<>+0(SB), Y4
@@ -28479,10 +39014,47 @@ next1206:
 	VBROADCASTSS word41000000<>+0(SB), Y2
 	VFNMADD231PS Y2, Y7, Y1
 	VADDPS       Y8, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter3289
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3291
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3292
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3292
 
-done1204:
+shorter3291:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3293
+	VMOVSS X1, 16(R9)
+
+shorter3293:
+stored3292:
+	JMP stored3290
+
+shorter3289:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3295
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3296
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3296
+
+shorter3295:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3297
+	VMOVSS X1, (R9)
+
+shorter3297:
+stored3296:
+stored3290:
+	ADDQ CX, R9
+
+done3256:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -28490,7 +39062,7 @@ done1204:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1203
+	JNZ  loop3255
 	VZEROUPPER
 	RET
 
@@ -28511,16 +39083,17 @@ TEXT ·avx2FromOutputsF4x5(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1207:
+loop3299:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1210
+	JAE  next3302
 
-whole1209:
+whole3301:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -28589,11 +39162,11 @@ whole1209:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1209
+	JB           whole3301
 
-next1210:
+next3302:
 	TESTQ        DI, DI
-	JZ           done1208
+	JZ           done3300
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -28605,7 +39178,44 @@ next1210:
 	ADDQ         BX, R10
 	LEAQ         (AX)(R9*1), R9
 	VMOVAPS      Y1, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3303
+	VMOVUPS      X5, (R9)
+	VEXTRACTF128 $0x01, Y5, X5
+	TESTQ        $0x00000002, DI
+	JZ           shorter3305
+	VMOVSD       X5, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3306
+	VEXTRACTPS   $0x02, X5, 24(R9)
+	JMP          stored3306
+
+shorter3305:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3307
+	VMOVSS X5, 16(R9)
+
+shorter3307:
+stored3306:
+	JMP stored3304
+
+shorter3303:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3309
+	VMOVSD     X5, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3310
+	VEXTRACTPS $0x02, X5, 8(R9)
+	JMP        stored3310
+
+shorter3309:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3311
+	VMOVSS X5, (R9)
+
+shorter3311:
+stored3310:
+stored3304:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y5
 	VBROADCASTSS word3f000000<>+0(SB), Y6
@@ -28614,7 +39224,44 @@ next1210:
 	VFMADD231PS  Y6, Y3, Y5
 	VBROADCASTSS word3e000000<>+0(SB), Y6
 	VFMADD231PS  Y6, Y4, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3313
+	VMOVUPS      X5, (R9)
+	VEXTRACTF128 $0x01, Y5, X5
+	TESTQ        $0x00000002, DI
+	JZ           shorter3315
+	VMOVSD       X5, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3316
+	VEXTRACTPS   $0x02, X5, 24(R9)
+	JMP          stored3316
+
+shorter3315:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3317
+	VMOVSS X5, 16(R9)
+
+shorter3317:
+stored3316:
+	JMP stored3314
+
+shorter3313:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3319
+	VMOVSD     X5, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3320
+	VEXTRACTPS $0x02, X5, 8(R9)
+	JMP        stored3320
+
+shorter3319:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3321
+	VMOVSS X5, (R9)
+
+shorter3321:
+stored3320:
+stored3314:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y5
 	VBROADCASTSS word3f000000<>+0(SB), Y6
@@ -28623,13 +39270,87 @@ next1210:
 	VFMADD231PS  Y6, Y3, Y5
 	VBROADCASTSS word3e000000<>+0(SB), Y6
 	VFNMADD231PS Y6, Y4, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3323
+	VMOVUPS      X5, (R9)
+	VEXTRACTF128 $0x01, Y5, X5
+	TESTQ        $0x00000002, DI
+	JZ           shorter3325
+	VMOVSD       X5, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3326
+	VEXTRACTPS   $0x02, X5, 24(R9)
+	JMP          stored3326
+
+shorter3325:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3327
+	VMOVSS X5, 16(R9)
+
+shorter3327:
+stored3326:
+	JMP stored3324
+
+shorter3323:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3329
+	VMOVSD     X5, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3330
+	VEXTRACTPS $0x02, X5, 8(R9)
+	JMP        stored3330
+
+shorter3329:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3331
+	VMOVSS X5, (R9)
+
+shorter3331:
+stored3330:
+stored3324:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y5
 	VADDPS       Y2, Y5, Y5
 	VADDPS       Y3, Y5, Y5
 	VADDPS       Y4, Y5, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3333
+	VMOVUPS      X5, (R9)
+	VEXTRACTF128 $0x01, Y5, X5
+	TESTQ        $0x00000002, DI
+	JZ           shorter3335
+	VMOVSD       X5, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3336
+	VEXTRACTPS   $0x02, X5, 24(R9)
+	JMP          stored3336
+
+shorter3335:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3337
+	VMOVSS X5, 16(R9)
+
+shorter3337:
+stored3336:
+	JMP stored3334
+
+shorter3333:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3339
+	VMOVSD     X5, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3340
+	VEXTRACTPS $0x02, X5, 8(R9)
+	JMP        stored3340
+
+shorter3339:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3341
+	VMOVSS X5, (R9)
+
+shorter3341:
+stored3340:
+stored3334:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y5
 	VBROADCASTSS word3f800000<>+0(SB), Y6
@@ -28637,7 +39358,44 @@ next1210:
 	VADDPS       Y3, Y5, Y5
 	VBROADCASTSS word3f800000<>+0(SB), Y6
 	VFNMADD231PS Y6, Y4, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3343
+	VMOVUPS      X5, (R9)
+	VEXTRACTF128 $0x01, Y5, X5
+	TESTQ        $0x00000002, DI
+	JZ           shorter3345
+	VMOVSD       X5, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3346
+	VEXTRACTPS   $0x02, X5, 24(R9)
+	JMP          stored3346
+
+shorter3345:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3347
+	VMOVSS X5, 16(R9)
+
+shorter3347:
+stored3346:
+	JMP stored3344
+
+shorter3343:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3349
+	VMOVSD     X5, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3350
+	VEXTRACTPS $0x02, X5, 8(R9)
+	JMP        stored3350
+
+shorter3349:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3351
+	VMOVSS X5, (R9)
+
+shorter3351:
+stored3350:
+stored3344:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y5
 	VBROADCASTSS word40000000<>+0(SB), Y6
@@ -28646,7 +39404,44 @@ next1210:
 	VFMADD231PS  Y6, Y3, Y5
 	VBROADCASTSS word41000000<>+0(SB), Y6
 	VFMADD231PS  Y6, Y4, Y5
-	VMASKMOVPS   Y5, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3353
+	VMOVUPS      X5, (R9)
+	VEXTRACTF128 $0x01, Y5, X5
+	TESTQ        $0x00000002, DI
+	JZ           shorter3355
+	VMOVSD       X5, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3356
+	VEXTRACTPS   $0x02, X5, 24(R9)
+	JMP          stored3356
+
+shorter3355:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3357
+	VMOVSS X5, 16(R9)
+
+shorter3357:
+stored3356:
+	JMP stored3354
+
+shorter3353:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3359
+	VMOVSD     X5, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3360
+	VEXTRACTPS $0x02, X5, 8(R9)
+	JMP        stored3360
+
+shorter3359:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3361
+	VMOVSS X5, (R9)
+
+shorter3361:
+stored3360:
+stored3354:
 	ADDQ         CX, R9
 	VMOVAPS      Y1, Y1
 	VBROADCASTSS word40000000<>+0(SB), Y5
@@ -28655,13 +39450,87 @@ next1210:
 	VFMADD231PS  Y2, Y3, Y1
 	VBROADCASTSS word41000000<>+0(SB), Y2
 	VFNMADD231PS Y2, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3363
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3365
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3366
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3366
+
+shorter3365:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3367
+	VMOVSS X1, 16(R9)
+
+shorter3367:
+stored3366:
+	JMP stored3364
+
+shorter3363:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3369
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3370
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3370
+
+shorter3369:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3371
+	VMOVSS X1, (R9)
+
+shorter3371:
+stored3370:
+stored3364:
 	ADDQ         CX, R9
 	VMOVAPS      Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter3373
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3375
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3376
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3376
 
-done1208:
+shorter3375:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3377
+	VMOVSS X1, 16(R9)
+
+shorter3377:
+stored3376:
+	JMP stored3374
+
+shorter3373:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3379
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3380
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3380
+
+shorter3379:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3381
+	VMOVSS X1, (R9)
+
+shorter3381:
+stored3380:
+stored3374:
+	ADDQ CX, R9
+
+done3300:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -28669,7 +39538,7 @@ done1208:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1207
+	JNZ  loop3299
 	VZEROUPPER
 	RET
 
@@ -28690,16 +39559,17 @@ TEXT ·avx2ToTapsF4x5(SB), NOSPLIT, $0-64
 	LEAQ    ramp<>+64(SB), R8
 	NEGQ    DI
 	VMOVUPS (R8)(DI*4), Y0
+	NEGQ    DI
 	MOVQ    count+48(FP), R8
 
-loop1211:
+loop3383:
 	XORQ R9, R9
 	MOVQ SI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JAE  next1214
+	JAE  next3386
 
-whole1213:
+whole3385:
 	LEAQ         (DX)(R9*1), R11
 	VMOVUPS      (R11), Y1
 	ADDQ         BX, R11
@@ -28797,11 +39667,11 @@ whole1213:
 	ADDQ         CX, R11
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
-	JB           whole1213
+	JB           whole3385
 
-next1214:
+next3386:
 	TESTQ        DI, DI
-	JZ           done1212
+	JZ           done3384
 	LEAQ         (DX)(R9*1), R10
 	VMASKMOVPS   (R10), Y0, Y1
 	ADDQ         BX, R10
@@ -28835,7 +39705,44 @@ next1214:
 	VFMADD231PS  Y1, Y6, Y9
 	VBROADCASTSS word3c360b61<>+0(SB), Y1
 	VFMADD231PS  Y1, Y7, Y9
-	VMASKMOVPS   Y9, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3387
+	VMOVUPS      X9, (R9)
+	VEXTRACTF128 $0x01, Y9, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3389
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3390
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3390
+
+shorter3389:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3391
+	VMOVSS X1, 16(R9)
+
+shorter3391:
+stored3390:
+	JMP stored3388
+
+shorter3387:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3393
+	VMOVSD     X9, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3394
+	VEXTRACTPS $0x02, X9, 8(R9)
+	JMP        stored3394
+
+shorter3393:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3395
+	VMOVSS X9, (R9)
+
+shorter3395:
+stored3394:
+stored3388:
 	ADDQ         CX, R9
 	VXORPS       Y1, Y1, Y1
 	VBROADCASTSS word3eb60b61<>+0(SB), Y9
@@ -28850,7 +39757,44 @@ next1214:
 	VFMADD231PS  Y9, Y6, Y1
 	VBROADCASTSS word3cb60b61<>+0(SB), Y9
 	VFNMADD231PS Y9, Y7, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3397
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3399
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3400
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3400
+
+shorter3399:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3401
+	VMOVSS X1, 16(R9)
+
+shorter3401:
+stored3400:
+	JMP stored3398
+
+shorter3397:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3403
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3404
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3404
+
+shorter3403:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3405
+	VMOVSS X1, (R9)
+
+shorter3405:
+stored3404:
+stored3398:
 	ADDQ         CX, R9
 	VXORPS       Y1, Y1, Y1
 	VBROADCASTSS word3e360b61<>+0(SB), Y9
@@ -28865,7 +39809,44 @@ next1214:
 	VFMADD231PS  Y9, Y6, Y1
 	VBROADCASTSS word3d360b61<>+0(SB), Y9
 	VFMADD231PS  Y9, Y7, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3407
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3409
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3410
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3410
+
+shorter3409:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3411
+	VMOVSS X1, 16(R9)
+
+shorter3411:
+stored3410:
+	JMP stored3408
+
+shorter3407:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3413
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3414
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3414
+
+shorter3413:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3415
+	VMOVSS X1, (R9)
+
+shorter3415:
+stored3414:
+stored3408:
 	ADDQ         CX, R9
 	VXORPS       Y1, Y1, Y1
 	VBROADCASTSS word3db60b61<>+0(SB), Y9
@@ -28880,7 +39861,44 @@ next1214:
 	VFMADD231PS  Y9, Y6, Y1
 	VBROADCASTSS word3db60b61<>+0(SB), Y9
 	VFNMADD231PS Y9, Y7, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	TESTQ        $0x00000004, DI
+	JZ           shorter3417
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3419
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3420
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3420
+
+shorter3419:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3421
+	VMOVSS X1, 16(R9)
+
+shorter3421:
+stored3420:
+	JMP stored3418
+
+shorter3417:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3423
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3424
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3424
+
+shorter3423:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3425
+	VMOVSS X1, (R9)
+
+shorter3425:
+stored3424:
+stored3418:
 	ADDQ         CX, R9
 	VMOVAPS      Y8, Y1
 	VBROADCASTSS word3d360b61<>+0(SB), Y8
@@ -28895,10 +39913,47 @@ next1214:
 	VFMADD231PS  Y2, Y6, Y1
 	VBROADCASTSS word3e360b61<>+0(SB), Y2
 	VFMADD231PS  Y2, Y7, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
-	ADDQ         CX, R9
+	TESTQ        $0x00000004, DI
+	JZ           shorter3427
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTQ        $0x00000002, DI
+	JZ           shorter3429
+	VMOVSD       X1, 16(R9)
+	TESTQ        $0x00000001, DI
+	JZ           stored3430
+	VEXTRACTPS   $0x02, X1, 24(R9)
+	JMP          stored3430
 
-done1212:
+shorter3429:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3431
+	VMOVSS X1, 16(R9)
+
+shorter3431:
+stored3430:
+	JMP stored3428
+
+shorter3427:
+	TESTQ      $0x00000002, DI
+	JZ         shorter3433
+	VMOVSD     X1, (R9)
+	TESTQ      $0x00000001, DI
+	JZ         stored3434
+	VEXTRACTPS $0x02, X1, 8(R9)
+	JMP        stored3434
+
+shorter3433:
+	TESTQ  $0x00000001, DI
+	JZ     shorter3435
+	VMOVSS X1, (R9)
+
+shorter3435:
+stored3434:
+stored3428:
+	ADDQ CX, R9
+
+done3384:
 	MOVQ dstStep+16(FP), R9
 	SHLQ $0x02, R9
 	ADDQ R9, AX
@@ -28906,6 +39961,6 @@ done1212:
 	SHLQ $0x02, R9
 	ADDQ R9, DX
 	DECQ R8
-	JNZ  loop1211
+	JNZ  loop3383
 	VZEROUPPER
 	RET

@@ -4,7 +4,7 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1
 
 // supported lists the routines that this processor runs, fastest first.
 func supported() []*routines {

@@ -30,6 +30,11 @@ type routines struct {
 	tiles [][]tileFunc
 	// addsBias says that the tiles apply their last two arguments.
 	addsBias bool
+	// sparseTiles[v-1] takes blocks of v vectors. A set may lack them, and nonzeros.
+	sparseTiles []sparseFunc
+	nonzeros    func(masks *uint64, words int, a *float32, stride, rows, cols int)
+	// winnerTiles[v-1] sums v vectors of each patch. A set may lack them.
+	winnerTiles []winnerFunc
 	// transpose turns lanes rows of 4*quads into 4*quads rows of lanes.
 	transpose func(dst *float32, dstStride int, src *float32, srcStride, quads int)
 	copy      pointwiseFunc

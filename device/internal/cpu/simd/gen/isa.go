@@ -22,7 +22,7 @@ type isa struct {
 
 var (
 	avx512 = isa{"AVX-512", "avx512", 16, 24, 4}
-	avx2   = isa{"AVX2", "avx2", 8, 12, 2}
+	avx2   = isa{"AVX2", "avx2", 8, 12, 3}
 )
 
 type vector = reg.VecVirtual
@@ -105,6 +105,7 @@ func (x isa) constant(f float32) vector { return x.bits(math.Float32bits(f)) }
 // The predicates of VCMPPS.
 const (
 	equal     = 0x00
+	notEqual  = 0x04
 	less      = 0x11
 	unordered = 0x03
 )
@@ -133,7 +134,9 @@ func (x isa) choose(condition Op, yes, no vector) vector {
 type memory struct {
 	isa
 	mask Op
-	skip int // bytes to add to each address
+	// count is how many lanes the mask has.
+	count reg.Register
+	skip  int // bytes to add to each address
 }
 
 func (m memory) load(from Mem) vector {
@@ -158,8 +161,37 @@ func (m memory) store(v vector, to Mem) {
 	case m.isa == avx512:
 		VMOVUPS(v, m.mask, to)
 	default:
-		VMASKMOVPS(v, m.mask, to)
+		m.storeLanes(v, to, 4)
 	}
+}
+
+// storeLanes stores the count's bits from some power of two down, a piece for each.
+// A masked store of AVX2 takes AMD's cores as long as a dozen plain ones.
+func (m memory) storeLanes(v vector, to Mem, lanes int) {
+	shorter := newLabel("shorter")
+	done := newLabel("stored")
+	TESTQ(U32(lanes), m.count)
+	JZ(shorter)
+	switch lanes {
+	case 1:
+		VMOVSS(v.AsX(), to)
+		Label(string(shorter))
+		return
+	case 2:
+		VMOVSD(v.AsX(), to)
+		TESTQ(U32(1), m.count)
+		JZ(done)
+		VEXTRACTPS(Imm(2), v.AsX(), to.Offset(8))
+	default:
+		VMOVUPS(v.AsX(), to)
+		upper := m.vector()
+		VEXTRACTF128(Imm(1), v, upper.AsX())
+		m.storeLanes(upper, to.Offset(16), 2)
+	}
+	JMP(done)
+	Label(string(shorter))
+	m.storeLanes(v, to, lanes/2)
+	Label(string(done))
 }
 
 // sweep returns a function that emits a pass over a row of n floats: body for
@@ -183,6 +215,7 @@ func (x isa) sweep(n reg.Register, unroll int) func(body func(m memory, at reg.R
 	LEAQ(table("ramp", ramp...).Offset(64), address)
 	NEGQ(rest)
 	var mask Op = memory{isa: x}.load(Mem{Base: address, Index: rest, Scale: 4})
+	NEGQ(rest)
 	if x == avx512 {
 		k := K()
 		VPMOVD2M(mask, k)
@@ -212,7 +245,7 @@ func (x isa) sweep(n reg.Register, unroll int) func(body func(m memory, at reg.R
 		}
 		TESTQ(rest, rest)
 		JZ(done)
-		body(memory{isa: x, mask: mask}, at)
+		body(memory{isa: x, mask: mask, count: rest}, at)
 		Label(string(done))
 	}
 }

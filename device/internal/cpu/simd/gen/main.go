@@ -27,7 +27,7 @@ func main() {
 	controlRoutines()
 	for _, x := range []isa{avx512, avx2} {
 		fmt.Fprintf(&declarations, "\nvar %s = routines{\nname: %q,\nlanes: %d,\n%s}\n\n", x.suffix, x.name, x.lanes,
-			x.tiles()+x.transpose()+x.castBytes()+x.pointwise()+x.pairs()+x.rowRoutines()+x.philox()+x.pooling()+x.depthwise()+x.transforms())
+			x.tiles()+x.sparse()+x.winners()+x.transpose()+x.castBytes()+x.pointwise()+x.pairs()+x.rowRoutines()+x.philox()+x.pooling()+x.depthwise()+x.transforms())
 	}
 	Generate()
 
