@@ -128,6 +128,7 @@ func (a argumentAxis) follow() (moved int, stop stride) {
 }
 
 // sameAlone reports whether a few training items give the same results together as they do one by one.
+// A change under 2% of their spread passes.
 func sameAlone(store *Store, f *modelfile.Function, items *dataset) (same bool, err error) {
 	const batch, tolerance = 5, 2e-2 // which allows for bf16
 	err = store.unnoticed(func() error {
