@@ -32,9 +32,14 @@ type expr struct {
 	// short operand, such as a bias, a whole number of times.
 	width int
 	// streams are the arrays that it reads or writes element for element.
-	streams [][]float32
+	streams []stream
 	// collected is the instruction whose value collect gives.
 	collected int
+}
+
+type stream struct {
+	data      []float32
+	isWritten bool
 }
 
 // role is how the evaluator comes by an instruction's value.
@@ -125,7 +130,7 @@ func (p *program) bindTo(s backend.Step, results ...[]float32) *expr {
 		period := in.Access.Mod
 		switch {
 		case bound.role == streamed:
-			e.addStream(bound.floats)
+			e.addStream(bound.floats, false)
 		case bound.role == periodic && period <= blockCols && e.width%period != 0:
 			e.width = spanWidth(period)
 		}
@@ -141,7 +146,7 @@ func (p *program) bindTo(s backend.Step, results ...[]float32) *expr {
 			e.instrs[i].isCollected = e.instrs[i].Opcode.Operands() > 0 && len(body.Results) == 1
 			continue
 		}
-		e.addStream(results[j])
+		e.addStream(results[j], true)
 		clobbers := false
 		for load, in := range body.Instrs {
 			clobbers = clobbers || in.Opcode == ir.Load && lastUses[load] > i && s.In[in.Input].Overlaps(s.Out[j])
@@ -211,16 +216,24 @@ func spanWidth(period int) int {
 	return blockCols / period * period
 }
 
-func (e *expr) addStream(array []float32) {
-	if !slices.ContainsFunc(e.streams, func(other []float32) bool { return &other[0] == &array[0] }) {
-		e.streams = append(e.streams, array)
+func (e *expr) addStream(array []float32, isWritten bool) {
+	i := slices.IndexFunc(e.streams, func(other stream) bool { return &other.data[0] == &array[0] })
+	if i < 0 {
+		e.streams = append(e.streams, stream{array, isWritten})
+	} else if isWritten {
+		e.streams[i].isWritten = true
 	}
 }
 
 // foresee lists the memory that a patch will need.
 func (e *expr) foresee(w *worker, area patch) {
-	for _, array := range e.streams {
-		w.ahead.Add(simd.Rows{Data: array[area.start:], Stride: area.pitch}, area.rows, area.cols)
+	for _, s := range e.streams {
+		rows := simd.Rows{Data: s.data[area.start:], Stride: area.pitch}
+		if s.isWritten {
+			w.ahead.Claim(rows, area.rows, area.cols)
+		} else {
+			w.ahead.Add(rows, area.rows, area.cols)
+		}
 	}
 }
 

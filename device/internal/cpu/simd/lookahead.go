@@ -16,7 +16,7 @@ type Lookahead struct {
 	// The assembly relies on this order. next is a byte offset into stretches, and
 	// grows by pace, a power of two up to 8, at each iteration of the micro-kernel's loop.
 	next, pace int
-	// stretches holds addresses, and then zero. None is ever followed.
+	// stretches holds addresses, which are odd if they will be written, and then zero. None is ever followed.
 	stretches [4096]uintptr
 	end       int
 }
@@ -37,8 +37,13 @@ func (l *Lookahead) Spread(multiplications int) {
 	}
 }
 
-// Add lists a matrix.
-func (l *Lookahead) Add(m Rows, rows, cols int) {
+// Add lists a matrix that will be read.
+func (l *Lookahead) Add(m Rows, rows, cols int) { l.add(m, rows, cols, 0) }
+
+// Claim lists one that will be written, so that other cores give up their copies in good time.
+func (l *Lookahead) Claim(m Rows, rows, cols int) { l.add(m, rows, cols, 1) }
+
+func (l *Lookahead) add(m Rows, rows, cols int, isWritten uintptr) {
 	if m.Stride == cols {
 		rows, cols = 1, rows*cols
 	}
@@ -47,7 +52,7 @@ func (l *Lookahead) Add(m Rows, rows, cols int) {
 	n := l.end
 	for range rows {
 		for at, end := row&^(line-1), row+uintptr(4*cols); at < end && n < len(l.stretches)-1; at += stretch {
-			l.stretches[n] = at
+			l.stretches[n] = at | isWritten
 			n++
 		}
 		row += uintptr(4 * m.Stride)

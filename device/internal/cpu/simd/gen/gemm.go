@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	. "github.com/mmcloughlin/avo/build"
+	avo "github.com/mmcloughlin/avo/ir"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -139,16 +140,27 @@ func startLookahead() lookahead {
 
 // advance moves on by the pace. At the start of an address it fetches that stretch, or stays if it is the final zero.
 func (l lookahead) advance() {
-	stretch := GP64()
+	stretch := reg.RAX
 	between := newLabel("between")
+	written := newLabel("written")
 	ended := newLabel("ended")
 	TESTQ(U32(7), l.cursor)
 	JNZ(between)
 	MOVQ(Mem{Base: l.cursor, Disp: 16}, stretch)
 	TESTQ(stretch, stretch)
 	JZ(ended)
+	TESTQ(U32(1), stretch)
+	JNZ(written)
 	for line := range 4 {
 		PREFETCHT1(Mem{Base: stretch, Disp: 64 * line})
+	}
+	JMP(between)
+	Label(string(written))
+	SUBQ(I8(-128), stretch)
+	for line := range 4 {
+		// Go's assembler lacks PREFETCHW. This is it, at a byte's distance from AX.
+		encoded := 0x480d0f | uint32(uint8(64*line-128))<<24
+		Instruction(&avo.Instruction{Opcode: "LONG", Operands: []Op{U32(encoded)}, Inputs: []Op{stretch}})
 	}
 	Label(string(between))
 	ADDQ(l.pace, l.cursor)
