@@ -1,7 +1,5 @@
 // Package compile turns a graph of ops and assignments into steps bound to
-// memory. Its passes, in order: fold, hoist, share, pad channels, prune, read planes, center,
-// bypass pooling gradients, join, fuse, cast, bind assignments, schedule, batch launches, plan memory, and
-// derive the waits between lanes.
+// memory. docs/architecture.md lists its passes.
 package compile
 
 import (
@@ -81,6 +79,13 @@ func (g *Graph) Add(op ir.Op, lane int, inputs []Value, results ...ir.Type) []Va
 		values[i] = Value{n, i, t.Shape}
 	}
 	return values
+}
+
+// addLike adds an op that has the lane of another, and its position in the schedule. The pass must then renumber.
+func (g *Graph) addLike(like *Node, op ir.Op, inputs ...Value) Value {
+	v := g.Add(op, like.lane, inputs, ir.Type{Shape: op.Shape})[0]
+	v.Node.order = like.order
+	return v
 }
 
 // Read is the value of a variable, which must have an allocation to itself.

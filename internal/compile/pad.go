@@ -86,15 +86,8 @@ func (g *Graph) padChannels(elementBytes int) {
 	}
 }
 
-// add makes an op that has the lane of another, and its position in the schedule.
-func (p padder) add(like *Node, op ir.Op, inputs ...Value) Value {
-	v := p.graph.Add(op, like.lane, inputs, ir.Type{Shape: op.Shape})[0]
-	v.Node.order = like.order
-	return v
-}
-
 func (p padder) zeros(like *Node, shape ...int) Value {
-	return p.add(like, ir.Op{Kind: ir.Map, Shape: shape, Expr: ir.Zero()})
+	return p.graph.addLike(like, ir.Op{Kind: ir.Map, Shape: shape, Expr: ir.Zero()})
 }
 
 // image pads with a Crop, which writes whole pixels and can cast them as it goes. An image
@@ -109,10 +102,10 @@ func (p padder) image(conv *Node, padded int) Value {
 		source := x.Node
 		if source.Kind == ir.Crop && source.Shape[3] == channels {
 			shape := append(slices.Clone(source.Shape[:3]), padded)
-			p.images[key] = p.add(source, ir.Op{Kind: ir.Crop, Shape: shape}, slices.Clone(source.inputs)...)
+			p.images[key] = p.graph.addLike(source, ir.Op{Kind: ir.Crop, Shape: shape}, slices.Clone(source.inputs)...)
 		} else {
 			whole := ir.Op{Kind: ir.Crop, Shape: ir.Shape{count, pixels, conv.Groups, padded}}
-			p.images[key] = p.add(conv, whole, x.as(ir.Shape{count, pixels, conv.Groups, channels}), p.zeros(conv, count, 3))
+			p.images[key] = p.graph.addLike(conv, whole, x.as(ir.Shape{count, pixels, conv.Groups, channels}), p.zeros(conv, count, 3))
 		}
 	}
 	return p.images[key].as(append(slices.Clone(x.Shape[:3]), conv.Groups*padded))
@@ -125,7 +118,7 @@ func (p padder) filter(conv *Node, padded int) Value {
 	channels := filter.Shape[2]
 	filters := filter.Shape[3]
 	taps := height * width
-	joined := p.add(conv, ir.Op{Kind: ir.Concat, Shape: ir.Shape{taps, padded * filters}},
+	joined := p.graph.addLike(conv, ir.Op{Kind: ir.Concat, Shape: ir.Shape{taps, padded * filters}},
 		filter.as(ir.Shape{taps, channels * filters}), p.zeros(conv, taps, (padded-channels)*filters))
 	return joined.as(ir.Shape{height, width, padded, filters})
 }
@@ -135,7 +128,7 @@ func (p padder) filter(conv *Node, padded int) Value {
 func (p padder) trimGradient(n *Node, padded int) {
 	op := n.Op
 	op.Shape = ir.Shape{n.Shape[0], n.Shape[1], padded, n.Shape[3]}
-	gradient := p.add(n, op, n.inputs...)
+	gradient := p.graph.addLike(n, op, n.inputs...)
 	n.Op = ir.Op{Kind: ir.Copy, Shape: n.Shape, View: ir.View{Strides: op.Shape.Strides()}}
 	n.inputs = []Value{gradient}
 	for _, user := range p.users[n] {

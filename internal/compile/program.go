@@ -77,6 +77,9 @@ func (g *Graph) arrange(device backend.Info, settings backend.Settings) []*Node 
 	if hasTensorCores && !settings.Unfused {
 		g.padChannels(elementBytes)
 	}
+	if !device.FewLaunches && !settings.Unfused {
+		g.multiplyTables()
+	}
 	nodes := g.prune()
 	if !settings.Unfused {
 		if device.ReadsPlanes {

@@ -28,6 +28,10 @@ func layoutCases() []Case {
 		}, normal(3, 9, 5)),
 		single("concat", func(in values) value { return engine.Concat(1, in[0], in[1], in[0]) }, normal(5, 3, 7), normal(5, 11, 7)),
 		single("gather", func(in values) value { return in[0].Gather(in[1]) }, normal(11, 19), whole(ir.Int32, -1, 13, 7, 5)),
+		single("project a small embedding", func(in values) value {
+			x := in[0].Gather(in[1])
+			return x.MatMul(in[2]).Add(in[0].Tanh().Gather(in[1]).MatMul(in[3].T()))
+		}, normal(5, 7), whole(ir.Int32, -1, 6, 9, 3), normal(7, 10), normal(10, 7)),
 		forward("gather bytes and integers", func(_ graph, in values) values {
 			return values{in[0].Gather(in[2]).Scale(1), in[1].Gather(in[2]).T()}
 		}, whole(ir.Uint8, 0, 256, 9, 75), whole(ir.Int32, -99, 99, 9, 3), whole(ir.Int32, 0, 9, 13)),
