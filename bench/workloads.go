@@ -14,7 +14,7 @@ import (
 	"github.com/origo/origo/models/gpt"
 )
 
-// workload is one training step of a model. peers/torch_cases.py builds the same in PyTorch.
+// workload is one training step of a model. peers/ builds the same in PyTorch and JAX.
 type workload struct {
 	name  string
 	model func(set *data.Set, batch int) (engine.Model, error)

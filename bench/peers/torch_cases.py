@@ -14,7 +14,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-Step = Callable[[], None]
+from sizes import Sizes
+from worker import Step
+
 Result = TypeVar("Result")
 
 
@@ -24,8 +26,7 @@ class Setup:
 
     device: torch.device
     precision: str
-    batch: int | None
-    odd: bool
+    sizes: Sizes
     compiled: bool = False
 
     @property
@@ -38,8 +39,7 @@ class Setup:
 
 
 def gemm(setup: Setup) -> Iterator[Step]:
-    n = (1024 if setup.device.type == "cpu" else 4096) - 23 * setup.odd
-    rows = setup.batch or n
+    rows, n = setup.sizes.gemm()
     a, b, c = (torch.randn(height, n, dtype=setup.dtype) for height in (rows, n, rows))
 
     def step() -> None:
@@ -49,8 +49,7 @@ def gemm(setup: Setup) -> Iterator[Step]:
 
 
 def rbm(k: int, setup: Setup) -> Iterator[Step]:
-    visible, hidden = (729, 501) if setup.odd else (784, 500)
-    batch = setup.batch or 100
+    batch, visible, hidden = setup.sizes.rbm()
     v0 = (torch.rand(batch, visible) < 0.13).to(setup.dtype)
     weight = 0.01 * torch.randn(hidden, visible)
     hidden_bias, visible_bias = torch.zeros(hidden), torch.zeros(visible)
@@ -108,10 +107,10 @@ def classifier(setup: Setup, net: nn.Module, shape: tuple[int, ...], classes: in
 
 
 def mlp(setup: Setup) -> Iterator[Step]:
-    *widths, classes = (729, 501, 499, 2001, 11) if setup.odd else (784, 500, 500, 2000, 10)
+    batch, (*widths, classes) = setup.sizes.mlp()
     hidden = [layer for n, m in pairwise(widths) for layer in (nn.Linear(n, m), nn.Sigmoid())]
     net = nn.Sequential(*hidden, nn.Linear(widths[-1], classes))
-    return classifier(setup, net, (setup.batch or 100, widths[0]), classes)
+    return classifier(setup, net, (batch, widths[0]), classes)
 
 
 def conv(inputs: int, outputs: int, size: int, stride: int = 1, pad: int = 0, groups: int = 1) -> nn.Module:
@@ -123,10 +122,10 @@ def dense(inputs: int, outputs: int) -> nn.Module:
 
 
 def lenet(setup: Setup) -> Iterator[Step]:
-    side, classes = (31, 11) if setup.odd else (28, 10)
+    batch, side, classes = setup.sizes.lenet()
     features = [conv(1, 6, 5, pad=2), nn.MaxPool2d(2), conv(6, 16, 5), nn.MaxPool2d(2), nn.Flatten()]
     net = nn.Sequential(*features, dense(400, 120), dense(120, 84), nn.Linear(84, classes))
-    return classifier(setup, net, (setup.batch or 128, 1, side, side), classes)
+    return classifier(setup, net, (batch, 1, side, side), classes)
 
 
 class TowerLRN(nn.Module):
@@ -152,8 +151,7 @@ class TowerLRN(nn.Module):
 
 def alexnet(setup: Setup) -> Iterator[Step]:
     """The two towers as grouped convolutions, which is the same function in fewer calls."""
-    side, features, classes = (195, 6400, 1001) if setup.odd else (227, 9216, 1000)
-    batch = setup.batch or (32 if setup.device.type == "cpu" else 128)
+    batch, side, features, classes = setup.sizes.alexnet()
     pool = partial(nn.MaxPool2d, 3, 2)
     net = nn.Sequential(
         *[conv(3, 96, 11, stride=4), TowerLRN(96), pool()],
@@ -183,11 +181,11 @@ class Residual(nn.Module):
 
 
 def resnet20(setup: Setup) -> Iterator[Step]:
-    side, width, classes = (33, 17, 11) if setup.odd else (32, 16, 10)
-    blocks = [Residual(*widths) for widths in pairwise([width] * 4 + [2 * width] * 3 + [4 * width] * 3)]
-    head = [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(4 * width, classes)]
-    net = nn.Sequential(normed(3, width, 3), nn.ReLU(inplace=True), *blocks, *head)
-    return classifier(setup, net, (setup.batch or 128, 3, side, side), classes)
+    batch, side, widths, classes = setup.sizes.resnet20()
+    blocks = [Residual(*pair) for pair in pairwise(widths)]
+    head = [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(widths[-1], classes)]
+    net = nn.Sequential(normed(3, widths[0], 3), nn.ReLU(inplace=True), *blocks, *head)
+    return classifier(setup, net, (batch, 3, side, side), classes)
 
 
 class CharacterModel(nn.Module):
@@ -202,8 +200,8 @@ class CharacterModel(nn.Module):
 
 
 def lstm(setup: Setup) -> Iterator[Step]:
-    symbols, embedding, hidden, steps = (67, 63, 251, 99) if setup.odd else (65, 64, 256, 100)
-    net, text = CharacterModel(symbols, embedding, hidden), torch.randint(symbols, (steps, setup.batch or 64))
+    batch, symbols, embedding, hidden, steps = setup.sizes.lstm()
+    net, text = CharacterModel(symbols, embedding, hidden), torch.randint(symbols, (steps, batch))
     optimizer = torch.optim.Adam(net.parameters(), fused=True, capturable=setup.device.type == "cuda")
     yield backpropagation(setup, net, optimizer, text, text.flatten())
 
@@ -238,19 +236,9 @@ class GPT(nn.Module):
         return F.linear(features, self.embedding).flatten(0, 1)
 
 
-def gpt_size(setup: Setup) -> tuple[int, int, int, int, int]:
-    on_gpu = setup.device.type == "cuda"
-    symbols, context, width, heads, layers = (50257, 1024, 768, 12, 12) if on_gpu else (65, 256, 128, 4, 4)
-    if setup.odd:
-        context -= 5
-        width = (heads - 1) * (width // heads + 1)
-        heads -= 1
-    return symbols, context, width, heads, layers
-
-
 def attention(setup: Setup) -> Iterator[Step]:
-    _, context, width, heads, _ = gpt_size(setup)
-    shape = (setup.batch or 16, context, heads, width // heads)
+    batch, _, context, width, heads, _ = setup.sizes.gpt()
+    shape = (batch, context, heads, width // heads)
     q, k, v, dy = (torch.randn(shape, dtype=setup.dtype).transpose(1, 2).requires_grad_(i < 3) for i in range(4))
     attend = setup.compile(lambda: F.scaled_dot_product_attention(q, k, v, is_causal=True))
 
@@ -261,9 +249,9 @@ def attention(setup: Setup) -> Iterator[Step]:
 
 
 def gpt(setup: Setup) -> Iterator[Step]:
-    symbols, context, width, heads, layers = gpt_size(setup)
+    batch, symbols, context, width, heads, layers = setup.sizes.gpt()
     net = GPT(symbols, context, width, heads, layers)
-    text = torch.randint(symbols, (setup.batch or 16, context))
+    text = torch.randint(symbols, (batch, context))
     optimizer = torch.optim.Adam(net.parameters(), fused=True, capturable=setup.device.type == "cuda")
     yield backpropagation(setup, net, optimizer, text, text.flatten())
 
