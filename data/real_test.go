@@ -11,11 +11,21 @@ import (
 	"testing"
 )
 
-// realFiles finds files in the folder that ORIGO_DATA names.
+// realFiles finds files in the folder that ORIGO_DATA names, which holds:
+//
+//	mnist/                         the four IDX files
+//	cifar10/cifar10-subset.tar.gz  500 training and 100 test photos a class, in class folders
+//	text/input.txt                 char-rnn's tiny Shakespeare
+//	tables/                        Palmer Station's penguins.csv, the Zurich monthly-sunspots.csv,
+//	                               and winequality-red.csv of Cortez and others
+//	formats/exif/                  the eight orientation_N.jpg of disintegration/imaging
+//	formats/jpeg/                  baseline, progressive, CMYK and grey JPEGs from Go's
+//	                               image/testdata, with their PNGs
+//	formats/pngsuite/              32 by 32 PngSuite images, with flat RGBA values in expected/NAME.json
 func realFiles(t *testing.T, pattern string) []string {
 	dir := os.Getenv("ORIGO_DATA")
 	if dir == "" {
-		t.Skip("set ORIGO_DATA to a folder of real data to run this; docs/data.md lists its files")
+		t.Skip("set ORIGO_DATA to a folder of real data to run this; the comment on realFiles lists its files")
 	}
 	paths, err := filepath.Glob(filepath.Join(dir, pattern))
 	if len(paths) == 0 {

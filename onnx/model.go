@@ -1,8 +1,3 @@
-// Package onnx imports ONNX models. It turns a model's graph into the engine's ops, at the
-// shapes of its inputs, so the model runs on any device and has gradients.
-//
-// [Load] gives a net that predicts. [Open] and [Model.Apply] put a model inside a graph of your
-// own, as for fine-tuning. Whatever cannot be imported exactly is refused as bad input.
 package onnx
 
 import (

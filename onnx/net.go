@@ -17,6 +17,8 @@ import (
 //
 // An input of floats may be float32 or float64, and one of integers or bools any type of those
 // that holds the same values. Outputs of float16 and bfloat16 come as float32.
+//
+// The net knows nothing of its data, so it cannot be evaluated, saved or exported.
 func Load(d *device.Device, path string) (*engine.Net, error) {
 	m, err := Open(path)
 	if err != nil {

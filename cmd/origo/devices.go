@@ -86,7 +86,7 @@ func (f deviceFlags) withEach(s *shell, use func(*device.Device) error) error {
 
 // trained names a saved model, and the device to run it on.
 type trained struct {
-	Path string `arg:"" name:"run" help:"A run folder, a model.safetensors, or the folder of Hugging Face's GPT-2. For predict --raw, also an .onnx file."`
+	Path string `arg:"" name:"run" help:"A run folder, a model.safetensors, or the folder of Hugging Face's GPT-2. For serve and predict --raw, also an .onnx file."`
 	deviceFlags
 }
 

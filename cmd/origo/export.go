@@ -8,7 +8,7 @@ import (
 
 type exportCommand struct {
 	Path string `arg:"" name:"run" help:"A run folder, or a model.safetensors."`
-	ONNX string `name:"onnx" required:"" help:"The ONNX file to write." placeholder:"FILE"`
+	ONNX string `name:"onnx" required:"" help:"The ONNX file to write. Only an earlier export, or an empty file, is replaced." placeholder:"FILE"`
 }
 
 func (c *exportCommand) Run(s *shell) error {

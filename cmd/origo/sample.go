@@ -19,7 +19,7 @@ type sampleCommand struct {
 	trained
 	Count       int      `help:"Pictures or symbols to draw; by default 64 or 500." placeholder:"N"`
 	Steps       int      `help:"Gibbs steps for each picture; by default as the model asks, most often 1000." placeholder:"N"`
-	Out         string   `help:"The PNG file for pictures; by default samples.png in the run folder." placeholder:"FILE"`
+	Out         string   `help:"The PNG file for pictures; by default samples.png in the run folder. Only an earlier sample is replaced." placeholder:"FILE"`
 	Label       string   `help:"The class to draw, for a model such as dbn-generative; by default each in turn." placeholder:"CLASS"`
 	Complete    []string `help:"An image to complete, or a folder or file of them, for a model such as pixelcnn." placeholder:"SRC" sep:"none"`
 	Rows        int      `help:"How many upper rows of those images to keep; by default half." placeholder:"N"`

@@ -12,7 +12,7 @@ import (
 	"github.com/origo/origo/internal/safetensors"
 )
 
-// The entries of a file's metadata.
+// The entries of a file's metadata: the [Header] as JSON, and a checksum of that and of every tensor.
 const (
 	headerKey   = "origo"
 	checksumKey = "origo.crc32c"

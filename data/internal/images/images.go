@@ -1,4 +1,16 @@
 // Package images reads image files, and the IDX, CIFAR-10 and NumPy files that hold many images.
+//
+// A class is a folder that holds images at any depth. Links are followed on disk, but not in an
+// archive. A table labels the images instead if one of its columns names more than half as many of
+// them as it has rows, or more than half of them all. Class folders win over such a table unless an
+// option asks for it, or its labels differ within a folder. A table whose names have extensions may
+// itself be the source.
+//
+// The size, channels, 16-bit range and background are settled on the training images and saved in
+// the schema. 16-bit values keep their high byte unless they span under a quarter of their range,
+// as a 12-bit sensor's do. Transparency is laid over white, or over black or grey where white would
+// hide a figure. A streamed set is still decoded once as it loads, to settle those rules and to
+// find broken files.
 package images
 
 import (

@@ -1,4 +1,11 @@
 // Package npy reads NumPy's files, for the kinds of data that come in them.
+//
+// It reads versions 1 to 3, with bools, integers, floats from 16 to 64 bits and, for labels,
+// strings, in either byte order and in C or Fortran order. Pickled objects, records, complex
+// numbers and dates are refused.
+//
+// Arrays are found by the words in their names, as in x_train and y_train. A lone array is the
+// inputs, and arr_0 and arr_1 are the inputs and the targets.
 package npy
 
 import (

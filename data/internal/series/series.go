@@ -1,4 +1,16 @@
 // Package series reads a table with a row for each step of time, as windows and what follows them.
+//
+// The time is a column of dates, with any time of day beside it; or columns named year, month, day
+// and so on; or numbers under a name such as time or step; or a first column that counts evenly.
+// Distinct times may come in any order, and a repeated or unreadable one is an error, except for
+// the hour that daylight saving repeats.
+//
+// If the times are whole steps apart and the gaps add at most a tenth, the gaps are missing values.
+// Otherwise each row is one step. A later file is held to the model's step, and gaps may double its
+// length. A time with an offset is continued with that of the file's last row.
+//
+// No item has targets in two parts, but a test window looks back into the training part. A separate
+// test file stands alone, so its first window is only looked at.
 package series
 
 import (

@@ -1,4 +1,14 @@
 // Package sniff finds how a text file is laid out, its dialect and its header, and reads its rows.
+//
+// The first 100 rows decide. The separator is whichever of tab, semicolon, comma and bar splits the
+// most of them alike, or else runs of white space. The header is the first well-filled row that
+// names the target or the model's columns, or else the first well-filled one. Titles above it, up
+// to three rows of units under it, and a last row of totals are skipped. Names match whatever their
+// letter case, spaces and underscores.
+//
+// A row with too few or too many cells is an error, as is a quote that breaks RFC 4180. So is a
+// number such as 1,234 in training, if no other cell settles the decimal mark. In a later file, the
+// training file's mark settles it.
 package sniff
 
 import (

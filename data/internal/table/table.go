@@ -1,4 +1,14 @@
 // Package table reads the rows of a CSV file as items, with a feature or several for each column.
+//
+// Every statistic is fitted on the training rows. A column is left out if it has one value, counts
+// the rows, or holds words that mostly occur once or that number over 10,000. A column that is
+// named as an ID is read as words. Numbers among which a few cells are words, or quantities such as
+// "3 kg", are an error, since reading them as categories would hide the mistake. Dates whose order
+// of day and month the rows do not settle are read as words.
+//
+// A target is refused if it has one class, has a word among numbers, has NA among two-letter
+// classes, or has a number over 100 times the usual range away from the rest. The error names any
+// option that overrides it.
 package table
 
 import (

@@ -1,4 +1,16 @@
 // Package text reads plain text, labelled lines, and pairs of texts.
+//
+// Labelled lines are split at tabs, or else as a table is. The label is the column with a usual
+// name, or else the one that repeats most, and the text likewise is the longest. In fastText's
+// form, a line with no label or with several is an error. A row with an empty text or a missing
+// label is left out and counted.
+//
+// Each side of a pair is as long as its longest row, up to twice the length that covers 99% of the
+// rows. Rare and unseen symbols of a target become the unknown symbol, and are measured as that.
+//
+// A plain text is streamed from a temporary file once it is large, at 1 byte a symbol for up to 256
+// different ones and 2 bytes for up to 65,536. Only the order of its windows stays in memory. A
+// pipe is read whole. A text for a trained model must fill that model's window.
 package text
 
 import (

@@ -17,4 +17,10 @@
 // it is exact. The records in testdata are small, because they start each step
 // from noise and have four places. interop/test_parity.py makes exact ones, of a
 // real run, and names their folder with -records.
+//
+// The cases cover recurrences, convolutions, norms, transformers, gpt, resnet20 and each optimizer.
+// tf32 and bf16 are too coarse to keep a ReLU's input or a gradient's sign on PyTorch's side of
+// zero. There the values that those decide are compared over all 20 steps together, and may be off
+// by 0.3 of their norm in tf32 and 0.5 in bf16. A test shows that a wrong sign or a missing term
+// still fails those bounds.
 package parity
