@@ -155,17 +155,10 @@ const ln2High = 0.693359375
 
 func (x isa) exp(a vector) vector { return x.expOfSum(a, nil) }
 
-// expOfSum is e^(a + tail), for a tiny tail or none. It writes a as n ln 2 + r, and scales Taylor's series for r by 2^n.
+// expOfSum is e^(a + tail), for a tiny tail or none.
 func (x isa) expOfSum(a, tail vector) vector {
-	// The bounds lie just past where float32 rounds to zero and to infinity.
-	r := x.apply(VMINPS, x.apply(VMAXPS, a, x.constant(-105)), x.constant(89))
-	n := x.round(x.apply(VMULPS, x.constant(math.Log2E), r), nearest)
-	VFNMADD231PS(x.constant(ln2High), n, r)
-	VFNMADD231PS(x.constant(math.Ln2-ln2High), n, r)
-	if tail != nil {
-		VADDPS(tail, r, r)
-	}
-	series := x.polynomial(r, 1./720, 1./120, 1./24, 1./6, 1./2, 1, 1)
+	// Below this float32 rounds it to zero.
+	n, series := x.expFactors(a, tail, -105)
 	if x == avx512 {
 		return x.apply(VSCALEFPS, n, series)
 	}
@@ -173,9 +166,27 @@ func (x isa) expOfSum(a, tail vector) vector {
 	whole := x.apply(VCVTPS2DQ, n)
 	half := x.apply(VPSRAD, Imm(1), whole)
 	for _, power := range []vector{half, x.apply(VPSUBD, half, whole)} {
-		series = x.apply(VMULPS, x.apply(VPSLLD, Imm(23), x.apply(VPADDD, x.bits(127), power)), series)
+		series = x.apply(VMULPS, x.powerOfTwo(power), series)
 	}
 	return series
+}
+
+// powerOfTwo takes an int32 from -126 to 128, which gives an infinity.
+func (x isa) powerOfTwo(n vector) vector {
+	return x.apply(VPSLLD, Imm(23), x.apply(VPADDD, x.bits(127), n))
+}
+
+// expFactors raises a to some least value, writes a + tail as n ln 2 + r, and gives n and Taylor's series for e^r.
+func (x isa) expFactors(a, tail vector, least float32) (n, series vector) {
+	// The upper bound lies just past where float32 rounds to infinity.
+	r := x.apply(VMINPS, x.apply(VMAXPS, a, x.constant(least)), x.constant(89))
+	n = x.round(x.apply(VMULPS, x.constant(math.Log2E), r), nearest)
+	VFNMADD231PS(x.constant(ln2High), n, r)
+	VFNMADD231PS(x.constant(math.Ln2-ln2High), n, r)
+	if tail != nil {
+		VADDPS(tail, r, r)
+	}
+	return n, x.polynomial(r, 1./720, 1./120, 1./24, 1./6, 1./2, 1, 1)
 }
 
 // log writes a as 2^e m with m near 1, and uses log m = 2 atanh((m-1)/(m+1)).
@@ -200,7 +211,14 @@ func (x isa) exponentAndMantissa(a vector) (e, m vector) {
 }
 
 func (x isa) sigmoid(a vector) vector {
-	e := x.exp(x.apply(VSUBPS, a, x.constant(0)))
+	// Added to 1 and inverted, the ends of the exponential's range make no difference.
+	n, series := x.expFactors(x.apply(VSUBPS, a, x.constant(0)), nil, -80)
+	var e vector
+	if x == avx512 {
+		e = x.apply(VSCALEFPS, n, series)
+	} else {
+		e = x.apply(VMULPS, x.powerOfTwo(x.apply(VCVTPS2DQ, n)), series)
+	}
 	one := x.constant(1)
 	return x.apply(VDIVPS, x.apply(VADDPS, one, e), one)
 }
