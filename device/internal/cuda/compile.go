@@ -20,6 +20,11 @@ type executable struct {
 	gpu       *gpu
 	graph     driver.Graph
 	workspace backend.Memory
+
+	// A profile lowers the steps again, when it is first asked for.
+	steps  []backend.Step
+	target lower.Target
+	timed  *timedPlan
 }
 
 func (g *gpu) Compile(steps []backend.Step) (backend.Executable, error) {
@@ -53,31 +58,44 @@ func (g *gpu) Compile(steps []backend.Step) (backend.Executable, error) {
 }
 
 func (g *gpu) instantiate(steps []backend.Step, target lower.Target) (backend.Executable, error) {
-	e := &executable{gpu: g}
-	plan, err := lower.Steps(steps, target, func(bytes int) (_ uint64, err error) {
-		e.workspace, err = g.Alloc(bytes)
-		return uint64(e.workspace), err
-	})
+	workspace, calls, err := g.load(steps, target)
 	if err != nil {
 		return nil, err
 	}
-	err = g.do("compiling", func() error {
-		calls, err := g.prepare(plan)
-		if err != nil {
-			return err
-		}
-		if err := g.staging.send(uint64(e.workspace), plan.Constants, g.stream); err != nil {
-			return err
-		}
+	e := &executable{gpu: g, workspace: workspace, steps: steps, target: target}
+	err = g.do("compiling", func() (err error) {
 		e.graph, err = g.capture(steps, calls)
 		return err
 	})
 	if err != nil {
-		g.Free(e.workspace)
+		g.Free(workspace)
 		return nil, err
 	}
 	g.executables[e] = true
 	return e, nil
+}
+
+// load lowers a plan, and puts its kernels and constants on the GPU. The caller frees the workspace.
+func (g *gpu) load(steps []backend.Step, target lower.Target) (workspace backend.Memory, calls [][]call, err error) {
+	plan, err := lower.Steps(steps, target, func(bytes int) (_ uint64, err error) {
+		workspace, err = g.Alloc(bytes)
+		return uint64(workspace), err
+	})
+	if err != nil {
+		return 0, nil, err
+	}
+	err = g.do("compiling", func() (err error) {
+		calls, err = g.prepare(plan)
+		if err != nil {
+			return err
+		}
+		return g.staging.send(uint64(workspace), plan.Constants, g.stream)
+	})
+	if err != nil {
+		g.Free(workspace)
+		return 0, nil, err
+	}
+	return workspace, calls, nil
 }
 
 // prepare gives the calls of each step.
@@ -103,18 +121,21 @@ func (g *gpu) capture(steps []backend.Step, calls [][]call) (driver.Graph, error
 	if err != nil {
 		return driver.Graph{}, err
 	}
-	issue := func(step int, stream cu.Stream) error {
-		for _, c := range calls[step] {
-			if err := c.start(stream); err != nil {
-				return fmt.Errorf("launching %s on a grid of %v: %w", c.Name, c.Grid, err)
-			}
-		}
-		if s := steps[step]; s.Kind == ir.AllReduce {
-			return g.communicator.Sum(lower.Address(s.Out[0]), lower.Address(s.In[0]), s.Out[0].Type, stream)
-		}
-		return nil
-	}
+	issue := func(step int, stream cu.Stream) error { return g.issue(steps[step], calls[step], stream) }
 	return driver.Capture(lanes.streams[0], func() error { return lanes.run(steps, issue) })
+}
+
+// issue queues one step.
+func (g *gpu) issue(s backend.Step, calls []call, stream cu.Stream) error {
+	for _, c := range calls {
+		if err := c.start(stream); err != nil {
+			return fmt.Errorf("launching %s on a grid of %v: %w", c.Name, c.Grid, err)
+		}
+	}
+	if s.Kind == ir.AllReduce {
+		return g.communicator.Sum(lower.Address(s.Out[0]), lower.Address(s.In[0]), s.Out[0].Type, stream)
+	}
+	return nil
 }
 
 func (e *executable) Launch() error {
@@ -133,5 +154,5 @@ func (e *executable) Close() {
 
 func (e *executable) destroy() error {
 	delete(e.gpu.executables, e)
-	return cmp.Or(e.gpu.free(e.workspace), e.graph.Destroy())
+	return cmp.Or(e.gpu.free(e.workspace), e.graph.Destroy(), e.timed.destroy(e.gpu))
 }

@@ -25,6 +25,8 @@ type Target struct {
 	Trusts func(Tuned) bool
 	// Fastest picks the winner of a contest. If it is nil, the cost model's favourite runs.
 	Fastest func(Contest) Tuned
+	// Undeferred keeps each step's light work with that step, so that it can be timed.
+	Undeferred bool
 
 	// In a trial or a contest, every matmul takes this tile and this many parts.
 	only  *tile
@@ -107,7 +109,7 @@ func (b *builder) plan(steps []backend.Step) (*Plan, error) {
 		if err := b.step(step); err != nil {
 			return nil, err
 		}
-		if awaited[i] || last[step.Lane] == i || b.lane.scratchUsed > mostHeldScratch {
+		if b.target.Undeferred || awaited[i] || last[step.Lane] == i || b.lane.scratchUsed > mostHeldScratch {
 			b.flush(len(b.lane.pending))
 		}
 		plan.Launches = append(plan.Launches, b.launches)
