@@ -58,26 +58,26 @@ type Options struct {
 	Duration time.Duration
 	// Profile goes on for as long again, timing each op. The step's own time is taken without that.
 	Profile bool
-	// Batch replaces the case's own batch size, or the rows of gemm's result. Like Odd, it is for [Run] alone.
+	// Batch replaces a case's own batch size, or the rows of gemm's result. For [Predict] it is the number
+	// of items of zeros. [Train] refuses it, since each phase has its own.
 	Batch int
-	// Odd chooses odd widths, image sides and class counts near the usual ones.
+	// Odd chooses odd widths, image sides and class counts near the usual ones. It is for [Run] alone.
 	Odd bool
-}
-
-// checkUnsized refuses the options that only the fixed workloads have.
-func (o Options) checkUnsized() error {
-	if o.Batch != 0 || o.Odd {
-		return fault.Inputf("the options Batch and Odd size the fixed workloads, and a model has its own sizes")
-	}
-	return nil
 }
 
 const maxBatch = 1 << 16
 
+func (o Options) checkBatch() error {
+	if o.Batch < 0 || o.Batch > maxBatch {
+		return fault.Inputf("batch is %d, and must be from 1 to %d", o.Batch, maxBatch)
+	}
+	return nil
+}
+
 // Run times a case, after a warm-up.
 func Run(ctx context.Context, d *device.Device, name string, opts Options) (Result, error) {
-	if opts.Batch < 0 || opts.Batch > maxBatch {
-		return Result{}, fault.Inputf("batch is %d, and must be from 1 to %d", opts.Batch, maxBatch)
+	if err := opts.checkBatch(); err != nil {
+		return Result{}, err
 	}
 	onGPU := d.Status().Name != "cpu"
 	all := workloads(opts.Odd, onGPU)

@@ -24,10 +24,10 @@ func describe(p *backend.Plan) []Op {
 
 // shapesOf shows at most two operands, since those that follow have shapes that go with them.
 func shapesOf(s backend.Step) string {
-	switch {
-	case s.Kind == ir.Map, s.Kind == ir.Copy, s.Kind == ir.Concat:
+	switch s.Kind {
+	case ir.Map, ir.Copy, ir.Concat:
 		return dimensions(s.Shape)
-	case s.Kind == ir.Sum:
+	case ir.Sum:
 		return dimensions(s.JoinedSum().Terms.Shape) + " -> " + dimensions(s.Shape)
 	}
 	var operands []string
@@ -52,7 +52,7 @@ func fusedInto(s backend.Step) (names []string) {
 	if s.Kind == ir.MaxPool && s.Norm.Size > 0 {
 		names = append(names, ir.LRN.String())
 	}
-	if s.Kind == ir.LRNGrad && s.Window.Height > 0 {
+	if s.Kind == ir.LRNGrad && s.Window.Height > 0 || s.Pool.Height > 0 {
 		names = append(names, ir.MaxPoolGrad.String())
 	}
 	for _, in := range slices.Concat(s.Terms.Instrs, s.Expr.Instrs) {
@@ -75,7 +75,14 @@ func multiplyAdds(s backend.Step) int {
 	case ir.ConvInputGrad:
 		return s.In[0].Shape.Len() * s.In[1].Shape[:3].Len()
 	case ir.ConvFilterGrad:
-		return s.In[1].Shape.Len() * s.Shape[:3].Len()
+		outputs := s.In[1].Shape[:3].Len()
+		if s.Pool.Height > 0 {
+			// Its operand is the gradient of the pooled outputs.
+			x := s.In[0].Shape
+			height, width := s.Window.Output(x[1], x[2])
+			outputs = x[0] * height * width
+		}
+		return outputs * s.Shape.Len()
 	case ir.Attention:
 		return 2 * scoreMultiplyAdds(s)
 	case ir.AttentionGrad:

@@ -2,12 +2,12 @@ package bench
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/origo/origo/internal/backend"
+	"github.com/origo/origo/internal/fault"
 )
 
 // Op is a row of a profile: an op as the device runs it, after fusion, together with its equals.
@@ -44,7 +44,7 @@ type timedPlan struct {
 func (p *profile) launch(plan *backend.Plan) error {
 	timer, ok := plan.Executable.(backend.Timer)
 	if !ok {
-		return errors.New("this device cannot time its ops")
+		return fault.Inputf("a profile is of one device, and not of several GPUs together")
 	}
 	i := slices.IndexFunc(p.plans, func(t *timedPlan) bool { return t.Plan == plan })
 	if i < 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/origo/origo/device"
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/backend"
+	"github.com/origo/origo/internal/fault"
 )
 
 // Train times a step of each of a model's phases, and gives a result for each in the order that they ran.
@@ -21,8 +22,8 @@ import (
 //
 // GFLOPS counts the matmuls, convolutions, attention and recurrences of the compiled step.
 func Train(ctx context.Context, d *device.Device, model engine.Model, set *data.Set, training engine.Options, opts Options) ([]Result, error) {
-	if err := opts.checkUnsized(); err != nil {
-		return nil, err
+	if opts.Batch != 0 || opts.Odd {
+		return nil, fault.Inputf("a model's phases have their own sizes, so Train takes neither of the options Batch and Odd")
 	}
 	model.Phases = slices.Clone(model.Phases)
 	for i := range model.Phases {

@@ -21,7 +21,7 @@ type benchCommand struct {
 	Cases   []string `arg:"" name:"case" optional:"" help:"gemm, rbm-cd1, rbm-cd25, mlp, lenet, alexnet, resnet20, lstm or gpt; by default all. attention times that part of gpt alone."`
 	Train   string   `help:"Time a training step of each of this model's phases instead: a name that origo models lists, auto, a TOML file or an .onnx file." placeholder:"MODEL" predictor:"trainable"`
 	Predict string   `help:"Time this model's predictions instead: a run folder, a saved model or an .onnx file." placeholder:"MODEL"`
-	Inputs  string   `help:"The inputs for --predict, by name; by default one item of zeros." placeholder:"IN.npz"`
+	Inputs  string   `help:"The inputs for --predict, by name; by default zeros, for one item or --batch of them." placeholder:"IN.npz"`
 	Profile bool     `help:"Also show where a step's time goes, op by op."`
 	deviceFlags
 	Time  time.Duration `help:"How long to time each case or phase." default:"2s"`
@@ -68,10 +68,10 @@ func (c *benchCommand) checkFlags(parsed *kong.Context) error {
 		return fault.Inputf("give --train or --predict, not both")
 	case c.Inputs != "" && c.Predict == "":
 		return fault.Inputf("--inputs is for --predict, so name a model with that")
-	case c.Predict != "" && (len(c.Cases) > 0 || c.Batch != 0 || c.Odd || c.Chart != ""):
-		return fault.Inputf("--predict times one model at the size of its --inputs, so it takes no case, --batch, --odd or --chart")
-	case c.Train != "" && (len(c.Cases) > 0 || c.Odd || c.Chart != ""):
-		return fault.Inputf("--train times one model on its data, so it takes no case, --odd or --chart")
+	case c.Inputs != "" && c.Batch != 0:
+		return fault.Inputf("give --inputs or --batch, not both")
+	case c.timesModel() && (len(c.Cases) > 0 || c.Odd || c.Chart != ""):
+		return fault.Inputf("timing a model takes no case, --odd or --chart")
 	case c.Chart == "":
 		return nil
 	case !strings.EqualFold(filepath.Ext(c.Chart), ".svg"):
@@ -109,6 +109,7 @@ func (c *benchCommand) benchmarks(s *shell) ([]benchmark, error) {
 		b, err := c.training(s, opts)
 		return []benchmark{b}, err
 	case c.Predict != "":
+		opts.Batch = c.Batch
 		return []benchmark{c.prediction(s, opts)}, nil
 	case len(c.Cases) == 0:
 		c.Cases = bench.Cases()
@@ -132,6 +133,9 @@ func (c *benchCommand) training(s *shell, opts bench.Options) (benchmark, error)
 		train.Batch = strconv.Itoa(c.Batch)
 	}
 	j, err := train.prepare(s, 0)
+	if err != nil && isFolder(c.Train) {
+		err = fmt.Errorf("%w\nfor the run in %s, give the model and the flags that it was trained with", err, c.Train)
+	}
 	if err != nil {
 		return nil, err
 	}

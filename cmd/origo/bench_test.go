@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/xml"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/origo/origo/bench"
 	"github.com/origo/origo/device"
+	"github.com/origo/origo/internal/testkit/testset"
 )
 
 // Made-up figures for two devices, of which the second has no known peak.
@@ -69,20 +71,81 @@ func TestBenchPrintsJSON(t *testing.T) {
 func TestBenchTimesPredictions(t *testing.T) {
 	saveOrders(t, orderFields, threeOutputs)
 	const line = "bench --device cpu --threads 1 --time 1ms "
-	for _, inputs := range []string{"", " --inputs orders.npz"} {
+	for _, inputs := range []string{"", " --inputs orders.npz", " --batch 3"} {
 		r := parse[bench.Result](t, origo(t, line+"--json --predict m.safetensors"+inputs))
 		if r.Device != "cpu" || !(r.MsPerStep > 0) {
 			t.Errorf("with %q: got %+v", inputs, r)
 		}
 	}
 	for rest, want := range map[string]string{
-		"--inputs orders.npz":                         "is for --predict",
-		"--predict m.safetensors gemm":                "takes no case",
-		"--predict m.safetensors --inputs orders.csv": "is not an npz file",
-		"--predict lost.onnx":                         "lost.onnx",
+		"--inputs orders.npz":                                   "is for --predict",
+		"--predict m.safetensors gemm":                          "takes no case",
+		"--predict m.safetensors --inputs orders.csv":           "is not an npz file",
+		"--predict m.safetensors --inputs orders.npz --batch 2": "not both",
+		"--predict m.safetensors --batch=-1":                    "must be from 1",
+		"--predict m.safetensors --data orders.csv":             "--data is for --train",
+		"--predict m.safetensors --train mlp":                   "not both",
+		"--train mlp --odd":                                     "takes no case, --odd",
+		"--train=":                                              "needs a model",
+		"--train .":                                             "give the model and the flags",
+		"--predict lost.onnx":                                   "lost.onnx",
 	} {
 		if got := origoIn(t.Context(), line+rest); got.status != exitBadInput || !strings.Contains(got.stderr, want) {
 			t.Errorf("%s: got %+v, want %q", rest, got, want)
 		}
+	}
+}
+
+func TestBenchTimesAModelOnItsData(t *testing.T) {
+	t.Chdir(t.TempDir())
+	check(t, os.WriteFile("tides.csv", []byte(testset.SeriesFile(200)), 0o666))
+	const line = "bench --train lstm --data tides.csv --set hidden=9 --batch 7 --device cpu --threads 1 --time 1ms --json"
+	if r := parse[bench.Result](t, origo(t, line)); r.Case != "lstm" || r.Phase != "train" || r.Profile != nil {
+		t.Errorf("got %+v", r)
+	}
+	r := parse[bench.Result](t, origo(t, line+" --profile"))
+	shares := 0.0
+	for _, op := range r.Profile {
+		shares += op.Share
+	}
+	hasChosenSizes := func(op bench.Op) bool { return op.Kind == "LSTM" && strings.HasSuffix(op.Shapes, "x7x9") }
+	if !slices.ContainsFunc(r.Profile, hasChosenSizes) || math.Abs(shares-1) > 1e-9 {
+		t.Errorf("the shares add up to %v in %+v", shares, r.Profile)
+	}
+	if files, _ := filepath.Glob("*"); len(files) != 1 {
+		t.Errorf("it left %v", files)
+	}
+}
+
+func TestBenchSetsPhasesSideBySide(t *testing.T) {
+	devices := []timings{
+		{device.Status{Name: "cpu"}, 0, []bench.Result{{Phase: "pretrain", MsPerStep: 6}, {Phase: "grow", MsPerStep: 2}}},
+		{device.Status{Name: "cuda:0"}, 0, []bench.Result{{Phase: "pretrain", MsPerStep: 0.5}, {Phase: "prune", MsPerStep: 1}}},
+	}
+	const want = `
+phase         cpu ms  GFLOP/s  of peak  allocs   cuda:0 ms  GFLOP/s  of peak  allocs  speed-up
+pretrain       6.000        -        -       0       0.500        -        -       0     12.0x
+grow           2.000        -        -       0           -        -        -       -         -
+prune              -        -        -       -       1.000        -        -       0         -
+`
+	if got := "\n" + (&benchCommand{Train: "mine.toml"}).table(devices); got != want {
+		t.Errorf("got%swant%s", got, want)
+	}
+}
+
+func TestAProfileSumsItsSmallOpsInOneRow(t *testing.T) {
+	got := "\n" + profileTable(bench.Result{Case: "mlp", Device: "cpu", Profile: []bench.Op{
+		{Kind: "MatMul", Shapes: "2x3 4x3' -> 2x4", Fused: []string{"add"}, Variables: []string{"a", "b", "c"}, Count: 2, MsPerStep: 9.98, Share: 0.998, GFLOPS: 50},
+		{Kind: "Map", Count: 3, MsPerStep: 0.01, Share: 0.001},
+		{Kind: "Copy", Count: 0.5, MsPerStep: 0.01, Share: 0.001},
+	}})
+	const want = `
+mlp on cpu: its ops, timed one by one, add up to 10.000 ms
+       ms  share  GFLOP/s  count  op      shapes           fused  variables
+    9.980  99.8%       50      2  MatMul  2x3 4x3' -> 2x4  add    a, b +1
+    0.020   0.2%        -    3.5  others
+`
+	if got != want {
+		t.Errorf("got%swant%s", got, want)
 	}
 }
