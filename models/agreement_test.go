@@ -193,6 +193,7 @@ func TestAStepOfEachPhaseAgreesWithFloat64(t *testing.T) {
 
 // Each fault is planted on the CPU, in the backward pass alone, and judged as bf16 would be.
 func TestTheLooseToleranceCatchesFaults(t *testing.T) {
+	testdevice.SkipUnlessCPU(t)
 	for _, c := range []struct {
 		model, term string
 		matches     func(ir.Op) bool

@@ -70,6 +70,7 @@ func variant(t *testing.T, description string, set *data.Set) engine.Model {
 }
 
 func TestEachConvolutionalVariantLearns(t *testing.T) {
+	testdevice.SkipUnlessCPU(t)
 	for _, description := range []string{
 		"convnet widths=8,8", "convnet widths=8,8 pooling=average", "convnet widths=8,8 pooling=stochastic",
 		"lenet classic=true distort=1",

@@ -45,6 +45,7 @@ func bandsDrawn(t *testing.T, net *engine.Net, label string) (counts [3]int) {
 
 // The squares are small, so that a chain can cross from one band to another and weigh them rightly.
 func TestLikelihoodRises(t *testing.T) {
+	testdevice.SkipUnlessCPU(t)
 	// The truth is -log 3, and independent pixels give -5.73. Gaussian units of variance 1 lose
 	// ½ log 2π each, which makes those -9.37 and -12.77.
 	for _, c := range []struct {

@@ -16,6 +16,7 @@ import (
 type arrays = map[string][]float32
 
 func TestThreeRanksFindTheDirectionsOfOneProcess(t *testing.T) {
+	testdevice.SkipUnlessCPU(t)
 	for _, name := range slices.Sorted(maps.Keys(small)) {
 		if name == "convnet" || name == "gan" || strings.HasPrefix(name, "resnet") {
 			continue // batch norm goes by each rank's own items
@@ -39,6 +40,7 @@ func TestThreeRanksFindTheDirectionsOfOneProcess(t *testing.T) {
 
 // Only rank 0 writes checkpoints and draws reports, which must not set it apart.
 func TestRanksEndWithTheSameVariables(t *testing.T) {
+	testdevice.SkipUnlessCPU(t)
 	for _, name := range slices.Sorted(maps.Keys(small)) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

@@ -12,6 +12,7 @@ import (
 
 // The CPU chooses among several methods by shape, so this tries shapes on every side of its rules.
 func TestConvolutionsOfRandomShapes(t *testing.T) {
+	testdevice.SkipUnlessCPU(t)
 	d, random := testdevice.CPU(t, 3), rand.New(rand.NewPCG(7, 8))
 	for i := range 40 {
 		height, width := 1+random.IntN(6), 1+random.IntN(6)
@@ -111,6 +112,7 @@ func randomConvolution(random *rand.Rand, axes int, isTransposed bool) Case {
 
 // The CPU has methods of their own for depthwise convolutions, and for the input gradient of few channels.
 func TestConvolutionsOfThinGroups(t *testing.T) {
+	testdevice.SkipUnlessCPU(t)
 	d := testdevice.CPU(t, 3)
 	random := rand.New(rand.NewPCG(11, 12))
 	pair := func(least, most int) []int {

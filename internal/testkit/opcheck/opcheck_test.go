@@ -28,6 +28,7 @@ func tamper(t *testing.T, visit func(*backend.Step)) *device.Device {
 }
 
 func TestTableCoversEveryOp(t *testing.T) {
+	testdevice.SkipUnlessCPU(t)
 	kinds, fusedKinds, opcodes := map[ir.Kind]bool{}, map[ir.Kind]bool{}, map[ir.Opcode]bool{}
 	d := tamper(t, func(s *backend.Step) {
 		kinds[s.Kind] = true
@@ -58,6 +59,7 @@ func TestTableCoversEveryOp(t *testing.T) {
 }
 
 func TestThreadsDoNotChangeResults(t *testing.T) {
+	testdevice.SkipUnlessCPU(t)
 	one, others := testdevice.CPU(t, 1), []*device.Device{testdevice.CPU(t, 2), testdevice.CPU(t, 5), testdevice.CPU(t, 16)}
 	for _, c := range Cases() {
 		want, err := c.run(one)

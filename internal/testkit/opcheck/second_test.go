@@ -8,6 +8,7 @@ import (
 
 	"github.com/origo/origo/engine"
 	"github.com/origo/origo/internal/ir"
+	"github.com/origo/origo/internal/testkit/testdevice"
 )
 
 // differentiated is the case whose results are the gradients of c. Its loss is not
@@ -27,6 +28,7 @@ func (c Case) differentiated() Case {
 var refusal = regexp.MustCompile(`Grad: (\w+)'s gradient has no derivative`)
 
 func TestSecondDerivativesAreRightOrRefused(t *testing.T) {
+	testdevice.SkipUnlessCPU(t)
 	refused := map[string]bool{"Attention": false, "MaxPool": false, "LRN": false, "LSTM": false, "GRU": false}
 	var right int
 	for _, c := range SmallCases() {

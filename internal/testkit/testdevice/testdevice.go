@@ -29,7 +29,7 @@ const FewElements = 32
 // a tuned kernel had to be replaced.
 func Open(t testing.TB) *device.Device {
 	t.Helper()
-	return open(t, cmp.Or(os.Getenv("ORIGO_TEST_DEVICE"), "cpu"), device.Options{Precision: os.Getenv("ORIGO_TEST_PRECISION")})
+	return open(t, chosen(), device.Options{Precision: os.Getenv("ORIGO_TEST_PRECISION")})
 }
 
 // CPU opens the CPU, whatever the environment says; 0 threads means the default.
@@ -37,6 +37,16 @@ func CPU(t testing.TB, threads int) *device.Device {
 	t.Helper()
 	return open(t, "cpu", device.Options{Threads: threads})
 }
+
+// SkipUnlessCPU begins a slow test that never calls Open. A run on another device would only repeat it.
+func SkipUnlessCPU(t testing.TB) {
+	t.Helper()
+	if name := chosen(); name != "cpu" {
+		t.Skipf("this does not run on %s", name)
+	}
+}
+
+func chosen() string { return cmp.Or(os.Getenv("ORIGO_TEST_DEVICE"), "cpu") }
 
 func open(t testing.TB, name string, opts device.Options) *device.Device {
 	t.Helper()
