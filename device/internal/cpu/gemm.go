@@ -69,8 +69,7 @@ func (p *program) multiply(g *gemm) {
 	t := &tiling{gemm: g}
 	// In a wide transpose every term is a cache line of its own, which the hardware does not fetch ahead.
 	t.packsLeft = t.matrix != nil && t.matrix.runs == nil && len(t.terms) > 128 && len(t.rows) > thinRows
-	// A small result of very many terms, such as a filter's gradient, is summed in parts.
-	t.parts = p.newParts(t.outlet, len(t.rows), min(len(t.terms)/2048, (1<<20)/(len(t.rows)*t.cols*t.groups)))
+	t.parts = p.newParts(t.outlet, len(t.rows), t.chooseParts())
 	t.partition = t.choosePartition(len(p.pool.workers))
 	t.depth = t.chooseDepth()
 	t.seeksZeros = t.canSkipZeros()

@@ -33,15 +33,15 @@ type side struct {
 // is the right operand, the tile is the transpose of the result.
 type sparseTask struct {
 	*tiling
-	group         int
+	group, part   int
 	sparse, dense side
 	isTransposed  bool
 }
 
 // canSkipZeros leaves out convolutions, and constants, which are kept only in the panels of the dense kernel.
 func (t *tiling) canSkipZeros() bool {
-	return simd.SparseVectors() > 0 && t.matrix != nil && t.right.constant == nil && t.parts.count == 1 &&
-		len(t.rows)*t.cols*len(t.terms)/(t.rowBlocks*t.colBlocks) >= minSparseWork
+	return simd.SparseVectors() > 0 && t.matrix != nil && t.right.constant == nil &&
+		len(t.rows)*t.cols*len(t.terms)/(t.rowBlocks*t.colBlocks*t.parts.count) >= minSparseWork
 }
 
 // chooseSparse gives the faster way to skip a task's zeros, if either is faster than not to.
@@ -53,7 +53,7 @@ func (t *tiling) chooseSparse(p pass) (best sparseTask, ok bool) {
 	if t.kept == nil {
 		least += vectors * packCost
 	}
-	for _, s := range [2]sparseTask{{t, p.group, left, right, false}, {t, p.group, right, left, true}} {
+	for _, s := range [2]sparseTask{{t, p.group, p.part, left, right, false}, {t, p.group, p.part, right, left, true}} {
 		fixed, perDensity := s.cost()
 		if fixed >= least {
 			continue
@@ -76,7 +76,7 @@ func (s *sparseTask) cost() (fixed, perDensity float64) {
 		fixed += transposeCost * rows / float64(simd.Lanes())
 	}
 	if s.isTransposed {
-		fixed += transposeCost * rows * vectors / float64(len(s.terms))
+		fixed += transposeCost * rows * vectors / float64(len(s.terms)/s.parts.count)
 	}
 	return fixed, blockRows * sparseTermCost
 }
@@ -107,17 +107,22 @@ func (s *sparseTask) density(limit float64) float64 {
 }
 
 // block is some terms of one panel of the dense side.
-type block struct{ first, depth, left, cols int }
+type block struct {
+	first, depth, left, cols int
+	accumulates              bool
+}
 
 func (s *sparseTask) compute(w *worker) {
-	terms, rows, panels := len(s.terms), s.sparse.count, s.panels()
-	passes := ceilDiv(terms, min(maxDepth, len(w.bands)/rows/simd.MaskTerms*simd.MaskTerms))
+	begin, end := share(len(s.terms), s.parts.count, s.part)
+	rows, panels := s.sparse.count, s.panels()
+	passes := ceilDiv(end-begin, min(maxDepth, len(w.bands)/rows/simd.MaskTerms*simd.MaskTerms))
 	blockAt := func(panel, first int) block {
 		left, right := span(s.dense.count, simd.Lanes(), panels, panel)
-		return block{first, min(simd.MaskTerms, terms-first), s.dense.first + left, right - left}
+		return block{first, min(simd.MaskTerms, end-first), s.dense.first + left, right - left, first > begin}
 	}
 	for pass := range passes {
-		first, last := span(terms, simd.MaskTerms, passes, pass)
+		from, to := span(end-begin, simd.MaskTerms, passes, pass)
+		first, last := begin+from, begin+to
 		a := s.sparseRows(w, first, last-first)
 		masks := simd.Nonzeros(w.masks, a, rows, last-first)
 		for panel := range panels {
@@ -135,14 +140,12 @@ func (s *sparseTask) compute(w *worker) {
 					s.foreseeBlock(w, blockAt(panel+1, first))
 				}
 				word := (k - first) / simd.MaskTerms
-				if last == terms {
-					top, left, height, width := s.patch(whole)
-					from, to := share(height, masks.Words, word)
-					s.foresee(w, s.group, top+from, left, to-from, width)
+				if last == end && s.parts.count == 1 {
+					s.foreseeResult(w, whole, masks.Words, word)
 				}
 				s.sumBlock(w, sums, a.At(0, k-first), simd.Masks{Bits: masks.Bits[word:], Words: masks.Words}, blockAt(panel, k))
 			}
-			if last == terms {
+			if last == end {
 				s.finishPanel(w, sums, whole)
 			}
 		}
@@ -164,6 +167,13 @@ func (s *sparseTask) foreseeBlock(w *worker, b block) {
 	s.dense.foresee(w, s.group, b.first, b.depth, b.left, b.cols, 1, 0)
 }
 
+// foreseeResult lists the i-th of some shares of what a panel's epilogue will need.
+func (s *sparseTask) foreseeResult(w *worker, b block, shares, i int) {
+	top, left, rows, cols := s.patch(b)
+	from, to := share(rows, shares, i)
+	s.foresee(w, s.group, top+from, left, to-from, cols)
+}
+
 var zeroTerms [simd.MaskTerms]float32
 
 // sumBlock packs a block, which fits L1, and adds its products with every row.
@@ -180,7 +190,7 @@ func (s *sparseTask) sumBlock(w *worker, sums, a simd.Rows, masks simd.Masks, b 
 	if w.dense[0] != 0 {
 		masks = all
 	}
-	simd.SparseTile(sums, a, masks, s.sparse.count, b.depth, w.panels, vectors, b.first > 0, &w.ahead)
+	simd.SparseTile(sums, a, masks, s.sparse.count, b.depth, w.panels, vectors, b.accumulates, &w.ahead)
 }
 
 // patch is where a panel's sums lie in the result.
@@ -193,14 +203,19 @@ func (s *sparseTask) patch(b block) (top, left, rows, cols int) {
 
 func (s *sparseTask) finishPanel(w *worker, sums simd.Rows, b block) {
 	top, left, rows, cols := s.patch(b)
-	if !s.isTransposed {
+	switch {
+	case s.parts.count > 1 && s.isTransposed:
+		simd.Transpose(s.parts.at(s.part, s.group).At(top, left), sums, cols, rows)
+	case s.parts.count > 1:
+		simd.Copy(s.parts.at(s.part, s.group).At(top, left), sums, rows, cols)
+	case s.isTransposed:
+		band := simd.Rows{Data: w.panels, Stride: wholeVectors(cols)}
+		for i := 0; i < rows; i += lineFloats {
+			height := min(lineFloats, rows-i)
+			simd.Transpose(band, sums.At(0, i), cols, height)
+			s.finish(w, band, s.group, top+i, left, height, cols)
+		}
+	default:
 		s.finish(w, sums, s.group, top, left, rows, cols)
-		return
-	}
-	band := simd.Rows{Data: w.panels, Stride: wholeVectors(cols)}
-	for i := 0; i < rows; i += lineFloats {
-		height := min(lineFloats, rows-i)
-		simd.Transpose(band, sums.At(0, i), cols, height)
-		s.finish(w, band, s.group, top+i, left, height, cols)
 	}
 }

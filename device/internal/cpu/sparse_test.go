@@ -82,7 +82,7 @@ func needSparseKernel(t *testing.T) {
 func TestSkippingZerosChangesNoBit(t *testing.T) {
 	needSparseKernel(t)
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, size := range [][3]int{{100, 500, 784}, {501, 729, 99}, {513, 257, 1301}, {511, 255, 65}, {130, 263, 3001}} {
+	for _, size := range [][3]int{{100, 500, 784}, {501, 729, 99}, {513, 257, 1301}, {511, 255, 65}, {130, 263, 3001}, {131, 259, 4099}} {
 		for variant := range 8 {
 			c := matMulCase{m: size[0], n: size[1], k: size[2], transA: variant&1 != 0, transB: variant&2 != 0}
 			left, right := 0.05, 1.0

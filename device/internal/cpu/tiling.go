@@ -109,6 +109,16 @@ func (t *tiling) cost(c partition, threads int) int {
 	return (each-1)*mean + largest/t.parts.count + each*taskCost + shareCost
 }
 
+// chooseParts splits the sum of a small result with very many terms, such as a filter's gradient.
+func (t *tiling) chooseParts() int {
+	terms := 2048
+	if t.matrix != nil && t.matrix.runs != nil && t.right.runs == nil && t.right.constant == nil && len(t.rows) <= 2*thinRows && t.cols >= taskCols {
+		// A layer's input gradient then leaves each thread the rows of the weights that it goes on to update.
+		terms = 768
+	}
+	return min(len(t.terms)/terms, (1<<20)/(len(t.rows)*t.cols*t.groups))
+}
+
 // chooseDepth fits what a pass packs into its share of the cache.
 func (t *tiling) chooseDepth() int {
 	width := ceilDiv(ceilDiv(t.cols, t.panel), t.colBlocks) * t.panel
