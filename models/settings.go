@@ -59,7 +59,7 @@ const maxDepth, maxUnrolled = 1 << 10, 1 << 14
 
 var lowerMaxima = map[string]int64{
 	"layers": maxDepth, "deep-input": maxDepth, "deep-transition": maxDepth, "deep-output": maxDepth,
-	"k": maxUnrolled, "sweeps": maxUnrolled, "mean-field": maxUnrolled, "up-down": maxUnrolled, "recall": maxUnrolled,
+	"k": maxUnrolled, "sweeps": maxUnrolled, "mean-field": maxUnrolled, "unrolled": maxUnrolled, "up-down": maxUnrolled, "recall": maxUnrolled,
 }
 
 // bounded makes a field of a configuration refuse a size that is too large, and a number that is not finite.

@@ -24,11 +24,17 @@ type Config struct {
 	WeightCost   float64 `set:"weight-cost" help:"L2 penalty on the weights before fine-tuning"`
 	Dropout      float64 `set:"dropout" help:"fraction of hidden units dropped in fine-tuning"`
 	InputDropout float64 `set:"input-dropout" help:"fraction of inputs dropped in fine-tuning"`
+	Adversarial  float64 `set:"adversarial" help:"root mean square of the worst change to an item in fine-tuning; by default 0, with more dropout, except for many nearly binary images"`
+	Unrolled     int     `set:"unrolled" help:"if set, the classifier's steps of mean field, in place of mean-field; 1 by default for such images"`
 }
 
 // Default is a configuration that works for set.
-func Default(*data.Set) Config {
-	return Config{Middle: 500, Top: 1000, MeanField: 10, Chains: 100, K: 3, WeightCost: 0.0002, Dropout: 0.2, InputDropout: 0.3}
+func Default(set *data.Set) Config {
+	c := Config{Middle: 500, Top: 1000, MeanField: 10, Chains: 100, K: 3, WeightCost: 0.0002, Dropout: 0.2, InputDropout: 0.3}
+	if recipe.ManyStrokes(set) {
+		c.Dropout, c.InputDropout, c.Adversarial, c.Unrolled = 0.1, 0.1, 0.06, 1
+	}
+	return c
 }
 
 type net struct {
@@ -69,18 +75,19 @@ func New(set *data.Set, c Config) engine.Model {
 				return pretrain(s, m.upper, middle.Bernoulli("data"), 1, 2, c.WeightCost)
 			}),
 			joint,
-			{
-				Name: "finetune", Batch: 100, Epochs: recipe.Epochs(set, 100, 25, 1000),
-				Optimizer: engine.Optimizer{Method: "sgd", Rate: 0.2, Momentum: 0.9, RateSchedule: recipe.WarmCosine},
-			},
+			n.finetune(),
 		},
 	}
 }
 
 func (n net) over(x engine.Value) (machine, engine.Value) {
-	g := x.Graph()
 	v := recipe.Rows(n.probabilities(x))
-	return machine{rbm.Declare(g, lowerName, v.Dim(1), n.Middle), rbm.Declare(g, upperName, n.Middle, n.Top)}, v
+	return n.machineFor(v), v
+}
+
+func (n net) machineFor(v engine.Value) machine {
+	g := v.Graph()
+	return machine{rbm.Declare(g, lowerName, v.Dim(1), n.Middle), rbm.Declare(g, upperName, n.Middle, n.Top)}
 }
 
 const chainsName = "chains"
@@ -100,15 +107,35 @@ func (n net) joint(s *engine.Step) []engine.Update {
 	return append(m.lower.Contrast(v0, middle0, v, middle, n.WeightCost), m.upper.Contrast(middle0, top0, middle, top, n.WeightCost)...)
 }
 
-// predict is one more pass up, with weights of its own, from the input and the top layer's mean field.
-func (n net) predict(x engine.Value) engine.Value {
-	m, v := n.over(x)
-	v = layers.Dropout(v, n.InputDropout)
-	_, top := m.meanField(v, n.MeanField)
-	feedback := rbm.Declare(x.Graph(), "feedback", n.Middle, n.Top).VisibleInput(top.Detach())
+func (n net) finetune() engine.Phase {
+	phase := engine.Phase{
+		Name: "finetune", Batch: 100, Epochs: recipe.Epochs(n.set, 100, 25, 1000),
+		Optimizer: engine.Optimizer{Method: "sgd", Rate: 0.2, Momentum: 0.9, RateSchedule: recipe.WarmCosine},
+		Rule: func(s *engine.Step) []engine.Update {
+			return recipe.Adversarial(s, n.visible(s.Inputs), n.Adversarial, n.forward)
+		},
+	}
+	if n.Adversarial > 0 {
+		// SGD is slow to fit such inputs.
+		phase.Epochs = recipe.Epochs(n.set, 100, 40, 1000)
+		phase.Optimizer = engine.Optimizer{Method: "adam", Rate: 0.003, RateSchedule: recipe.WarmCosine}
+	}
+	return phase
+}
+
+func (n net) predict(x engine.Value) engine.Value { return n.forward(n.visible(x)) }
+
+func (n net) visible(x engine.Value) engine.Value {
+	return layers.Dropout(recipe.Rows(n.probabilities(x)), n.InputDropout)
+}
+
+// forward is one more pass up, with weights of its own, from v and the top layer's mean field.
+func (n net) forward(v engine.Value) engine.Value {
+	_, top := n.machineFor(v).meanField(v, cmp.Or(n.Unrolled, n.MeanField))
+	feedback := rbm.Declare(v.Graph(), "feedback", n.Middle, n.Top).VisibleInput(top.Detach())
 	h := layers.Dropout(layers.Dense(v, "fc1", n.Middle).Add(feedback).Sigmoid(), n.Dropout)
 	h = layers.Dropout(layers.Dense(h, "fc2", n.Top).Sigmoid(), n.Dropout)
-	return layers.Dense(h, "fc3", recipe.Classes(x.Graph(), n.set))
+	return layers.Dense(h, "fc3", recipe.Classes(v.Graph(), n.set))
 }
 
 // unroll starts the feed-forward net at the machine's weights.

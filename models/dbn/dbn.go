@@ -19,11 +19,16 @@ type Config struct {
 	WeightCost   float64 `set:"weight-cost" help:"L2 penalty on the weights in pretraining"`
 	Dropout      float64 `set:"dropout" help:"fraction of hidden units dropped in fine-tuning"`
 	InputDropout float64 `set:"input-dropout" help:"fraction of inputs dropped in fine-tuning"`
+	Adversarial  float64 `set:"adversarial" help:"root mean square of the worst change to an item in fine-tuning; by default 0, with more dropout, except for many nearly binary images"`
 }
 
 // Default is a configuration that works for set.
-func Default(*data.Set) Config {
-	return Config{Hidden: []int{500, 500, 2000}, K: 1, WeightCost: 0.0002, Dropout: 0.2, InputDropout: 0.3}
+func Default(set *data.Set) Config {
+	c := Config{Hidden: []int{500, 500, 2000}, K: 1, WeightCost: 0.0002, Dropout: 0.2, InputDropout: 0.3}
+	if recipe.ManyStrokes(set) {
+		c.Dropout, c.InputDropout, c.Adversarial = 0.1, 0.1, 0.06
+	}
+	return c
 }
 
 // New is a net that predicts the targets of set. Its phases are pretrain1, pretrain2
@@ -33,16 +38,16 @@ func New(set *data.Set, c Config) engine.Model {
 	machine := func(below engine.Value, layer int) rbm.Machine {
 		return rbm.Declare(below.Graph(), fmt.Sprint("fc", layer+1), below.Dim(1), c.Hidden[layer])
 	}
-	model := engine.Model{
-		Name: "dbn",
-		Predict: func(x engine.Value) engine.Value {
-			x = layers.Dropout(layers.Flatten(probabilities(x)), c.InputDropout)
-			for layer := range c.Hidden {
-				x = layers.Dropout(machine(x, layer).Up(x), c.Dropout)
-			}
-			return recipe.Head(x, fmt.Sprint("fc", len(c.Hidden)+1), set)
-		},
+	visible := func(x engine.Value) engine.Value {
+		return layers.Dropout(layers.Flatten(probabilities(x)), c.InputDropout)
 	}
+	forward := func(x engine.Value) engine.Value {
+		for layer := range c.Hidden {
+			x = layers.Dropout(machine(x, layer).Up(x), c.Dropout)
+		}
+		return recipe.Head(x, fmt.Sprint("fc", len(c.Hidden)+1), set)
+	}
+	model := engine.Model{Name: "dbn", Predict: func(x engine.Value) engine.Value { return forward(visible(x)) }}
 	for top := range c.Hidden {
 		model.Phases = append(model.Phases, recipe.RBMPhase(set, fmt.Sprint("pretrain", top+1), func(s *engine.Step) []engine.Update {
 			v := layers.Flatten(probabilities(s.Inputs))
@@ -52,14 +57,21 @@ func New(set *data.Set, c Config) engine.Model {
 			return rbm.CD{K: c.K, WeightCost: c.WeightCost}.Learn(s, machine(v, top), v)
 		}))
 	}
-	// A large set repays a longer fine-tuning.
-	epochs := 40
-	if set.Len() >= 20_000 {
-		epochs = 70
-	}
-	model.Phases = append(model.Phases, engine.Phase{
-		Name: "finetune", Batch: 100, Epochs: recipe.Epochs(set, 100, epochs, 1000),
+	finetune := engine.Phase{
+		Name: "finetune", Batch: 100, Epochs: recipe.Epochs(set, 100, 40, 1000),
 		Optimizer: engine.Optimizer{Method: "sgd", Rate: 0.2, Momentum: 0.9, RateSchedule: recipe.WarmCosine},
-	})
+		Rule: func(s *engine.Step) []engine.Update {
+			return recipe.Adversarial(s, visible(s.Inputs), c.Adversarial, forward)
+		},
+	}
+	switch {
+	case c.Adversarial > 0:
+		// SGD takes three times as many epochs to fit such inputs.
+		finetune.Optimizer = engine.Optimizer{Method: "adam", Rate: 0.002, RateSchedule: recipe.WarmCosine}
+	case set.Len() >= 20_000:
+		// A large set repays a longer fine-tuning.
+		finetune.Epochs = 70
+	}
+	model.Phases = append(model.Phases, finetune)
 	return model
 }
