@@ -47,10 +47,15 @@ func NewGenerative(set *data.Set, c GenerativeConfig) engine.Model {
 		Name: "top", Batch: 100, Epochs: recipe.Epochs(set, 100, 15, 500), Rule: n.pretrainTop, Then: wakesleep.Untie,
 		Optimizer: engine.Optimizer{Method: "adam", Rate: 0.012, RateSchedule: engine.Cosine},
 	})
+	// On MNIST, up-down goes on gaining for a long time.
+	epochs, rate := 5, 0.002
+	if recipe.ManyStrokes(set) {
+		epochs, rate = 30, 0.003
+	}
 	for i, k := range c.UpDown {
 		model.Phases = append(model.Phases, engine.Phase{
-			Name: fmt.Sprint("updown", i+1), Batch: 100, Epochs: recipe.Epochs(set, 100, 5, 200), Rule: n.upDown(k),
-			Optimizer: engine.Optimizer{Method: "adam", Rate: 0.002, RateSchedule: func(t engine.Time) float64 {
+			Name: fmt.Sprint("updown", i+1), Batch: 100, Epochs: recipe.Epochs(set, 100, epochs, 200), Rule: n.upDown(k),
+			Optimizer: engine.Optimizer{Method: "adam", Rate: rate, RateSchedule: func(t engine.Time) float64 {
 				return engine.Cosine(engine.Time{Fraction: (float64(i) + t.Fraction) / float64(len(c.UpDown))})
 			}},
 		})
