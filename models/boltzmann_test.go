@@ -41,3 +41,17 @@ func TestUnrolledStandsForMeanFieldInTheClassifier(t *testing.T) {
 		t.Error("the steps of mean field change nothing")
 	}
 }
+
+// At so low a rate the contrastive term does next to nothing, and the weighted one does the work.
+func TestTheDiscriminativeTermTeachesTheLabels(t *testing.T) {
+	errorWith := func(weight string) float64 {
+		_, measures := fit(t, "dbn-generative", bands(6), settings{
+			"hidden": "12", "top": "20", "up-down": "1", "steps": "300", "top.steps": "1", "top.lr": "1e-9",
+			"optimizer": "sgd", "lr": "1e-6", "discriminative": weight,
+		})
+		return measures["error"]
+	}
+	if with, without := errorWith("1e5"), errorWith("0"); with != 0 || without < 0.3 {
+		t.Errorf("the error is %v with the term, and %v without", with, without)
+	}
+}

@@ -13,16 +13,21 @@ import (
 
 // GenerativeConfig shapes a generative net. Start from [DefaultGenerative].
 type GenerativeConfig struct {
-	Hidden     []int   `set:"hidden" help:"units in each directed layer"`
-	Top        int     `set:"top" help:"hidden units of the top machine, which also sees the label"`
-	K          int     `set:"k" help:"Gibbs steps in pretraining the top machine"`
-	UpDown     []int   `set:"up-down" help:"Gibbs steps at the top in each phase of fine-tuning; empty for none"`
-	WeightCost float64 `set:"weight-cost" help:"L2 penalty on the weights of the directed layers in pretraining"`
+	Hidden         []int   `set:"hidden" help:"units in each directed layer"`
+	Top            int     `set:"top" help:"hidden units of the top machine, which also sees the label"`
+	K              int     `set:"k" help:"Gibbs steps in pretraining the top machine"`
+	UpDown         []int   `set:"up-down" help:"Gibbs steps at the top in each phase of fine-tuning; empty for none"`
+	WeightCost     float64 `set:"weight-cost" help:"L2 penalty on the weights of the directed layers in pretraining"`
+	Discriminative float64 `set:"discriminative" help:"weight of the label's log-probability for the top machine, in the last phase of up-down; by default 0, except for many nearly binary images"`
 }
 
 // DefaultGenerative is a configuration that works for set.
-func DefaultGenerative(*data.Set) GenerativeConfig {
-	return GenerativeConfig{Hidden: []int{500, 500}, Top: 2000, K: 3, UpDown: []int{3, 6, 10}, WeightCost: 0.0002}
+func DefaultGenerative(set *data.Set) GenerativeConfig {
+	c := GenerativeConfig{Hidden: []int{500, 500}, Top: 2000, K: 3, UpDown: []int{3, 6, 10}, WeightCost: 0.0002}
+	if recipe.ManyStrokes(set) {
+		c.Discriminative = 10
+	}
+	return c
 }
 
 type generative struct {
@@ -50,11 +55,11 @@ func NewGenerative(set *data.Set, c GenerativeConfig) engine.Model {
 	// On MNIST, up-down goes on gaining for a long time.
 	epochs, rate := 5, 0.002
 	if recipe.ManyStrokes(set) {
-		epochs, rate = 30, 0.003
+		epochs, rate = 20, 0.003
 	}
 	for i, k := range c.UpDown {
 		model.Phases = append(model.Phases, engine.Phase{
-			Name: fmt.Sprint("updown", i+1), Batch: 100, Epochs: recipe.Epochs(set, 100, epochs, 200), Rule: n.upDown(k),
+			Name: fmt.Sprint("updown", i+1), Batch: 100, Epochs: recipe.Epochs(set, 100, epochs, 200), Rule: n.upDown(k, i == len(c.UpDown)-1),
 			Optimizer: engine.Optimizer{Method: "adam", Rate: rate, RateSchedule: func(t engine.Time) float64 {
 				return engine.Cosine(engine.Time{Fraction: (float64(i) + t.Fraction) / float64(len(c.UpDown))})
 			}},
@@ -105,11 +110,15 @@ func (n generative) pretrainTop(s *engine.Step) []engine.Update {
 }
 
 // upDown is wake-sleep, with a dream that starts k Gibbs steps from what was seen.
-func (n generative) upDown(k int) func(*engine.Step) []engine.Update {
+func (n generative) upDown(k int, isLast bool) func(*engine.Step) []engine.Update {
 	return func(s *engine.Step) []engine.Update {
 		stack, top, v := n.over(s.Inputs)
 		wake := stack.Wake(v)
-		updates, imagined := top.learn(s, wake[len(wake)-1], recipe.Labels(s, n.set), k)
+		features := wake[len(wake)-1]
+		updates, imagined := top.learn(s, features, recipe.Labels(s, n.set), k)
+		if isLast && n.Discriminative > 0 {
+			top.discriminate(updates, features, s.Targets, n.Discriminative)
+		}
 		return append(updates, stack.Learn(wake, stack.Generate(imagined, "sleep"))...)
 	}
 }

@@ -56,3 +56,15 @@ func (m memory) learn(s *engine.Step, features, labels engine.Value, k int) ([]e
 		engine.Update{Param: m.labelBias, Direction: labels.Sub(negative.labels).Mean(0)},
 	), negative.features
 }
+
+// discriminate adds to the memory's updates a multiple of the exact gradient of log p(class | features).
+func (m memory) discriminate(updates []engine.Update, features, classes engine.Value, weight float64) {
+	params := make([]engine.Value, len(updates))
+	for i, u := range updates {
+		params[i] = u.Param
+	}
+	loss := engine.CrossEntropy(m.scores(features), classes).Mean().Scale(weight)
+	for i, gradient := range engine.Grad(loss, params...) {
+		updates[i].Direction = updates[i].Direction.Sub(gradient)
+	}
+}
