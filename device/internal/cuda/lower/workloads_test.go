@@ -101,7 +101,7 @@ func costOf(t *testing.T, name string, precision backend.Precision) cost {
 	return cost{len(launchesOf(t, precision, steps)), int(math.Ceil(megabytes(steps)))}
 }
 
-// These are the figures of docs/performance.md, which a change may only lower.
+// A change may only lower these. docs/performance.md gives those for bf16.
 func TestLaunchesAndBytesOfAStep(t *testing.T) {
 	for name, limits := range map[string][2]cost{
 		"gemm":     {{1, 202}, {1, 101}},
